@@ -1,0 +1,31 @@
+"""Which releases of torch and Python a piece of code was written for."""
+
+import re
+from dataclasses import dataclass
+
+Version = tuple[int, int]
+
+OLDEST_TORCH: Version = (0, 3)
+NEWEST_TORCH: Version = (2, 14)
+CURRENT_PYTHON: Version = (3, 11)
+
+
+def parse_version(text: str) -> Version:
+    """Read the first two numbers of `1.4`, `0.3.1.post2` or `2`; raise ValueError on anything else."""
+    found = re.fullmatch(r"v?(\d+)(?:\.(\d+|x)(?:[.+a-z].*)?)?", text.strip())
+    if not found:
+        raise ValueError(f"{text!r} is not a version such as 0.3 or 1.4")
+    return int(found[1]), int(found[2]) if found[2] and found[2] != "x" else 0
+
+
+def show_version(version: Version) -> str:
+    return f"{version[0]}.{version[1]}"
+
+
+@dataclass(frozen=True)
+class Era:
+    torch: Version
+    python: Version
+
+    def __str__(self) -> str:
+        return f"torch {show_version(self.torch)}, Python {show_version(self.python)}"

@@ -1,0 +1,66 @@
+"""What the verifier is asked to compare, and how."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fixers.era import Era
+
+Overlay = Mapping[str, bytes | None]
+"""New content by POSIX path from the root; None removes the file."""
+
+Progress = Callable[[str], None]
+"""Takes one short line that says what is being done now."""
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A project on disk with some files replaced. The verifier never writes under `root`."""
+
+    root: Path
+    overlay: Overlay = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Options:
+    run: str | None = None
+    python: str | None = None
+    legacy_python: str | None = None
+    legacy_env: bool = False
+    seeds: int | None = None
+    steps: int | None = None
+    timeout: float | None = None
+    speed: bool = True
+
+
+@dataclass(frozen=True)
+class Change:
+    """One atomic group of edits, or one to-do."""
+
+    id: int
+    rule: str
+    path: str
+    line: int
+    """In the original."""
+    port_lines: Mapping[str, Sequence[int]]
+    """The lines of the port that it wrote or concerns, by path. Empty if it only deleted."""
+
+
+@dataclass(frozen=True)
+class Migration:
+    """What our own rewrite did, so that the verifier can say which edits ran and which one is at fault."""
+
+    edits: Sequence[Change]
+    todos: Sequence[Change]
+    render: Callable[[frozenset[int]], Overlay]
+    """The overlay on the original that applies just these edits. Any subset is valid source."""
+
+
+@dataclass(frozen=True)
+class Request:
+    original: Tree
+    port: Tree
+    era: Era
+    options: Options
+    migration: Migration | None = None
+    """None for a port that a person made."""

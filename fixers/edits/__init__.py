@@ -1,0 +1,1 @@
+"""Edits as data: building them, choosing among them and rendering any subset."""

@@ -1,0 +1,3 @@
+"""The comment that separates a notebook's cells in its text. No block may be wrapped across one."""
+
+CELL_BREAK = "# torch-migrate: next cell"

@@ -1,0 +1,120 @@
+"""What every node of the typed view has: a span, children, a parent and its file."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from fixers.syntax.lexing import LINE_BREAK
+
+T = TypeVar("T")
+N = TypeVar("N", bound="Node")
+
+SITE_BITS = 28
+
+
+class File:
+    """One text, and its nodes in post-order."""
+
+    def __init__(self, path: str, text: str, number: int = 0) -> None:
+        self.path, self.text, self.number = path, text, number
+        self.nodes: list[Node] = []
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in LINE_BREAK.finditer(self.text))]
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
+
+    def line_start(self, offset: int) -> int:
+        return max(self.line_starts[self.line_of(offset) - 1], int(self.text.startswith("\ufeff")))
+
+    def line_end(self, offset: int) -> int:
+        """Where the line break after `offset` begins."""
+        found = LINE_BREAK.search(self.text, offset)
+        return found.start() if found else len(self.text)
+
+    def next_line_start(self, offset: int) -> int:
+        found = LINE_BREAK.search(self.text, offset)
+        return found.end() if found else len(self.text)
+
+    def indent_at(self, offset: int) -> str:
+        line = self.text[self.line_start(offset) : self.line_end(offset)]
+        return line[: len(line) - len(line.lstrip(" \t"))]
+
+    def newline_at(self, offset: int) -> str:
+        found = LINE_BREAK.search(self.text, offset) or LINE_BREAK.search(self.text)
+        return found.group() if found else "\n"
+
+    @cached_property
+    def quote(self) -> str:
+        """The quote that the file prefers."""
+        short = re.sub(r'"""|\'\'\'', "", self.text)
+        return '"' if short.count('"') > short.count("'") else "'"
+
+
+class Node:
+    """`start` and `end` leave out enclosing parentheses; `outer_start` and `outer_end` take them in."""
+
+    __slots__ = ("label", "children", "start", "end", "outer_start", "outer_end", "parent", "file", "site")
+
+    def __init__(self, file: File, label: str, children: Sequence["Node"], start: int, end: int) -> None:
+        self.file, self.label, self.children = file, label, children
+        self.start = self.outer_start = start
+        self.end = self.outer_end = end
+        self.parent: Node | None = None
+        self.site = file.number << SITE_BITS | len(file.nodes)
+        """Identifies the node in the whole project, and outlives the node."""
+        file.nodes.append(self)
+        for child in children:
+            child.parent = self
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.text[:40]!r} at {self.file.path}:{self.line}>"
+
+    @property
+    def text(self) -> str:
+        return self.file.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.file.line_of(self.start)
+
+    @property
+    def parenthesised(self) -> bool:
+        return self.outer_start != self.start
+
+    def ancestors(self) -> Iterator["Node"]:
+        node = self.parent
+        while node is not None:
+            yield node
+            node = node.parent
+
+    def enclosing(self, *kinds: type[N]) -> N | None:
+        return next((node for node in self.ancestors() if isinstance(node, kinds)), None)
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all below it, in source order."""
+        waiting: list[Node] = [self]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            waiting.extend(reversed(node.children))
+
+    def find(self, kind: type[N]) -> Iterator[N]:
+        return (node for node in self.walk() if isinstance(node, kind))
+
+    def contains(self, other: "Node") -> bool:
+        return other is self or any(node is self for node in other.ancestors())
+
+
+class Child(Generic[T]):
+    """Names one child of a node, or a slice of its children."""
+
+    def __init__(self, index: int | slice) -> None:
+        self.index = index
+
+    def __get__(self, node: Any, owner: type | None = None) -> T:
+        return node.children[self.index]

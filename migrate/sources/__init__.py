@@ -1,0 +1,1 @@
+"""Finding, decoding and writing source files and notebooks."""

@@ -31,6 +31,8 @@ class Options:
     steps: int | None = None
     timeout: float | None = None
     speed: bool = True
+    memory: int | None = None
+    """Bytes that one side may use; by default two fifths of the machine's."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,15 @@
+"""Run an original and its port, and say whether they compute the same thing."""
+
+from migrate.verify.request import Progress, Request
+from migrate.verify.result import Verification
+
+
+def verify(request: Request, progress: Progress) -> Verification:
+    """Compare the two trees under `--run`, or module by module without it."""
+    if request.options.run is None:
+        from migrate.verify.modules import verify_modules
+
+        return verify_modules(request, progress)
+    from migrate.verify.session import verify_command
+
+    return verify_command(request, progress)

@@ -1,0 +1,33 @@
+"""What the verifier asks of this run, read from the JSON file that the environment names."""
+
+from __future__ import absolute_import
+
+import json
+import os
+
+MYPY = False
+if MYPY:
+    from typing import Any
+
+SETTINGS = {
+    "root": None,  # the scratch copy
+    "out": None,  # where to write
+    "user_roots": [],  # the user's own trees, from which nothing may be imported
+    "legacy": False,  # whether this is the original
+    "emulated": False,  # whether it runs under the era layer
+    "era": None,  # {"torch": [0, 3], "python": [2, 7]}
+    "seed": 0,
+    "pin": True,  # pin randomness, and align what no rewrite can undo
+    "record": True,  # record tensors, text and files, on a virtual clock
+    "steps": None,  # end the run after this many training steps
+    "lines": {},  # by path, groups of lines: report each group of which a line runs
+    "sort_sets": False,
+    "aside": [],  # [stream, path, line] of draws that the other side does not make
+    "lead": [],  # folders in which to leave parameters and gradients for followers
+    "follow": None,  # the folder from which to take them
+    "twin": False,  # a second run of the original: its clock differs, and it nudges what it follows
+}  # type: dict[str, Any]
+
+if os.environ.get("TORCH_MIGRATE_PROBE"):
+    with open(os.environ["TORCH_MIGRATE_PROBE"]) as stream:
+        SETTINGS.update(json.load(stream))

@@ -1,0 +1,102 @@
+"""What the verifier found."""
+
+import math
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, Literal, Protocol
+
+from migrate.verify.request import Change
+
+Verdict = Literal["equivalent", "differs", "inconclusive"]
+Reference = Literal["real", "emulated"]
+
+EXIT_STATUS: dict[Verdict, int] = {"equivalent": 0, "differs": 1, "inconclusive": 3}
+
+
+class SpeedReport(Protocol):
+    def to_json(self) -> dict[str, Any]: ...
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A place where the port parts from the original."""
+
+    kind: str
+    """`output`, `loss`, `gradient`, `parameter`, `update`, `setting`, `graph`, `count`, `text`, `file` or `failure`."""
+    message: str
+    path: str | None = None
+    """In the port, like the line."""
+    line: int | None = None
+    step: int | None = None
+    """How many training steps were complete."""
+    tensor: str | None = None
+    size: float | None = None
+    """The distance between the two values, relative to the larger."""
+
+
+@dataclass(frozen=True)
+class Culprit:
+    """The edit that brought the difference in, or the to-do that probably stands for it."""
+
+    kind: Literal["edit", "todo"]
+    change: Change
+
+
+@dataclass(frozen=True)
+class TestResult:
+    __test__ = False
+
+    name: str
+    status: Literal["equivalent", "differs", "broken", "failed before", "skipped"]
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class ModuleResult:
+    """One `nn.Module` class or autograd Function, compared on its own."""
+
+    name: str
+    path: str
+    line: int
+    status: Literal["equivalent", "differs", "not verified"]
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Verification:
+    verdict: Verdict
+    reference: Reference
+    reason: str = ""
+    """One sentence for the user: why this verdict."""
+    first_difference: Difference | None = None
+    notes: tuple[str, ...] = ()
+    """What was aligned, stood in for or left uncompared."""
+    seeds: int = 0
+    steps: int = 0
+    """Training steps on which the two agreed, in one run."""
+    original_losses: tuple[float, ...] = ()
+    port_losses: tuple[float, ...] = ()
+    edits_run: tuple[Change, ...] = ()
+    edits_never_run: tuple[Change, ...] = ()
+    culprit: Culprit | None = None
+    tests: tuple[TestResult, ...] = ()
+    modules: tuple[ModuleResult, ...] = ()
+    speed: SpeedReport | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "to_json"):
+        return value.to_json()
+    if isinstance(value, Culprit):
+        return {"kind": value.kind, **_plain(value.change)}
+    if isinstance(value, Change):
+        return {"rule": value.rule, "path": value.path, "line": value.line}
+    if is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, tuple | list):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None  # JSON has no NaN
+    return value

@@ -1,0 +1,172 @@
+"""Run a tree once, in a fresh scratch copy, with the probe in every Python process.
+
+with open_workspace(request, progress) as workspace:
+    run = workspace.run(workspace.original(), "python main.py", probe={"record": False, "watch": True})
+    ...  # read run.out before the workspace closes
+"""
+
+import contextlib
+import itertools
+import json
+import os
+import shlex
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from migrate.verify.interpreter import Interpreter, legacy_interpreter, port_interpreter
+from migrate.verify.process import DEFAULT_TIMEOUT, Exit, Limits, default_memory, run_shell
+from migrate.verify.request import Progress, Request, Tree
+from migrate.verify.result import Reference
+from migrate.verify.scratch import Scratch, make_scratch
+
+PROBE_PACKAGE = "_torch_migrate_probe"
+PYTHON_NAMES = ["python", "python2", "python2.7", "python3", *(f"python3.{minor}" for minor in range(4, 16))]
+
+
+@dataclass(frozen=True)
+class Side:
+    """A tree made ready to run, any number of times."""
+
+    template: Scratch
+    interpreter: Interpreter
+    legacy: bool = False
+    """Whether this is the original."""
+    emulated: bool = False
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Run:
+    exit: Exit
+    root: Path
+    """The scratch copy as the command left it."""
+    out: Path
+    """The probe's output folder."""
+    written: tuple[str, ...]
+    """The files under `root` that the command made or changed."""
+
+    @property
+    def stopped(self) -> bool:
+        """Whether the probe ended the run because it had made the steps asked for."""
+        return (self.out / "stopped").exists()
+
+
+@contextlib.contextmanager
+def open_workspace(request: Request, progress: Progress) -> Iterator["Workspace"]:
+    with tempfile.TemporaryDirectory(prefix="torch-migrate-", ignore_cleanup_errors=True) as home:
+        yield Workspace(Path(home).resolve(), request, progress)
+
+
+class Workspace:
+    """The temporary folder of one verification. `run` may be called from several threads."""
+
+    def __init__(self, home: Path, request: Request, progress: Progress) -> None:
+        self.home, self.request, self.progress = home, request, progress
+        self.python = port_interpreter(request)
+        self.legacy_python = legacy_interpreter(request, progress)
+        self.reference: Reference = "real" if self.legacy_python else "emulated"
+        self.limits = Limits(request.options.timeout or DEFAULT_TIMEOUT, request.options.memory or default_memory())
+        self._numbers = itertools.count()
+        self._boot = self.folder("boot")
+        (self._boot / PROBE_PACKAGE).symlink_to(Path(__file__).with_name("probe"))
+        (self._boot / "sitecustomize.py").write_text(f"from {PROBE_PACKAGE} import boot\nboot.start()\n")
+
+    def folder(self, name: str) -> Path:
+        """A new, empty folder."""
+        path = self.home / f"{name}-{next(self._numbers):04}"
+        path.mkdir()
+        return path
+
+    def copy(self, tree: Tree) -> Scratch:
+        """Both sides get one folder name, as programs print it and import by it."""
+        return make_scratch(tree, self.folder("tree"), self.progress, self.request.original.root.resolve().name)
+
+    def original(self) -> Side:
+        """The reference: on the real old interpreter, or else instrumented for the era layer."""
+        scratch = self.copy(self.request.original)
+        if self.legacy_python:
+            return Side(scratch, self.legacy_python, legacy=True)
+        from migrate.verify.era import instrument_tree
+
+        notes = instrument_tree(scratch.root, self.request.era)
+        return Side(scratch, self.python, legacy=True, emulated=True, notes=tuple(notes))
+
+    def port(self, tree: Tree | None = None) -> Side:
+        return Side(self.copy(tree or self.request.port), self.python)
+
+    def run(
+        self,
+        side: Side,
+        command: str,
+        *,
+        seed: int = 0,
+        probe: Mapping[str, Any] | None = None,
+        limits: Limits | None = None,
+        cancelled: Callable[[], bool] = lambda: False,
+    ) -> Run:
+        """`probe` adds to the probe's settings or overrides them: see probe/settings.py."""
+        home = self.folder("run")
+        for name in ("out", "bin", "copy", "tmp"):
+            (home / name).mkdir()
+        scratch = side.template.clone(home / "copy")
+        settings = {**self._settings(side, scratch.root, home / "out", seed), **(probe or {})}
+        (home / "probe.json").write_text(json.dumps(settings))
+        self._write_shims(home / "bin", side.interpreter)
+        before = scratch.files()
+        ending = run_shell(
+            command,
+            scratch.root,
+            self._environment(home, side, seed),
+            limits or self.limits,
+            mounts=scratch.mounts(),
+            hidden=scratch.hidden(),
+            cancelled=lambda: (home / "out/stopped").exists() or cancelled(),
+        )
+        written = tuple(path for path, facts in scratch.files().items() if before.get(path) != facts)
+        return Run(ending, scratch.root, home / "out", written)
+
+    def discard(self, run: Run) -> None:
+        """Free a run's disk space before the workspace closes."""
+        shutil.rmtree(run.out.parent, ignore_errors=True)
+
+    def _settings(self, side: Side, root: Path, out: Path, seed: int) -> dict[str, Any]:
+        request = self.request
+        return {
+            "root": str(root),
+            "out": str(out),
+            "user_roots": [str(tree.root.resolve()) for tree in (request.original, request.port)],
+            "seed": seed,
+            "steps": request.options.steps,
+            "legacy": side.legacy,
+            "emulated": side.emulated,
+            "era": {"torch": request.era.torch, "python": request.era.python},
+            "sort_sets": bool(self.legacy_python and self.legacy_python.version != self.python.version),
+        }
+
+    def _write_shims(self, folder: Path, interpreter: Interpreter) -> None:
+        """The shims put the probe back on a PYTHONPATH that the command has replaced."""
+        boot, python = shlex.quote(str(self._boot)), shlex.quote(interpreter.path)
+        start = f'#!/bin/sh\nexport PYTHONPATH={boot}"${{PYTHONPATH:+:$PYTHONPATH}}"\nexec {python}'
+        scripts = dict.fromkeys(PYTHON_NAMES, "") | dict.fromkeys(["pytest", "py.test"], " -m pytest")
+        for name, words in scripts.items():
+            (folder / name).write_text(f'{start}{words} "$@"\n')
+            (folder / name).chmod(0o755)
+
+    def _environment(self, home: Path, side: Side, seed: int) -> dict[str, str]:
+        env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+        programs = [str(home / "bin"), os.path.dirname(side.interpreter.path), env.get("PATH", os.defpath)]
+        return env | {
+            "PATH": os.pathsep.join(programs),
+            "PYTHONPATH": os.pathsep.join(filter(None, [str(self._boot), env.get("PYTHONPATH")])),
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONHASHSEED": str(seed),
+            "PYTHONIOENCODING": "utf-8",
+            "PYTHONUNBUFFERED": "1",
+            "MPLBACKEND": "Agg",
+            "TMPDIR": str(home / "tmp"),
+            "TORCH_MIGRATE_PROBE": str(home / "probe.json"),
+        }

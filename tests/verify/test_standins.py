@@ -46,7 +46,7 @@ for name in "MNIST FashionMNIST KMNIST QMNIST USPS CIFAR10 CIFAR100 SVHN STL10".
 seen["test"] = describe(datasets.MNIST("data", train=False))
 seen["letters"] = describe(datasets.EMNIST("data", "letters", download=True))
 seen["other"] = refusal(lambda: datasets.Omniglot("data", download=True))
-seen["inspected"] = refusal(lambda: torch.utils.model_zoo.load_url("https://example.invalid/own.pth").items())
+seen["inspected"] = refusal(lambda: torch.utils.model_zoo.load_url("https://example.invalid/own-1a2b.pth").items())
 
 def weights(**options):
     return digest(next(models.squeezenet1_1(**options).parameters()).data.numpy())
@@ -112,7 +112,7 @@ def test_data_on_disk_is_used(seen):
 
 def test_what_has_no_stand_in_is_refused(seen):
     assert "torch-migrate downloads nothing" in seen["other"]
-    assert "own.pth is not on disk" in seen["inspected"]
+    assert "own-1a2b.pth is not on disk" in seen["inspected"]
 
 
 def test_weights_depend_on_which_were_asked_for(seen):

@@ -20,6 +20,7 @@ if MYPY:
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 PROBE = os.path.dirname(HERE)
+NO_CODE = compile("", "", "exec")
 FACTORIES = words(
     "empty empty_strided zeros ones full eye arange range linspace logspace rand randn randint randperm scalar_tensor "
     "tril_indices triu_indices hann_window hamming_window bartlett_window blackman_window kaiser_window"
@@ -64,6 +65,9 @@ class SimulatedDevice(torch.overrides.TorchFunctionMode):
     def __torch_function__(self, func, types, args=(), kwargs=None):
         # type: (Any, Any, Args, Keywords | None) -> Any
         name = getattr(func, "__name__", "")
+        # Torch finds `func` by its name, and so may hand over a wrapper of the probe's that this call has been through.
+        while hasattr(func, "__wrapped__") and getattr(func, "__code__", NO_CODE).co_filename.startswith(PROBE):
+            func = func.__wrapped__
         kwargs = kwargs or {}
         if name in NO_TENSOR_RESULT:
             return func(*args, **kwargs)

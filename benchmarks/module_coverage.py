@@ -1,0 +1,83 @@
+"""For how many `nn.Module` classes and autograd Functions does `verify` without `--run` find inputs?
+
+    python benchmarks/module_coverage.py FOLDER [--list repos.json] [--only REGEX] [--failures]
+
+FOLDER holds one checkout or git clone for each repository, named `owner+name`. The list is a JSON array of objects with
+`repo` (`owner/name`), `commit`, `from` (the torch release) and `python`. Without it, every subfolder is taken as it is.
+This runs the definitions in those repositories, though not their training.
+"""
+
+import argparse
+import io
+import json
+import re
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from pathlib import Path
+
+from fixers.era import Era, parse_version
+from migrate.verify.modules.project import Project
+from migrate.verify.modules.recipes import Finding, find_recipes
+from migrate.verify.request import Options, Request, Tree
+
+TARGET = 0.70
+
+
+def checkout(folder: Path, commit: str | None, scratch: Path) -> Path:
+    """The files at the commit if `folder` is or holds a git directory, else the folder itself."""
+    heads = [*folder.glob("HEAD"), *folder.glob("*/HEAD")]
+    if not commit or not heads:
+        return folder
+    archive = subprocess.run(["git", "--git-dir", heads[0].parent, "archive", commit], capture_output=True, check=True)
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(scratch / folder.name, filter="data")
+    return scratch / folder.name
+
+
+def search(folder: Path, entry: dict[str, str], legacy_python: str | None) -> list[Finding]:
+    with tempfile.TemporaryDirectory() as scratch:
+        tree = Tree(checkout(folder, entry.get("commit"), Path(scratch)))
+        project = Project(tree)
+        era = Era(parse_version(entry["from"]), parse_version(entry["python"]))
+        request = Request(tree, tree, era, Options(legacy_python=legacy_python))
+        return find_recipes(project, request, lambda line: None) if project.targets else []
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--list", type=Path)
+    parser.add_argument("--only", default="", metavar="REGEX")
+    parser.add_argument("--from", dest="torch", default="1.0", help="the torch release, where there is no list")
+    parser.add_argument("--legacy-python")
+    parser.add_argument("--failures", action="store_true", help="say why, for each class without inputs")
+    args = parser.parse_args()
+    unlisted = [{"repo": path.name, "from": args.torch, "python": "3.6"} for path in sorted(args.folder.glob("*/"))]
+    findings = []
+    print(f"{'repository':50} classes  alone  inside another  seconds")
+    for entry in json.loads(args.list.read_text()) if args.list else unlisted:
+        if not re.search(args.only, entry["repo"]):
+            continue
+        started = time.monotonic()
+        found = search(args.folder / entry["repo"].replace("/", "+"), entry, args.legacy_python)
+        alone, inside = sum(bool(each.recipe) for each in found), sum(bool(each.inside) for each in found)
+        print(f"{entry['repo']:50} {len(found):7} {alone:6} {inside:15} {time.monotonic() - started:8.0f}", flush=True)
+        for each in found:
+            if args.failures and each.reason:
+                print(f"    {each.target.path}:{each.target.line} {each.target.name}: {each.reason}")
+        findings += found
+    if not findings:
+        parser.error(f"no classes found under {args.folder}")
+    alone, inside = sum(bool(each.recipe) for each in findings), sum(bool(each.inside) for each in findings)
+    share = (alone + inside) / len(findings)
+    print(
+        f"Inputs for {alone + inside} of {len(findings)} classes ({share:.0%}): {alone} alone, {inside} inside another"
+    )
+    return int(share < TARGET)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

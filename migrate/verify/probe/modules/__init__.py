@@ -1,0 +1,1 @@
+"""Builds and runs single modules of a project, without the training around them."""

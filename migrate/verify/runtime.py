@@ -24,6 +24,7 @@ from migrate.verify.result import Reference
 from migrate.verify.scratch import Scratch, make_scratch
 
 PROBE_PACKAGE = "_torch_migrate_probe"
+OWN_PYTEST_VARIABLES = ("PYTEST_CURRENT_TEST", "PYTEST_XDIST", "PYTEST_VERSION")
 PYTHON_NAMES = ["python", "python2", "python2.7", "python3", *(f"python3.{minor}" for minor in range(4, 16))]
 
 
@@ -105,6 +106,7 @@ class Workspace:
         *,
         seed: int = 0,
         probe: Mapping[str, Any] | None = None,
+        env: Mapping[str, str] | None = None,
         limits: Limits | None = None,
         cancelled: Callable[[], bool] = lambda: False,
     ) -> Run:
@@ -120,7 +122,7 @@ class Workspace:
         ending = run_shell(
             command,
             scratch.root,
-            self._environment(home, side, seed),
+            {**self._environment(home, side, seed), **(env or {})},
             limits or self.limits,
             mounts=scratch.mounts(),
             hidden=scratch.hidden(),
@@ -157,7 +159,7 @@ class Workspace:
             (folder / name).chmod(0o755)
 
     def _environment(self, home: Path, side: Side, seed: int) -> dict[str, str]:
-        env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+        env = {name: value for name, value in os.environ.items() if not name.startswith(OWN_PYTEST_VARIABLES)}
         programs = [str(home / "bin"), os.path.dirname(side.interpreter.path), env.get("PATH", os.defpath)]
         return env | {
             "PATH": os.pathsep.join(programs),

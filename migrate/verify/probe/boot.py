@@ -2,11 +2,16 @@
 
 from __future__ import absolute_import
 
+import atexit
 import os
 import sys
 
-from . import hooks, log, sites
+from . import hooks, log, sites, windows
 from .settings import SETTINGS
+
+MYPY = False
+if MYPY:
+    from typing import Callable
 
 
 def start():
@@ -17,10 +22,65 @@ def start():
     if os.path.exists(os.path.join(SETTINGS["out"], "stopped")):
         os._exit(0)
     hooks.wrap(os, "fork", log.fork)
+    hooks.wrap(os, "_exit", _exit)
+    atexit.register(log.end_process)
+    _import_from_the_copy()
+    windows.install()
+    if SETTINGS["pin"]:
+        _pin()
+    if SETTINGS["record"]:
+        _record()
     if SETTINGS["emulated"]:
         from . import era
 
         era.install(tuple(SETTINGS["era"]["torch"]), tuple(SETTINGS["era"]["python"]))
+
+
+def _pin():
+    # type: () -> None
+    from . import align
+    from .pin import dropout, generators, sets, streams, tensors
+
+    generators.install()
+    log.at_exit(streams.report_draws)
+    hooks.after_import("torch", tensors.install)
+    hooks.after_import("torch", dropout.install)
+    if SETTINGS["legacy"]:
+        hooks.after_import("torch", align.install)
+    if SETTINGS["sort_sets"]:
+        sets.install()
+
+
+def _record():
+    # type: () -> None
+    from .pin import clock
+    from .record import coverage, endings, files, forward, tests, text, training
+
+    for part in (clock, endings, files, tests, text):
+        part.install()
+    hooks.after_import("torch", lambda torch: log.once("torch"))
+    hooks.after_import("torch", forward.install)
+    hooks.after_import("torch", training.install)
+    if SETTINGS["lines"]:
+        coverage.install()
+
+
+def _exit(native, status):
+    # type: (Callable[[int], None], int) -> None
+    try:
+        log.end_process()
+    finally:
+        native(status)
+
+
+def _import_from_the_copy():
+    # type: () -> None
+    """An editable install or PYTHONPATH may lead to the user's own tree: point it at the same place in ours."""
+    for index, folder in enumerate(sys.path):
+        if os.path.isabs(folder) and sites.in_user_tree(folder):
+            real = os.path.join(os.path.realpath(folder), "")
+            root = max((root for root in SETTINGS["user_roots"] if real.startswith(os.path.join(root, ""))), key=len)
+            sys.path[index] = str(os.path.normpath(os.path.join(SETTINGS["root"], os.path.relpath(real, root))))
 
 
 def _run_other_sitecustomize():

@@ -7,20 +7,25 @@ import itertools
 import os
 import pickle
 import sys
+import time
 
 from .settings import SETTINGS
 
 MYPY = False
 if MYPY:
-    from typing import Any
+    from typing import Any, Callable
 
 _dumps = (__import__("cPickle") if sys.version_info[0] == 2 else pickle).dumps
+_real_time = time.time
+_part_enders = []  # type: list[Callable[[], None]]
+_process_enders = []  # type: list[Callable[[], None]]
 
 
 class State(object):
     name = ""  # of this process: the same on both sides
     descriptor = None  # type: int | None
-    pid = os.getpid()
+    part = ""  # the test that is running
+    ended = False
     forks = 0
     step = 0  # training steps completed
     muted = False  # loader workers run ahead by chance amounts, so what they compute is seen in the batches
@@ -54,7 +59,7 @@ def fork(native):
     pid = native()  # type: int
     if pid == 0:
         State.name, State.forks = "{0}+{1}".format(name, State.forks), 0
-        State.descriptor, State.pid = None, os.getpid()
+        State.descriptor = None
     return pid
 
 
@@ -64,6 +69,7 @@ def emit(kind, **fields):
     if State.descriptor is None:
         path = os.path.join(SETTINGS["out"], process_name() + ".events")
         State.descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        emit("start", time=_real_time(), part=State.part)
     fields["kind"], fields["step"] = kind, State.step
     os.write(State.descriptor, _dumps(fields, 2))
 
@@ -74,3 +80,47 @@ def note(text):
     if text not in State.notes:
         State.notes.add(text)
         emit("note", text=text)
+
+
+def once(kind):
+    # type: (str) -> None
+    if kind not in State.notes:
+        State.notes.add(kind)
+        emit(kind)
+
+
+def at_end_of_part(callback):
+    # type: (Callable[[], None]) -> None
+    """Call back whenever a test, or the stretch around the tests, ends."""
+    _part_enders.append(callback)
+
+
+def at_exit(callback):
+    # type: (Callable[[], None]) -> None
+    _process_enders.append(callback)
+
+
+def begin_part(name):
+    # type: (str) -> None
+    for callback in _part_enders:
+        callback()
+    State.part, State.step = name, 0
+    emit("part", name=name)
+
+
+def end_process():
+    # type: () -> None
+    if not State.ended:
+        State.ended = True
+        for callback in ([] if State.muted else _part_enders) + _process_enders:
+            callback()
+        if State.descriptor is not None:
+            emit("end")
+
+
+def stop():
+    # type: () -> None
+    """End the whole run: it has made the steps asked for."""
+    end_process()
+    open(os.path.join(SETTINGS["out"], "stopped"), "w").close()
+    os._exit(0)

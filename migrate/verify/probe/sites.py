@@ -71,3 +71,23 @@ def user_site():
             return path, frame.f_lineno
         frame = frame.f_back
     return None
+
+
+def within(function):
+    # type: (str) -> bool
+    """Whether a library function of this name stands between us and the user's nearest frame."""
+    frame = caller()
+    while frame is not None and not is_user(frame):
+        if function in frame.f_code.co_name:
+            return True
+        frame = frame.f_back
+    return False
+
+
+def in_user_tree(path):
+    # type: (str) -> bool
+    """Whether `path` is one of the user's own, an environment kept in the project aside."""
+    path = os.path.join(os.path.realpath(path), "")
+    if "site-packages" in path or path.startswith(_PROBE_FOLDERS + (os.path.dirname(os.__file__) + os.sep,)):
+        return False
+    return path.startswith(tuple(os.path.join(root, "") for root in SETTINGS["user_roots"]))

@@ -1,0 +1,1 @@
+"""Compare the traces of two runs."""

@@ -1,0 +1,47 @@
+"""What a comparison gathers as it goes."""
+
+from dataclasses import dataclass, field
+
+from migrate.verify.result import Difference
+from migrate.verify.trace import Event, Site
+
+NEVER = 1 << 62
+
+
+@dataclass(frozen=True)
+class Finding:
+    difference: Difference
+    order: int
+    """Its place in the port's run."""
+    excess: float = float("inf")
+    """How many times the tolerance."""
+    unrepeatable: bool = False
+    """The original differs as much from itself."""
+
+
+@dataclass
+class Tally:
+    """Of one part, or of the files."""
+
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    agreed: int = 0
+    """Tensors, files and printed numbers that were the same."""
+    inexact_from: int = NEVER
+    """The place of the first value that agreed, but not bit for bit."""
+
+    @property
+    def first(self) -> Finding | None:
+        return min(self.findings, key=lambda finding: finding.order, default=None)
+
+
+def difference_at(
+    event: Event,
+    kind: str,
+    message: str,
+    tensor: str | None = None,
+    size: float | None = None,
+    site: Site | None = None,
+) -> Difference:
+    path, line = site or event.get("site") or (None, None)
+    return Difference(kind, message, path, line, event.get("step"), tensor, size)

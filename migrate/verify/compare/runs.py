@@ -1,0 +1,174 @@
+"""Compare two whole runs, part by part."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+
+from migrate.verify.compare.files import compare_files, compare_raw_output, file_key
+from migrate.verify.compare.findings import NEVER, Finding, Tally
+from migrate.verify.compare.text import compare_lines
+from migrate.verify.compare.tolerance import ACROSS_RELEASES, SAME_RELEASE, Series
+from migrate.verify.compare.training import Training
+from migrate.verify.compare.values import Values, count_finding
+from migrate.verify.failures import failure_of
+from migrate.verify.result import Difference, TestResult
+from migrate.verify.trace import Event, Part, Trace
+
+Streams = dict[str, dict[Hashable, list[Event]]]
+"""Events by kind and key."""
+
+
+@dataclass
+class Comparison:
+    original: Trace
+    port: Trace
+    total: Tally = field(default_factory=Tally)
+    tests: list[TestResult] = field(default_factory=list)
+
+    @property
+    def first(self) -> Finding | None:
+        return self.total.first
+
+    def add(self, tally: Tally) -> None:
+        self.total.findings += tally.findings
+        self.total.notes += tally.notes
+        self.total.agreed += tally.agreed
+        self.total.inexact_from = min(self.total.inexact_from, tally.inexact_from)
+
+
+def compare_runs(
+    original: Trace, port: Trace, real: bool, twin: Trace | None = None, realigned: bool = False
+) -> Comparison:
+    """`twin` is a second run of the original, which shows what varies by itself."""
+    comparison = Comparison(original, port)
+    sound = not failure_of(original) and not failure_of(port)
+    complete = sound and not (original.run.stopped and port.run.stopped)
+    tallies: dict[str, Tally] = defaultdict(Tally)
+    for part in dict.fromkeys([*original.parts, *port.parts]):
+        sides = [trace.parts.get(part, []) if trace else [] for trace in (original, port, twin)]
+        relative = ACROSS_RELEASES if real else SAME_RELEASE
+        _compare_part(tallies[part.test], part, sides, relative, complete, realigned)
+    comparison.add(tallies[""])
+    outcomes = port.tests
+    for name, before in original.tests.items():
+        comparison.tests.append(_judge_test(comparison, name, before, outcomes.get(name), tallies[name]))
+    for name, after in outcomes.items():
+        if after["outcome"] == "failed" and not any(test.name == name for test in comparison.tests):
+            comparison.tests.append(_judge_test(comparison, name, {"outcome": "passed"}, after, Tally()))
+    if not comparison.tests:  # a test runner's own output is no result
+        compare_raw_output(comparison.total, original, port, twin, complete)
+    if complete and all(test.status != "failed before" for test in comparison.tests):
+        compare_files(comparison.total, original, port, twin, not real and comparison.total.inexact_from == NEVER)
+    return comparison
+
+
+def _judge_test(comparison: Comparison, name: str, before: Event, after: Event | None, tally: Tally) -> TestResult:
+    if before["outcome"] == "failed":
+        passes = after and after["outcome"] == "passed"
+        return TestResult(name, "failed before", before["message"] + (" (it passes in the port)" if passes else ""))
+    if before["outcome"] == "skipped" and not (after and after["outcome"] == "failed"):
+        return TestResult(name, "skipped")
+    if after is None or after["outcome"] != "passed":
+        if after is None and comparison.port.run.stopped:
+            return TestResult(name, "skipped")
+        failed = after is not None and after["outcome"] == "failed"
+        detail = after["message"] if after and failed else "the port does not run it"
+        path, line = (after and after["site"]) or (None, None)
+        difference = Difference("failure", f"{name} is broken by the port: {detail}", path, line)
+        comparison.total.findings.append(Finding(difference, after["order"] if after and failed else NEVER))
+        return TestResult(name, "broken", detail)
+    comparison.add(tally)
+    comparison.total.agreed += 1
+    return (
+        TestResult(name, "differs", tally.first.difference.message) if tally.first else TestResult(name, "equivalent")
+    )
+
+
+def _streams(events: list[Event]) -> Streams:
+    streams: Streams = defaultdict(lambda: defaultdict(list))
+    for event in events:
+        kind, key = event["kind"], event.get("key")
+        if kind == "saved":
+            key = file_key(event["path"])
+        elif kind in ("state", "plot"):
+            key = key, event.get("moment"), event["name"]
+        elif kind in ("step", "loose"):
+            key = key, event["process"].partition("+")[2]
+        streams[kind][key].append(event)
+    return streams
+
+
+def _paired(sides: list[Streams], kind: str) -> Iterator[tuple[Series, list[Event]]]:
+    """Pair by key. A renamed module or a changed optimizer pairs with what the other side has left."""
+    ours, theirs, twins = (side[kind] for side in sides)
+    left = [key for key in theirs if key not in ours]
+    for key, events in ours.items():
+        match = key if key in theirs else next((other for other in left if _alike(kind, key, other)), None)
+        if match in left:
+            left.remove(match)
+        yield Series(events, twins.get(key, [])), theirs.get(match, []) if match is not None or key is None else []
+    for key in left:
+        yield Series([]), theirs[key]
+
+
+def _alike(kind: str, first: Hashable, second: Hashable) -> bool:
+    if kind != "call":
+        return kind == "step"
+    assert isinstance(first, tuple) and isinstance(second, tuple)
+    return first[1].isdigit() and second[1].isdigit() and (first[0] == second[0] or first[1] == second[1])
+
+
+def _compare_part(
+    tally: Tally, part: Part, events: list[list[Event]], relative: float, complete: bool, realigned: bool
+) -> None:
+    sides = [_streams(side) for side in events]
+    values = Values(tally, relative, complete)
+    stepped = bool(sides[0]["step"])
+    _compare_calls(values, list(_paired(sides, "call")))
+    for series, port in _paired(sides, "loss"):
+        # A port may add two losses up before one backward pass: then the gradients must tell.
+        if len(series.original) == len(port) or not stepped or _same_rhythm(series, port):
+            values.compare(series, port, strict=True)
+    for series, port in _paired(sides, "saved"):
+        values.compare(series, port, strict=True)
+    for kind in ("grad", "plot", "state"):
+        for series, port in _paired(sides, kind):
+            if series.original and port and (complete or port[0].get("moment") != "final"):
+                values.compare(series, port, strict=False)
+    training = Training(tally, relative, complete, realigned)
+    for series, port in _paired(sides, "step"):
+        training.compare(series, port, all_needed=True)
+    for series, port in _paired(sides, "loose"):
+        _compare_loose(training, series, port, stepped)
+    lines = [side["print"][None] for side in sides]
+    compare_lines(
+        tally, [sorted(side, key=lambda e: e["text"]) for side in lines] if part.unordered else lines, complete
+    )
+
+
+def _same_rhythm(series: Series, port: list[Event]) -> bool:
+    return all(ours["step"] == theirs["step"] for ours, theirs in zip(series.original, port))
+
+
+def _compare_calls(values: Values, pairs: list[tuple[Series, list[Event]]]) -> None:
+    """A module without parameters may have become a function; one with parameters must be called alike."""
+    restructured = any(not series.original and port[0]["key"][1].isdigit() for series, port in pairs)
+    for series, port in pairs:
+        if not series.original:
+            continue
+        has_parameters = series.original[0]["key"][1].isdigit()
+        if port:
+            values.compare(series, port, strict=has_parameters)
+        elif has_parameters and restructured:
+            values.tally.notes.append(f"The port calls other modules in place of {series.original[0]['name']}.")
+        elif has_parameters and values.complete:
+            values.tally.findings.append(count_finding(series.original[0], [], len(series.original), 0))
+
+
+def _compare_loose(training: Training, series: Series, port: list[Event], stepped: bool) -> None:
+    """Where an optimizer trains, a gradient outside its parameters may be one that nothing reads."""
+    if not stepped or len(series.original) == len(port) or not training.complete and _same_rhythm(series, port):
+        training.compare(series, port, all_needed=not stepped)
+    if not stepped and training.complete and series.original and not port:
+        difference = Difference("gradient", "the original's backward pass leaves gradients, and the port's none")
+        training.tally.findings.append(Finding(difference, NEVER))

@@ -1,0 +1,103 @@
+"""Read printed text as words, numbers and tensors, leaving out what only a release's reprs or the clock decide."""
+
+import re
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Number:
+    value: float
+    step: float = 0.0
+    """What its last digit is worth, if it has enough decimals to have been rounded from noise."""
+    whole: bool = False
+
+
+@dataclass(frozen=True)
+class Tensor:
+    values: tuple["Token", ...] | None
+    """None where an old release left most of them out."""
+
+
+Token = str | Number | Tensor
+
+_MONTHS = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
+_DROPPED = re.compile(
+    "|".join(
+        [
+            r"\x1b\[[0-9;]*[A-Za-z]",
+            r"Variable containing:|Parameter containing:|Namespace\(.*\)",
+            r"grad_fn=<[^>]*>|requires_grad=True|dtype=[\w.]+|device='[\w:]+'",
+            r"(?<= at )0x[0-9a-f]+|<(?:class|type) '(?:torch|numpy)[\w.]*'>",
+            r"\b(?:np\.\w+|array|torch\.Size|dict_keys|dict_values|dict_items|odict_keys|set|torch\.return_types\.\w+)(?=\()",
+            r"\b(?:values|indices)=(?=tensor\()",
+            r"\bu(?=['\"])",
+            r"\b\d+\.\d+\.\d+(?:[+.a-z]\w*)*",
+            r"(?<!\d)(?:19|20)\d\d[-/_]\d\d[-/_]\d\d(?:[-_T ]\d\d[-:_]\d\d(?:[-:_]\d\d)?(?:[.,]\d+)?)?",
+            r"(?<!\d)20\d{6}[-_T]?\d{4,6}(?!\d)",
+            rf"(?:\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) )?\b(?:{_MONTHS}) ?+ ?\d\d?(?:_\d\d-\d\d-\d\d)?",
+            r"(?<![\d:])\d\d?:\d\d:\d\d(?:[.,]\d+)?",
+            r"\S*/torch-migrate-\w+/run-\d+/(?:tmp\S*|copy)",
+        ]
+    )
+)
+_RENAMED = {"True": Number(1, whole=True), "False": Number(0, whole=True), "nan": "nan", "NaN": "nan"}
+_RENAMED |= {"ByteTensor": "BoolTensor", "uint8": "bool", "type": "class"}
+_OLD_TENSOR = (
+    r"(?P<old>(?:\n(?:[-+\s\d.e*,()=:⋮⋱…]|nan|inf|Columns|to)*\n)?)"
+    r"\[torch\.[\w.]*Tensor (?:of size [^\]]*|with no dimension)\]"
+)
+_TOKEN = re.compile(
+    r"(?P<number>(?:(?<![\w.])-)?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)L?|(?P<word>[^\W\d]+)|[^\s\[\](){},'\"]"
+)
+_TENSOR = re.compile(r"\btensor\((?P<new>(?:[^()]|\([^()]*\))*)\)")
+_ANY_TENSOR = re.compile(f"{_TENSOR.pattern}|{_OLD_TENSOR}")
+
+
+def tokenize(text: str) -> list[Token]:
+    text = re.sub(r"\{([^{}]*)\}", _in_order, _DROPPED.sub("", text))
+    tokens: list[Token] = []
+    end = 0
+    for found in (_ANY_TENSOR if "[torch." in text else _TENSOR).finditer(text):
+        tokens += _plain(text[end : found.start()])
+        new = found["new"]
+        tokens.append(_old_tensor(found["old"]) if new is None else Tensor(tuple(_plain(new.partition("size=")[0]))))
+        end = found.end()
+    return tokens + _plain(text[end:])
+
+
+def _in_order(braces: re.Match[str]) -> str:
+    """Python 2 prints a dict, and any Python a set, in an order of its own."""
+    entries = re.split(r",\s*(?=['\"][^'\"]*['\"]:|\d+:)" if ":" in braces[1] else r",\s*", braces[1])
+    return "{" + ", ".join(sorted(entries)) + "}"
+
+
+def _plain(text: str, scale: float = 1.0) -> list[Token]:
+    tokens: list[Token] = []
+    for found in _TOKEN.finditer(text):
+        tokens.append(_number(found["number"], scale) if found["number"] else _RENAMED.get(found[0], found[0]))
+    return tokens
+
+
+def _number(text: str, scale: float) -> Token:
+    digits, _, exponent = text.lower().partition("e")
+    if len(digits) > 15 and digits.lstrip("-").isdigit():
+        return text  # a float would lose digits
+    decimals = len(digits.partition(".")[2])
+    rounded = decimals >= 3 or (decimals > 0 and len(digits.lstrip("-0.")) > 4) or (decimals > 1 and bool(exponent))
+    step = float(f"1e{int(exponent[:5] or 0) - decimals}") if rounded else 0.0
+    return Number(float(text) * scale, step * scale, "." not in digits and not exponent)
+
+
+def _old_tensor(body: str) -> Tensor:
+    if re.search(r"\.\.\.|[⋮⋱…]|Columns", body):
+        return Tensor(None)
+    values: list[Token] = []
+    scale = 1.0
+    for line in body.splitlines():
+        if factor := re.fullmatch(r"\s*([\d.]+e[-+]\d+) \*\s*", line):
+            scale = float(factor[1])
+        elif line.startswith("("):
+            scale = 1.0
+        else:
+            values += _plain(line, scale)
+    return Tensor(tuple(values))

@@ -1,0 +1,132 @@
+"""Compare optimizer settings, gradients and parameter updates."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from migrate.verify.compare.findings import Finding, Tally, difference_at
+from migrate.verify.compare.tolerance import Gap, Series, Sketch, allowance, judge
+from migrate.verify.compare.values import count_finding
+from migrate.verify.probe.measure import pair_up
+from migrate.verify.trace import Event
+
+GRADIENT_FACTOR = 5
+"""Gradients and updates carry the rounding of the whole forward and backward pass."""
+GRADIENT_FLOOR = 1e-6
+"""Of the step's largest gradient: a bias in front of BatchNorm has nothing but noise for a gradient."""
+UPDATE_ROUNDINGS = 4
+KINK_SIZE, KINK_SHARE = 0.05, 0.05
+KINK_NOTE = "At a few steps the gradients differed slightly, as when rounding tips a ReLU or a maximum the other way."
+
+QUANTITIES = {
+    "value": ("parameter", "{}"),
+    "moved": ("update", "the change in {} since the last step"),
+    "gradient": ("gradient", "the gradient of {}"),
+    "update": ("update", "the update of {}"),
+}
+
+
+@dataclass
+class Training:
+    tally: Tally
+    relative: float
+    complete: bool
+    realigned: bool
+
+    def compare(self, series: Series, port: Sequence[Event], all_needed: bool) -> None:
+        """With `all_needed`, a gradient that only one side has is a difference."""
+        kinks: list[Finding] = []
+        allowed = max(1, KINK_SHARE * len(port))
+        for index, (ours, theirs) in enumerate(zip(series.original, port)):
+            findings = [*_settings(ours, theirs), *self._parameters(series, index, theirs, all_needed)]
+            real = [finding for finding in findings if not self._may_be_kink(finding)]
+            kinks += findings[:1]
+            if real or len(kinks) > allowed:
+                self.tally.findings.append(real[0] if real else kinks[0])
+                return
+        if kinks:
+            self.tally.notes.append(KINK_NOTE)
+        counts = len(series.original), len(port)
+        if self.complete and counts[0] != counts[1] and (port or series.original)[0]["kind"] == "step":
+            example = (port or series.original)[0]
+            self.tally.findings.append(count_finding(example, port[counts[0] :] or port[-1:], *counts))
+
+    def _may_be_kink(self, finding: Finding) -> bool:
+        """Needs rounding differences in the forward pass, and re-aligning to keep it from spreading."""
+        slight = finding.difference.kind == "gradient" and (finding.difference.size or 1) < KINK_SIZE
+        return slight and self.realigned and self.tally.inexact_from < finding.order
+
+    def _parameters(self, series: Series, index: int, port: Event, all_needed: bool) -> Iterator[Finding]:
+        ours, theirs = series.original[index]["parameters"], port["parameters"]
+        if ours == theirs:
+            self.tally.agreed += len(ours)
+            return
+        pairs = _pair(ours, theirs)
+        largest = max((item["gradient"][2] for item in ours if item["gradient"]), default=0.0)
+        for quantity, (kind, wording) in QUANTITIES.items():
+            for i, j in pairs:
+                if gap := self._gap(series, index, i, theirs[j], quantity, largest):
+                    name = _name(theirs[j])
+                    message = f"{wording.format(name)} {gap.describe()}"
+                    site = port.get("backward") if kind == "gradient" else None
+                    difference = difference_at(port, kind, message, name, gap.size, site)
+                    yield Finding(difference, port["order"], gap.excess, gap.unrepeatable)
+        self.tally.agreed += len(pairs)
+        if any(ours[i][key] != theirs[j][key] for i, j in pairs for key in ("value", "gradient")):
+            self.tally.inexact_from = min(self.tally.inexact_from, port["order"] + 1)
+        if all_needed:
+            yield from _unpaired(port, ours, {i for i, _ in pairs}, "original")
+            yield from _unpaired(port, theirs, {j for _, j in pairs}, "port")
+
+    def _gap(self, series: Series, index: int, i: int, item: Event, quantity: str, largest: float) -> Gap | None:
+        own = series.original[index]["parameters"][i]
+        ours, theirs = own.get(quantity), item.get(quantity)
+        if quantity == "gradient" and (ours or theirs):
+            ours, theirs = ours or _zeros(theirs), theirs or _zeros(ours)
+        if not ours or not theirs:
+            return None
+        allowed = allowance(ours, theirs, self.relative * (1 if quantity == "value" else GRADIENT_FACTOR))
+        if quantity == "gradient":
+            allowed += GRADIENT_FLOOR * largest
+        elif quantity != "value":
+            allowed += UPDATE_ROUNDINGS * own["value"][1] * own["value"][2]
+
+        def pick(event: Event) -> Sketch | None:
+            return event["parameters"][i].get(quantity) if i < len(event["parameters"]) else None
+
+        return judge(ours, theirs, allowed, lambda: series.noise(index, pick), largest * (quantity == "gradient"))
+
+
+def _zeros(like: Sketch) -> Sketch:
+    return like[0], like[1], 0.0, (0.0,) * len(like[3]), 0
+
+
+def _pair(ours: list[Event], theirs: list[Event]) -> list[tuple[int, int]]:
+    readable = [[index for index, item in enumerate(side) if item["value"]] for side in (ours, theirs)]
+    labels = [[(side[n]["name"], side[n]["value"]) for n in kept] for side, kept in zip((ours, theirs), readable)]
+    return [(readable[0][i], readable[1][j]) for i, j in pair_up(*labels)]
+
+
+def _name(item: Event) -> str:
+    return item["name"] or f"a tensor of shape {item['value'][0]}"
+
+
+def _unpaired(port: Event, items: list[Event], paired: set[int], side: str) -> Iterator[Finding]:
+    quantity = "update" if port["kind"] == "step" else "gradient"
+    for index, item in enumerate(items):
+        if index not in paired and item.get(quantity) and item[quantity][2]:
+            message = f"only the {side} has {'an' if quantity == 'update' else 'a'} {quantity} for {_name(item)}"
+            yield Finding(difference_at(port, quantity, message, _name(item), 1.0), port["order"])
+
+
+def _settings(original: Event, port: Event) -> Iterator[Finding]:
+    """Where the groups are laid out differently, the updates must tell."""
+    groups = original.get("settings", []), port.get("settings", [])
+    for ours, theirs in zip(*groups) if len(groups[0]) == len(groups[1]) else ():
+        for name in (name for name in ours if name in theirs):
+            if not math.isclose(ours[name], theirs[name], rel_tol=1e-6, abs_tol=1e-15 * (name == "lr")):
+                label = f"{port['name']}'s {name}"
+                message = f"{label} is {theirs[name]:.7g} in the port and {ours[name]:.7g} in the original"
+                size = abs(ours[name] - theirs[name]) / max(abs(ours[name]), abs(theirs[name]))
+                site = port["built"] if port["step"] == 0 and name != "lr" else None
+                yield Finding(difference_at(port, "setting", message, label, size, site), port["order"])

@@ -1,0 +1,168 @@
+"""Compare series of module outputs, losses, module states, plotted data and saved objects."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from migrate.verify.compare.findings import Finding, Tally, difference_at
+from migrate.verify.compare.text import same_text
+from migrate.verify.compare.tolerance import Gap, Series, allowance, judge
+from migrate.verify.trace import Event
+
+SMALLEST = 1e-7
+"""What cancellation leaves of numbers near 1."""
+REORDERING = 4
+MOST_SKIPPED = 256
+KINDS = {"call": "output", "state": "parameter", "grad": "gradient", "saved": "file", "plot": "output"}
+
+
+@dataclass
+class Values:
+    tally: Tally
+    relative: float
+    complete: bool
+    """Whether both runs came to their end, so that a missing event means something."""
+
+    def compare(self, series: Series, port: Sequence[Event], strict: bool) -> None:
+        """Match each of the port's events with one of the original's, a few places apart at most.
+
+        A repeated value needs no partner. Unless `strict`, the side with more events may have others to spare.
+        """
+        original = series.original
+        spare = 0 if strict else len(port) - len(original)
+        reach = REORDERING + (min(abs(len(port) - len(original)), MOST_SKIPPED) if self.complete else 0)
+        used: set[int] = set()
+        first = latest = 0
+        for event in port:
+            ahead = [*range(first, min(first + REORDERING, latest)), *range(latest, latest + reach + 1)]
+            free = [index for index in ahead if index < len(original) and index not in used]
+            index = next((index for index in free if not self._differ(series, index, event)), None)
+            if index is not None:
+                self._agree(original[index], event)
+                used.add(index)
+                latest = max(latest, index)
+                while first in used:
+                    first += 1
+            elif spare > 0:
+                spare -= 1
+            elif len(port) <= len(original) or not self._repeats(series, latest, event):
+                self._report(series, free, event)
+                return
+        if strict and self.complete:
+            self._check_all_matched(series, port, used)
+
+    def _repeats(self, series: Series, latest: int, event: Event) -> bool:
+        recent = range(max(0, latest - REORDERING), min(latest + 1, len(series.original)))
+        return any(not self._differ(series, index, event) for index in recent)
+
+    def _check_all_matched(self, series: Series, port: Sequence[Event], used: set[int]) -> None:
+        for index, event in enumerate(series.original):
+            if index not in used and (event["kind"] == "saved" or not self._repeats(series, index - 1, event)):
+                later = [other for other in port if other["step"] >= event["step"]]
+                self.tally.findings.append(count_finding(event, later or port, len(series.original), len(port)))
+                return
+
+    def _report(self, series: Series, free: list[int], event: Event) -> None:
+        if free:
+            index = next((index for index in free if series.original[index]["step"] == event["step"]), free[0])
+            finding = self._locate(series.original[index], event) or self._differ(series, index, event)
+            assert finding
+            # Only the twin of the outer call can tell whether this is chance.
+            outer = self._differ(series, index, event) or finding
+            self.tally.findings.append(replace(finding, unrepeatable=outer.unrepeatable, excess=outer.excess))
+        elif self.complete:
+            message = f"the port has one more {_noun(event)} than the original's {len(series.original)}"
+            self.tally.findings.append(Finding(difference_at(event, "count", message, _name(event)), event["order"]))
+
+    def _locate(self, original: Event, port: Event) -> Finding | None:
+        """The first call within a module's call that differs."""
+        ours, theirs = original.get("details") or [], port.get("details") or []
+        for inner in theirs:
+            alike = Series([other for other in ours if other["key"] == inner["key"]])
+            if len(alike.original) == sum(other["key"] == inner["key"] for other in theirs):
+                position = next(
+                    n for n, one in enumerate(o for o in theirs if o["key"] == inner["key"]) if one is inner
+                )
+                if finding := self._differ(alike, position, port | inner):
+                    return finding
+        return None
+
+    def _agree(self, original: Event, port: Event) -> None:
+        ours = {path: (value, tracked) for path, value, tracked in original["leaves"]}
+        for path, value, tracked in port["leaves"]:
+            if value is None or path not in ours:
+                continue
+            self.tally.agreed += 1
+            if isinstance(value, tuple) and isinstance(other := ours[path][0], tuple) and value[3] != other[3]:
+                self.tally.inexact_from = min(self.tally.inexact_from, port["order"])
+            if tracked and not ours[path][1] and port["kind"] == "call":
+                message = f"the port builds an autograd graph for {_label(port, path)}, and the original does not"
+                self.tally.findings.append(Finding(difference_at(port, "graph", message, _name(port)), port["order"]))
+
+    def _differ(self, series: Series, index: int, port: Event) -> Finding | None:
+        original = series.original[index]
+        if original["leaves"] == port["leaves"]:
+            return None
+        ours, theirs = _leaves(original), _leaves(port)
+        kind = KINDS.get(port["kind"], port["kind"])
+        for path in theirs | ours:
+            if path in ours and path in theirs:
+                gap = self._gap(series, index, path, ours[path], theirs[path])
+            elif kind == "file" and "?" not in path:
+                gap = f"is missing in the {'port' if path in ours else 'original'}"
+            else:
+                gap = None
+            if isinstance(gap, str):
+                return Finding(
+                    difference_at(port, kind, f"{_label(port, path)} {gap}", _name(port, path)), port["order"]
+                )
+            if gap:
+                message = f"{_label(port, path)} {gap.describe()}"
+                difference = difference_at(port, kind, message, _name(port, path), gap.size)
+                return Finding(difference, port["order"], gap.excess, gap.unrepeatable)
+        return None
+
+    def _gap(self, series: Series, index: int, path: str, ours: Any, theirs: Any) -> Gap | str | None:
+        if ours is None or theirs is None:
+            return None
+        if isinstance(ours, str) or isinstance(theirs, str):
+            varies = index < len(series.twin) and _leaves(series.twin[index]).get(path) != ours
+            both = isinstance(ours, str) and isinstance(theirs, str)
+            return None if varies or (both and same_text(ours, theirs)) else "holds other text than in the original"
+        saved, elements = series.original[index].get("kind") == "saved", math.prod(ours[0])
+        if saved and elements > 1 and ours[1] != theirs[1]:
+            return "has another dtype than in the original"
+        allowed = allowance(ours, theirs, self.relative) + (SMALLEST if ours[1] or theirs[1] else 0)
+        gap = judge(ours, theirs, allowed, lambda: series.noise(index, lambda event: _leaves(event).get(path)))
+        # A saved number that varies is a time or a process id.
+        return None if gap and gap.unrepeatable and saved and elements == 1 else gap
+
+
+def count_finding(example: Event, port: Sequence[Event], in_original: int, in_port: int) -> Finding:
+    """`port` begins with the event nearest to where the two part, if the port has any."""
+    message = f"{_noun(example)}: {in_port} in the port, {in_original} in the original"
+    where = port[0] if port else example | {"site": None}
+    return Finding(difference_at(where, "count", message, _name(example)), where["order"] + 1 if port else 1 << 61)
+
+
+def _leaves(event: Event) -> dict[str, Any]:
+    if "by_path" not in event:
+        event["by_path"] = {path: value for path, value, _ in event["leaves"]}
+    return event["by_path"]
+
+
+def _name(event: Event, path: str = "") -> str:
+    name = event.get("name") or event.get("path") or "a stream"
+    return name + ("." if event["kind"] == "state" and path else "") + path.replace("?", "")
+
+
+def _noun(event: Event) -> str:
+    nouns = {"call": f"call of {_name(event)}", "saved": f"save to {_name(event)}", "loss": "backward pass"}
+    return nouns.get(event["kind"], f"step of {_name(event)}" if event["kind"] == "step" else _name(event))
+
+
+def _label(event: Event, path: str) -> str:
+    prefixes = {"call": "the output of ", "loss": "the ", "grad": "the result of ", "saved": "the saved "}
+    prefix = {"initial": "the initial ", "final": "the final "}.get(event.get("moment", ""), "")
+    return prefixes.get(event["kind"], prefix) + _name(event, path)

@@ -1,0 +1,80 @@
+"""Undo, on the original's side, the changes inside torch that no rewrite can undo."""
+
+from __future__ import absolute_import, division
+
+import math
+import sys
+
+from . import arrays, hooks, log
+from .settings import SETTINGS
+
+MYPY = False
+if MYPY:
+    from typing import Any
+
+LARGEST_ALIGNED_EPSILON = 1e-7
+NEW_ADAM = (1, 3)
+NEW_BATCH_NORM = (1, 2)
+
+ADAM_NOTE = "Adam added its epsilon before the bias correction then; the original was given today's formula."
+LARGE_EPSILON_NOTE = "Adam has a large eps, which acted differently then; the original was left with the old formula."
+NORM_NOTE = "BatchNorm's weight started at random then; the original was given today's start, at 1."
+
+
+def _version():
+    # type: () -> tuple[int, ...]
+    """The release that this side stands for."""
+    return tuple(SETTINGS["era"]["torch"]) if SETTINGS["emulated"] else arrays.torch_version()
+
+
+def install(torch):
+    # type: (Any) -> None
+    if _version() < NEW_ADAM:
+        hooks.wrap(torch.optim.Adam, "step", _adam_step)
+        if "step" in vars(getattr(torch.optim, "AdamW", object)):
+            hooks.wrap(torch.optim.AdamW, "step", _adam_step)
+    if _version() < NEW_BATCH_NORM:
+        hooks.wrap(torch.nn.modules.batchnorm._BatchNorm, "reset_parameters", _reset_norm)
+
+
+def keeps_old_epsilon(optimizer, group):
+    # type: (Any, dict[str, Any]) -> bool
+    if not (SETTINGS["legacy"] and isinstance(optimizer, sys.modules["torch"].optim.Adam)):
+        return False
+    return group["eps"] > LARGEST_ALIGNED_EPSILON and _version() < NEW_ADAM
+
+
+def _adam_step(native, optimizer, *args, **kwargs):
+    # type: (Any, Any, *Any, **Any) -> Any
+    """Either formula becomes the other when its epsilon is scaled by the root of the bias correction."""
+    saved = [group["eps"] for group in optimizer.param_groups]
+    for group in optimizer.param_groups:
+        steps = max([int(optimizer.state.get(parameter, {}).get("step", 0)) for parameter in group["params"]] + [0])
+        root = math.sqrt(1 - group["betas"][1] ** (steps + 1))
+        large = group["eps"] > LARGEST_ALIGNED_EPSILON
+        log.note(LARGE_EPSILON_NOTE if large else ADAM_NOTE)
+        if large and SETTINGS["emulated"]:
+            group["eps"] /= root
+        elif not large and not SETTINGS["emulated"]:
+            group["eps"] *= root
+    try:
+        return native(optimizer, *args, **kwargs)
+    finally:
+        for group, epsilon in zip(optimizer.param_groups, saved):
+            group["eps"] = epsilon
+
+
+def _reset_norm(native, module):
+    # type: (Any, Any) -> None
+    if not module.affine:
+        native(module)
+        return
+    log.note(NORM_NOTE)
+    module.affine = False  # so that it makes no draw for the weight
+    try:
+        native(module)
+    finally:
+        module.affine = True
+    module.weight.data.fill_(1)
+    if module.bias is not None:
+        module.bias.data.zero_()

@@ -1,0 +1,1 @@
+"""Give both sides the same random draws, set order and clock."""

@@ -1,0 +1,61 @@
+"""Record how a process ends, and whether it took project code from outside the scratch copy."""
+
+from __future__ import absolute_import
+
+import os
+import sys
+
+from .. import hooks, log, sites
+from ..settings import SETTINGS
+
+MYPY = False
+if MYPY:
+    from typing import Any
+
+
+def install():
+    # type: () -> None
+    hooks.wrap(sys, "excepthook", _uncaught)
+    log.at_exit(_report_outsiders)
+
+
+def describe_failure(failure):
+    # type: (Any) -> dict[str, Any]
+    """The message and the user's innermost line, from the triple that `sys.exc_info` gives."""
+    if failure is None:
+        return {"message": "", "site": None}
+    kind, error, traceback = failure
+    site = None
+    while traceback is not None:
+        path = sites.user_path(traceback.tb_frame.f_code.co_filename)
+        site = site if path is None else (path, traceback.tb_lineno)
+        traceback = traceback.tb_next
+    if isinstance(error, SyntaxError) and error.filename and sites.user_path(error.filename):
+        site = sites.user_path(error.filename), error.lineno
+    try:
+        text = str(error)
+    except Exception:
+        text = repr(error)
+    return {"message": "{0}: {1}".format(kind.__name__, text.strip().split("\n")[0][:300]).rstrip(": "), "site": site}
+
+
+def _uncaught(native, *failure):
+    # type: (Any, *Any) -> None
+    log.emit("error", **describe_failure(failure))
+    native(*failure)
+
+
+def _report_outsiders():
+    # type: () -> None
+    """List modules that lie in the user's own tree, or in an installed package that the project also has."""
+    root = SETTINGS["root"]
+    own = {name for home in (root, os.path.join(root, "src")) if os.path.isdir(home) for name in os.listdir(home)}
+    for name, module in list(sys.modules.items()):
+        path = vars(module).get("__file__") if isinstance(module, type(sys)) else None
+        if not isinstance(path, str) or not os.path.isabs(path) or path.startswith(root + os.sep):
+            continue
+        top = name.split(".")[0]
+        if sites.in_user_tree(path):
+            log.emit("outsider", name=name, path=path, certain=True)
+        elif top in own or top + ".py" in own:
+            log.emit("outsider", name=name, path=path, certain=False)

@@ -1,0 +1,139 @@
+"""Record the outputs of modules, and their parameters at the first call and at the end."""
+
+from __future__ import absolute_import
+
+import sys
+import threading
+
+from .. import hooks, log, sites
+from ..settings import SETTINGS
+from . import sketch
+from .identity import ByIdentity
+
+MYPY = False
+if MYPY:
+    from typing import Any
+
+DETAILED_CALLS = 3  # of a module in one mode: the calls within it are recorded too, to locate a difference
+MOST_DETAILS = 400
+CALLS_PER_STEP = 1000  # how --steps ends a loop that never trains
+
+NAMES = ByIdentity()  # of parameters and submodules
+_roots = ByIdentity()  # modules called from outside any other: their key, and calls by mode
+
+
+class Context(threading.local):
+    inside = False  # a module call, or a backward pass
+    details = None  # type: list[Any] | None
+    calls = 0
+    step = 0
+
+
+CONTEXT = Context()
+
+
+def install(torch):
+    # type: (Any) -> None
+    hooks.wrap(torch.nn.Module, "__call__", _call)
+    log.at_end_of_part(_finish)
+
+
+def _call(*args, **kwargs):
+    # type: (*Any, **Any) -> Any
+    native, module, args = args[0], args[1], args[1:]  # not named: the module's keywords may be any
+    if log.State.muted or (CONTEXT.inside and CONTEXT.details is None):
+        return native(*args, **kwargs)
+    if CONTEXT.inside:
+        output = native(*args, **kwargs)
+        if CONTEXT.details is not None and len(CONTEXT.details) < MOST_DETAILS:
+            CONTEXT.details.append(_describe(module, _key(module), output))
+        return output
+    if not _worth_recording():
+        return native(*args, **kwargs)
+    key, calls = _meet(module)
+    CONTEXT.inside, CONTEXT.details = True, [] if calls <= DETAILED_CALLS else None
+    try:
+        output = native(*args, **kwargs)
+        details = CONTEXT.details
+    finally:
+        CONTEXT.inside, CONTEXT.details = False, None
+    log.emit("call", details=details, **_describe(module, key, output))
+    _end_idle_loop()
+    return output
+
+
+def _worth_recording():
+    # type: () -> bool
+    """Tracing and gradcheck call a module as often as their release sees fit."""
+    if sites.calling_module().startswith(("torch.autograd", "torch.jit", "torch.onnx", "torch.fx")):
+        return False
+    return not getattr(sys.modules["torch"]._C, "_is_tracing", bool)()
+
+
+def _describe(module, key, output):
+    # type: (Any, tuple[str, str], Any) -> dict[str, Any]
+    name = NAMES.get(module) or key[0]
+    return {"key": key, "name": name, "site": sites.user_site(), "leaves": sketch.of_object(output)}
+
+
+def _key(module):
+    # type: (Any) -> tuple[str, str]
+    """What a module has in common with its port: the class, and the size of its parameters or else its reduction."""
+    while type(module).__name__.endswith("DataParallel") and hasattr(module, "module"):
+        module = module.module
+    size = sum(parameter.numel() for parameter in _parameters(module).values())
+    facts = vars(module)
+    summed = "sum" if facts.get("size_average") is False else "mean" if "size_average" in facts else ""
+    reduction = "none" if facts.get("reduce") is False else summed or str(facts.get("reduction", ""))
+    return type(module).__name__, str(size) if size else reduction.replace("elementwise_", "")
+
+
+def _parameters(module):
+    # type: (Any) -> dict[str, Any]
+    return {name: value for name, value in module.named_parameters() if "Uninitialized" not in type(value).__name__}
+
+
+def _meet(module):
+    # type: (Any) -> tuple[tuple[str, str], int]
+    """The module's key, and how often it has been called in its present mode."""
+    if _roots.get(module) is None:
+        _roots.set(module, (_key(module), {}))
+        prefix = NAMES.get(module) or _key(module)[0]
+        for name, part in list(module.named_modules()) + list(_parameters(module).items()):
+            if name and NAMES.get(part) is None:
+                NAMES.set(part, prefix + "." + name)
+        _record_state(module, "initial", True)
+    key, calls = _roots.get(module)
+    calls[module.training] = calls.get(module.training, 0) + 1
+    if module.training and calls[True] == 2:
+        _record_state(module, "early", False)
+    return key, calls[module.training]
+
+
+def _record_state(module, moment, with_parameters):
+    # type: (Any, str, bool) -> None
+    key = _roots.get(module)[0]
+    tensors = _parameters(module) if with_parameters else {}
+    for prefix, part in module.named_modules():
+        if "BatchNorm" in type(part).__name__:
+            buffers = [(name, value) for name, value in part._buffers.items() if name.startswith("running_")]
+            tensors.update(((prefix + "." + name).lstrip("."), value) for name, value in buffers if value is not None)
+    if tensors:
+        leaves = [(name, sketch.of_tensor(tensors[name]), False) for name in sorted(tensors)]
+        log.emit("state", key=key, moment=moment, name=key[0], site=sites.user_site(), leaves=leaves)
+
+
+def _end_idle_loop():
+    # type: () -> None
+    if SETTINGS["steps"]:
+        CONTEXT.calls = CONTEXT.calls + 1 if CONTEXT.step == log.State.step else 1
+        CONTEXT.step = log.State.step
+        if CONTEXT.calls >= SETTINGS["steps"] * CALLS_PER_STEP:
+            log.stop()
+
+
+def _finish():
+    # type: () -> None
+    for module, _ in _roots.items():
+        _record_state(module, "final", True)
+    _roots.clear()

@@ -1,0 +1,172 @@
+"""Compare the two sides on one seed, and make sure of a difference before believing it."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from migrate.verify.compare.runs import Comparison, compare_runs
+from migrate.verify.edits import Coverage, read_source
+from migrate.verify.failures import failure_of
+from migrate.verify.request import Tree
+from migrate.verify.runtime import Side, Workspace
+from migrate.verify.trace import Site, Trace, read_trace
+
+BLATANT = 100
+"""A difference this many times the tolerance is not the first sign of rounding."""
+PATIENCE_FACTOR, PATIENCE_SECONDS = 10, 60
+REALIGNED_NOTE = (
+    "Rounding differences grew as training went on, so the port was re-aligned with the original after each step"
+    " had been compared."
+)
+EXTRA_DRAW_NOTE = "A random draw that only the {} makes, at {}:{}, was kept from shifting the others."
+
+
+@dataclass
+class Trial:
+    """What it learns on one seed (extra draws, chaos) carries over to the next."""
+
+    workspace: Workspace
+    original: Side
+    port: Side
+    coverage: Coverage
+    notes: list[str] = field(default_factory=list)
+    realign: bool = False
+    aside: dict[bool, list[tuple[str, str, int]]] = field(default_factory=lambda: {True: [], False: []})
+    """By whether the side is the original."""
+
+    def compare(self, seed: int) -> Comparison:
+        if self.realign:
+            return self._realigned(seed)
+        comparison = self._free(seed)
+        if _in_doubt(comparison) and self._set_extra_draws_aside(comparison):
+            self.workspace.progress("Running again, with the draws that only one side makes set aside")
+            comparison = self._free(seed)
+        if not _in_doubt(comparison):
+            return comparison
+        if _may_be_drift(comparison):
+            self.workspace.progress("Rounding may explain a difference: running again, re-aligned at each step")
+            self.realign = True
+            self.notes.append(REALIGNED_NOTE)
+            return self._realigned(seed)
+        self.workspace.progress("Checking that the original repeats itself")
+        twin = self.run(self.original, seed, {"twin": True})
+        return self.judge(comparison.original, comparison.port, twin)
+
+    def run(
+        self, side: Side, seed: int, probe: Mapping[str, Any], cancelled: Callable[[], bool] = lambda: False
+    ) -> Trace:
+        command = self.workspace.request.options.run or ""
+        probe = {"aside": self.aside[side.legacy], **probe}
+        run = self.workspace.run(side, command, seed=seed, probe=probe, env=_environment(), cancelled=cancelled)
+        return read_trace(run)
+
+    def judge(self, original: Trace, port: Trace, twin: Trace | None = None) -> Comparison:
+        return compare_runs(original, port, self.workspace.reference == "real", twin, self.realign)
+
+    def _free(self, seed: int) -> Comparison:
+        return self.judge(*self._together(seed, [(self.original, {}), (self.port, {})]))
+
+    def _realigned(self, seed: int) -> Comparison:
+        folders = [str(self.workspace.folder("follow")) for _ in range(2)]
+        jobs: list[tuple[Side, dict[str, Any]]] = [
+            (self.original, {"lead": folders}),
+            (self.port, {"follow": folders[0]}),
+            (self.original, {"follow": folders[1], "twin": True}),
+        ]
+        return self.judge(*self._together(seed, jobs))
+
+    def _together(self, seed: int, jobs: list[tuple[Side, dict[str, Any]]]) -> list[Trace]:
+        """Run them at once, the original first in the list. Without --timeout, the others wait only so long for it."""
+        began, deadline, interrupted = time.monotonic(), float("inf"), Event()
+
+        def work(side: Side, probe: dict[str, Any]) -> Trace:
+            nonlocal deadline
+            try:
+                probe = {"lines": self.coverage.lines(not side.legacy), **probe}
+                return self.run(side, seed, probe, lambda: interrupted.is_set() or time.monotonic() > deadline)
+            finally:
+                _tell_the_others(probe)
+                if side.legacy and not probe.get("twin") and self.workspace.request.options.timeout is None:
+                    deadline = began + PATIENCE_SECONDS + PATIENCE_FACTOR * (time.monotonic() - began)
+
+        with ThreadPoolExecutor(len(jobs)) as pool:
+            try:
+                traces = [future.result() for future in [pool.submit(work, *job) for job in jobs]]
+            finally:
+                interrupted.set()
+        self.coverage.add(traces[0], in_port=False)
+        self.coverage.add(traces[1], in_port=True)
+        return traces
+
+    def _set_extra_draws_aside(self, comparison: Comparison) -> bool:
+        """Where one side draws more often, find the line that accounts for just that. Says whether it found one."""
+        request = self.workspace.request
+        draws = {True: comparison.original.draws(), False: comparison.port.draws()}
+        trees = {True: request.original, False: request.port}
+        known = sum(map(len, self.aside.values()))
+        for stream in draws[True].keys() & draws[False].keys():
+            surplus = draws[True][stream].total() - draws[False][stream].total()
+            more = surplus > 0
+            site = _extra_site(draws[more][stream], abs(surplus), trees[more], trees[not more])
+            if site and (stream, *site) not in self.aside[more]:
+                self.aside[more].append((stream, *site))
+                self.notes.append(EXTRA_DRAW_NOTE.format("original" if more else "port", *site))
+        return sum(map(len, self.aside.values())) > known
+
+
+def _extra_site(counts: Counter[Site], surplus: int, tree: Tree, other: Tree) -> Site | None:
+    """Among the lines that draw `surplus` times, the one that is least like any line of the other side."""
+    from difflib import SequenceMatcher
+
+    def likeness(site: Site) -> float:
+        line = b"".join(read_source(tree, site[0]).splitlines()[site[1] - 1 : site[1]]).strip()
+        others = read_source(other, site[0]).splitlines()
+        return max((SequenceMatcher(None, line, text.strip()).ratio() for text in others), default=0.0)
+
+    scored = [(likeness(site), site) for site, count in counts.items() if count == surplus]
+    return min((entry for entry in scored if entry[0] < 1), default=(0, None))[1]
+
+
+def _tell_the_others(probe: Mapping[str, Any]) -> None:
+    """So that no side of a re-aligned run waits for one that has ended."""
+    for folder in probe.get("lead", ()):
+        Path(folder, "leader-ended").touch()
+    if "follow" in probe:
+        Path(probe["follow"], "follower-ended").touch()
+
+
+def _environment() -> dict[str, str]:
+    return {
+        "OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS") or str(max(1, (os.cpu_count() or 1) // 2)),
+        # Glibc then fills new memory with one pattern, so an uninitialised tensor is the same on both sides.
+        "MALLOC_PERTURB_": "192",
+        # Compiled graphs would bypass the pinned draws.
+        "TORCHDYNAMO_DISABLE": "1",
+    }
+
+
+def _in_doubt(comparison: Comparison) -> bool:
+    """Whether chance, rounding or the clock could be behind the first difference."""
+    if failure_of(comparison.original) or failure_of(comparison.port) or not comparison.first:
+        return False
+    if comparison.first.difference.kind == "setting":
+        return comparison.total.inexact_from < comparison.first.order
+    return comparison.first.difference.kind not in ("graph", "failure")
+
+
+def _may_be_drift(comparison: Comparison) -> bool:
+    first = comparison.first
+    if first is None or not comparison.original.steps:
+        return False
+    rounded = comparison.total.inexact_from <= first.order + 1
+    if first.difference.kind in ("text", "file", "count"):
+        return rounded
+    # Adam turns the rounding noise in a gradient into a full step.
+    after_an_update = bool(first.difference.step) or first.difference.kind == "update"
+    return first.excess < BLATANT or (rounded and after_an_update)

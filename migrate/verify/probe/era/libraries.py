@@ -1,0 +1,108 @@
+"""Old PyYAML, pandas and scikit-learn, and Numba, which cannot compile instrumented code."""
+
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from .facade import gone, lookup, moved
+from .registry import ALWAYS, Function, attribute, changed, restored
+
+OLD_PANDAS, OLD_SKLEARN = (2, 1), (1, 8)
+
+
+@changed((2, 1), "yaml.load", "yaml.load_all")
+def _load(today: Function, stream: Any, Loader: Any = None) -> Any:
+    return today(stream, Loader or lookup("yaml:UnsafeLoader"))
+
+
+@restored(ALWAYS, "numba.jit", "numba.njit")
+def uncompiled(*args: Any, **options: Any) -> Any:
+    return args[0] if args and hasattr(args[0], "__code__") else lambda function: function
+
+
+class _ByLabelOrPosition:
+    """`frame.ix`: an integer is a position unless the labels are integers."""
+
+    def __init__(self, table: Any) -> None:
+        self.table = table
+
+    def _labels(self, key: Any) -> Any:
+        keys = key if isinstance(key, tuple) else (key,)
+        labels = [self._label(part, axis) for part, axis in zip(keys, self.table.axes)]
+        return tuple(labels) if isinstance(key, tuple) else labels[0]
+
+    def _label(self, key: Any, axis: Any) -> Any:
+        parts = [key.start, key.stop] if isinstance(key, slice) else np.ravel(key).tolist()
+        positional = all(part is None or type(part) is int for part in parts)
+        return axis[key] if positional and axis.dtype.kind not in "iu" else key
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.table.loc[self._labels(key)]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self.table.loc[self._labels(key)] = value
+
+
+def _append(table: Any, other: Any, **options: Any) -> Any:
+    pandas = import_module("pandas")
+    parts = other if isinstance(other, list) else [other]
+    if table.ndim == 2:
+        parts = [part if isinstance(part, pandas.DataFrame) else pandas.DataFrame([part]) for part in parts]
+    return pandas.concat([table, *parts], **options)
+
+
+_TABLES = "pandas.core.generic.NDFrame"
+attribute(OLD_PANDAS, f"{_TABLES}.ix", _ByLabelOrPosition)
+restored(OLD_PANDAS, f"{_TABLES}.append")(_append)
+restored(OLD_PANDAS, f"{_TABLES}.iteritems")(lambda table: table.items())
+restored(OLD_PANDAS, f"{_TABLES}.as_matrix")(
+    lambda table, columns=None: (table if columns is None else table[columns]).to_numpy(copy=True)
+)
+
+gone(
+    OLD_SKLEARN,
+    {
+        "sklearn.cross_validation": None,
+        "sklearn.grid_search": "sklearn.model_selection",
+        "sklearn.externals.joblib": "joblib",
+        "sklearn.externals.six": "six",
+        "sklearn.datasets.samples_generator": "sklearn.datasets",
+        "sklearn.utils.linear_assignment_": None,
+    },
+)
+moved(
+    OLD_SKLEARN,
+    {
+        f"sklearn.cross_validation.{name}": f"sklearn.model_selection:{name}"
+        for name in ("train_test_split", "cross_val_score", "cross_val_predict")
+    },
+)
+
+
+@restored(OLD_SKLEARN, "sklearn.cross_validation.KFold")
+def _folds(n: int, n_folds: int = 3, shuffle: bool = False, random_state: Any = None) -> list[Any]:
+    folds = lookup("sklearn.model_selection:KFold")(
+        n_folds, shuffle=shuffle, random_state=random_state if shuffle else None
+    )
+    return list(folds.split(np.arange(n)))
+
+
+@restored(OLD_SKLEARN, "sklearn.utils.linear_assignment_.linear_assignment")
+def _linear_assignment(costs: Any) -> Any:
+    return np.transpose(lookup("scipy.optimize:linear_sum_assignment")(costs))
+
+
+@restored(OLD_SKLEARN, "sklearn.preprocessing.Imputer")
+def _imputer(missing_values: Any = "NaN", strategy: str = "mean", axis: int = 0) -> Any:
+    if axis:
+        raise NotImplementedError("Imputer is not emulated for axis=1")
+    missing = np.nan if missing_values == "NaN" else missing_values
+    return lookup("sklearn.impute:SimpleImputer")(missing_values=missing, strategy=strategy)
+
+
+@restored(OLD_SKLEARN, "sklearn.metrics.jaccard_similarity_score")
+def _jaccard(y_true: Any, y_pred: Any, **options: Any) -> Any:
+    if np.ndim(y_true) == 2 and np.shape(y_true)[1] > 1:
+        return lookup("sklearn.metrics:jaccard_score")(y_true, y_pred, average="samples", zero_division=1, **options)
+    return lookup("sklearn.metrics:accuracy_score")(y_true, y_pred, **options)

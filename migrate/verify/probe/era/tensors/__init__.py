@@ -1,0 +1,31 @@
+"""Torch as it was. Importing this fills the registry; where wrappers nest, the order of these imports decides how."""
+
+from .. import release
+from . import (
+    arithmetic,
+    autograd,
+    data,
+    factories,
+    fourier,
+    functional,
+    indexing,
+    layers,
+    layout,
+    linalg,
+    losses,
+    masks,
+    names,
+    optimizers,
+    schedulers,
+    ties,
+)
+
+if release.before(0, 4):
+    from . import variables
+
+names.add_unbound_methods()
+
+if release.watch_file and release.before(1, 2):
+    from . import today
+
+    today.follow()

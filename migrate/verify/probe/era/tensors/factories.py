@@ -1,0 +1,45 @@
+"""Constructors, and functions whose signatures have changed."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..registry import Function, changed, defaulting, renaming, restored
+from .spellings import forms
+
+
+def _floating(today: Function, *args: Any, **kwargs: Any) -> Tensor:
+    if kwargs.get("dtype") is None and kwargs.get("out") is None:
+        kwargs["dtype"] = torch.get_default_dtype()
+    return today(*args, **kwargs)
+
+
+changed((1, 7), "torch.full")(_floating)
+changed((1, 0), "torch.randint")(_floating)
+changed((0, 4), "torch.arange")(_floating)
+changed((1, 11), "torch.linspace", "torch.logspace")(defaulting(2, "steps", 100))
+changed((0, 4), "torch.normal")(renaming(means="mean"))
+changed((0, 4), *forms("multinomial"))(defaulting(1, "num_samples", 1))
+changed((0, 4), *forms("dot"))(lambda today, first, second: today(first.reshape(-1), second.reshape(-1)))
+
+
+@changed((0, 4), "torch.cat", "torch.stack")
+def _any_sequence(today: Function, *args: Any, **kwargs: Any) -> Tensor:
+    parts, *rest = args or (kwargs.pop("seq", None) or kwargs.pop("sequence"),)
+    return today(list(parts), *rest, **kwargs)
+
+
+@changed((2, 6), "torch.load")
+def _load(today: Function, *args: Any, **kwargs: Any) -> Any:
+    """A file could hold any object. Latin-1 reads what Python 2 wrote, and has no effect on other files."""
+    return today(*args, **{"weights_only": False, "encoding": "latin1", **kwargs})
+
+
+@restored((1, 9), "torch.autograd.gradcheck.zero_gradients")
+def _zero_gradients(value: Any) -> None:
+    if not isinstance(value, Tensor):
+        for item in value:
+            _zero_gradients(item)
+    elif value.grad is not None:
+        value.grad.detach_().zero_()

@@ -1,0 +1,102 @@
+"""The functions behind layers. Torch's own layers call them through the same facade as the user's code."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ..facade import disguise
+from ..registry import Function, changed, defaulting
+from ..release import before
+from .spellings import functionals
+
+_LINEAR = ("linear", "bilinear", "trilinear")
+
+changed((1, 0), *functionals("dropout", "dropout2d", "dropout3d"))(defaulting(2, "training", False))
+changed((1, 3), *functionals("grid_sample"))(defaulting(4, "align_corners", True))
+changed((1, 3), *functionals("affine_grid"))(defaulting(2, "align_corners", True))
+changed((0, 4), *functionals("avg_pool2d", "avg_pool3d"))(defaulting(5, "count_include_pad", False))
+changed((0, 4), *functionals("pairwise_distance"))(
+    lambda today, *args, **kwargs: today(*args[:4], **kwargs).unsqueeze(1)
+)
+
+
+@changed((1, 0), *functionals("dropout"))
+def _new_result(today: Function, input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """A dropped weight is set as a module's attribute, where a Parameter would register itself."""
+    result = today(input, *args, **kwargs)
+    return result.view_as(result) if isinstance(result, nn.Parameter) else result
+
+
+@changed((1, 11), *functionals("dropout3d"))
+def _batched(today: Function, input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """The first two dimensions were batch and channel at any rank."""
+    if input.dim() == 5:
+        return today(input, *args, **kwargs)
+    return today(input[(..., *[None] * (5 - input.dim()))], *args, **kwargs).view(input.shape)
+
+
+def _interpolate(
+    today: Function,
+    input: Tensor,
+    size: Any = None,
+    scale_factor: Any = None,
+    mode: str = "nearest",
+    align_corners: Any = None,
+    *args: Any,
+    **kwargs: Any,
+) -> Tensor:
+    """The scale was taken from the sizes, and in 0.3 the corners were aligned."""
+    if before(0, 4) and align_corners is None and mode in _LINEAR:
+        align_corners = True
+    factors = scale_factor if isinstance(scale_factor, list | tuple) else [scale_factor or 1]
+    if any(factor % 1 for factor in factors) and not args and kwargs.get("recompute_scale_factor") is None:
+        kwargs["recompute_scale_factor"] = True
+    return F.interpolate(input, size, scale_factor, mode, align_corners, *args, **kwargs)
+
+
+changed((1, 6), *functionals("interpolate", "upsample"))(_interpolate)
+changed((1, 6), *functionals("upsample_nearest"))(_interpolate)
+
+
+@changed((1, 12), *functionals("cosine_similarity"), "torch.cosine_similarity")
+def _cosine(today: Function, x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -> Tensor:
+    """`eps` bounded the product of the norms, and a broadcast operand's norm was its own."""
+    norms = x1.norm(2, dim) * x2.norm(2, dim)
+    if x1.shape == x2.shape and not (norms < eps).any():
+        return today(x1, x2, dim, eps)
+    return (x1 * x2).sum(dim) / norms.clamp(min=eps)
+
+
+def _over_second_dim(today: Function, x1: Tensor, x2: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    if max(x1.dim(), x2.dim()) <= 2:
+        return today(x1, x2, *args, **kwargs)
+    result = today(*(x.movedim(1, -1) for x in torch.broadcast_tensors(x1, x2)), *args, **kwargs)
+    return result.movedim(-1, 1) if result.dim() == max(x1.dim(), x2.dim()) else result
+
+
+changed((1, 10), *functionals("pairwise_distance"), "torch.pairwise_distance", since=(0, 4))(_over_second_dim)
+
+
+@changed((0, 4), *functionals("embedding"))
+def _embedding(today: Function, input: Tensor, embedding_matrix: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    return today(input, embedding_matrix, kwargs.pop("padding_idx", None), *args, **kwargs)
+
+
+@changed((1, 8), *functionals("instance_norm"))
+def _one_element(today: Function, input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """A single spatial element was let through. Two equal ones normalise to the same."""
+    if input.dim() < 3 or input.shape[2:].numel() != 1:
+        return today(input, *args, **kwargs)
+    return today(torch.cat([input, input], -1), *args, **kwargs)[..., :1]
+
+
+@changed((1, 11), *functionals("conv1d", "conv2d"))
+def _by_weight(today: Function, input: Tensor, weight: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """The weight's rank decided which convolution this was."""
+    return getattr(F, f"conv{weight.dim() - 2}d")(input, weight, *args, **kwargs)
+
+
+for _home in ("activation", "conv", "distance", "dropout", "instancenorm", "loss", "upsampling"):
+    getattr(nn.modules, _home).F = disguise(F)

@@ -1,0 +1,102 @@
+"""Results that were contiguous, and `.data`, which used to be the tensor itself and not a second view of it."""
+
+import itertools
+import weakref
+from collections import OrderedDict
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .. import release
+from ..registry import Function, attribute, changed
+from .kinds import keep_marks
+from .spellings import builds_graph, forms, functionals, is_integral
+
+SEPARATE_DATA = (1, 1)
+
+_RESHAPING = ("resize_", "resize_as_", "set_", "t_", "transpose_", "squeeze_", "unsqueeze_", "as_strided_")
+
+
+@changed((1, 12), "torch.Tensor.view", "torch.Tensor.view_as")
+def _view(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    try:
+        return today(tensor, *args, **kwargs)
+    except RuntimeError as error:
+        if "view size is not compatible" not in str(error):
+            raise
+    # A write through the view must reach the tensor. A watched run must go on seeing today's strides.
+    if tensor._base is None and not release.watch_file:
+        tensor.data = tensor.data.contiguous()
+    return today(tensor.contiguous(), *args, **kwargs)
+
+
+class _Link(weakref.ref[Tensor]):
+    """Leads to a tensor that was one with this. Saving or copying the tensor drops it."""
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return OrderedDict, ()
+
+
+def linked(tensor: Tensor, to: Tensor, both_ways: bool = False) -> Tensor:
+    vars(tensor)["_era_links"] = [_Link(to)]
+    if both_ways:
+        vars(to)["_era_links"] = [*map(_Link, _partners(to)[-7:]), _Link(tensor)]
+    return tensor
+
+
+def _partners(tensor: Tensor) -> list[Tensor]:
+    found = (link() for link in vars(tensor).get("_era_links", ()) if type(link) is _Link)
+    return [partner for partner in found if partner is not None]
+
+
+def _geometry(tensor: Tensor) -> tuple[Any, ...]:
+    return tensor.untyped_storage()._cdata, tensor.storage_offset(), tensor.shape, tensor.stride()
+
+
+@changed(SEPARATE_DATA, *(f"torch.Tensor.{name}" for name in _RESHAPING))
+def _reshape_together(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    group = [tensor]
+    for member in group if not tensor.is_sparse else ():
+        fresh = (other for other in _partners(member) if not any(other is known for known in group))
+        group += [other for other in fresh if _geometry(other) == _geometry(tensor)]
+    result = today(tensor, *args, **kwargs)
+    for other in group[1:]:
+        other.data = tensor.data
+    return result
+
+
+def _set_data(tensor: Tensor, data: Any) -> None:
+    if is_integral(data) and tensor.requires_grad:
+        tensor.requires_grad_(False)
+    tensor.data = data
+
+
+attribute((1, 2), "torch.Tensor.data", lambda tensor: keep_marks(tensor, tensor.data))
+attribute(SEPARATE_DATA, "torch.Tensor.data", lambda tensor: keep_marks(tensor, linked(tensor.data, tensor)))
+attribute((1, 9), "torch.Tensor.data", setter=_set_data)
+changed(SEPARATE_DATA, "torch.Tensor.detach")(lambda today, tensor: linked(today(tensor), tensor))
+
+
+@changed((1, 9), *forms("chunk", "split", "unbind"))
+def _separate_views(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
+    """Each piece could be changed in place, which today takes views that are made one by one."""
+    if "split_size" in kwargs:
+        args = (kwargs.pop("split_size"), *args)
+    pieces = today(tensor, *args, **kwargs)
+    if not builds_graph(tensor) or not pieces:
+        return pieces
+    if pieces[0].dim() < tensor.dim():
+        dim = args[0] if args else kwargs.get("dim", 0)
+        return tuple(tensor.select(dim, index) for index in range(len(pieces)))
+    dim = args[1] if len(args) > 1 else kwargs.get("dim", 0)
+    starts = itertools.accumulate((piece.size(dim) for piece in pieces), initial=0)
+    return tuple(tensor.narrow(dim, start, piece.size(dim)) for start, piece in zip(starts, pieces))
+
+
+@changed((1, 9), *functionals("relu"), "torch.relu", "torch.Tensor.relu")
+def _relu(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """Its backward pass read the input, as `threshold`'s still does, so the result could be changed in place."""
+    if builds_graph(tensor) and not any((*args, *kwargs.values())):
+        return torch.threshold(tensor, 0, 0)
+    return today(tensor, *args, **kwargs)

@@ -1,0 +1,99 @@
+"""Optimizers: gradients that were zeroed and not dropped, and steps that autograd did not notice."""
+
+import copy
+from collections import OrderedDict
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, nn, optim
+from torch.optim import Optimizer
+
+from ..registry import Function, builtin, defaulting, patched
+from ..release import before
+
+NOTICED_STEPS, TENSOR_STEPS = (1, 5), (1, 12)
+
+_BUILT_IN = [
+    kind for kind in vars(optim).values() if isinstance(kind, type) and kind is not Optimizer and "step" in vars(kind)
+]
+_COUNTING = (optim.Adam, optim.Adamax, optim.Adadelta, optim.Adagrad, optim.RMSprop, optim.Rprop)
+
+patched((2, 0), "zero_grad", nn.Module)(defaulting(1, "set_to_none", False))
+
+
+def _parameters(optimizer: Optimizer) -> list[Tensor]:
+    return [parameter for group in optimizer.param_groups for parameter in group["params"]]
+
+
+@patched((2, 0), "zero_grad", Optimizer)
+def _zero_grad(today: Function, optimizer: Optimizer, set_to_none: bool = False) -> None:
+    today(optimizer, set_to_none)
+
+
+if before(2, 0):
+    # A wrapper, such as Lookahead, could leave out the base constructor.
+    Optimizer.defaults = {}
+    for _when in ("step", "state_dict", "load_state_dict"):
+        for _side in ("pre", "post"):
+            setattr(Optimizer, f"_optimizer_{_when}_{_side}_hooks", OrderedDict())
+
+
+@patched((2, 0), "load_state_dict", Optimizer)
+def _load_copy(today: Function, optimizer: Optimizer, state_dict: dict[str, Any]) -> None:
+    today(optimizer, copy.deepcopy(state_dict))
+
+
+@patched((2, 6), "__init__", optim.Adam, optim.AdamW)
+def _any_betas(today: Function, *args: Any, **kwargs: Any) -> None:
+    def floats(betas: Iterable[Any]) -> tuple[Any, ...]:
+        return tuple(float(beta) if isinstance(beta, int) else beta for beta in betas)
+
+    if len(args) > 3:
+        args = (*args[:3], floats(args[3]), *args[4:])
+    elif "betas" in kwargs:
+        kwargs["betas"] = floats(kwargs["betas"])
+    today(*args, **kwargs)
+
+
+@patched(TENSOR_STEPS, "step", *_COUNTING)
+def _count_in_integers(today: Function, optimizer: Optimizer, *args: Any, **kwargs: Any) -> Any:
+    for state in optimizer.state.values():
+        if isinstance(state.get("step"), int):
+            state["step"] = torch.tensor(float(state["step"]), device="cpu")
+    result = today(optimizer, *args, **kwargs)
+    for state in optimizer.state.values():
+        if isinstance(step := state.get("step"), Tensor) and not step.dim():
+            state["step"] = int(step)
+    return result
+
+
+@patched(NOTICED_STEPS, "step", optim.SGD)
+def _decay_into_gradient(today: Function, optimizer: Optimizer, *args: Any, **kwargs: Any) -> Any:
+    """The weight decay was added to `.grad` itself, and stayed there."""
+    groups = [
+        group for group in optimizer.param_groups if group["weight_decay"] and not group.get("decoupled_weight_decay")
+    ]
+    decays = [(p, p.data * group["weight_decay"]) for group in groups for p in group["params"] if p.requires_grad]
+    result = today(optimizer, *args, **kwargs)
+    for parameter, decay in decays:
+        if parameter.grad is not None:
+            parameter.grad.data.add_(decay)
+    return result
+
+
+patched(NOTICED_STEPS, "step", optim.Adam, since=(1, 0))(_decay_into_gradient)
+
+
+@patched(NOTICED_STEPS, "step", *_BUILT_IN)
+def _unnoticed(today: Function, optimizer: Optimizer, *args: Any, **kwargs: Any) -> Any:
+    """A step wrote through `.data`, so a later backward pass through an earlier graph used the new weights."""
+    with torch.autograd._unsafe_preserve_version_counter(tuple(_parameters(optimizer))):
+        return today(optimizer, *args, **kwargs)
+
+
+if before(2, 6):
+
+    @builtin(isinstance)
+    def _adamw_apart(today: Function, value: Any, kinds: Any) -> bool:
+        return today(value, kinds) and not (kinds is optim.Adam and isinstance(value, optim.AdamW))

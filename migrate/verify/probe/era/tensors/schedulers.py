@@ -1,0 +1,81 @@
+"""Learning-rate schedulers: where they started, and whether they worked from the base rate or from the current one."""
+
+from typing import Any
+
+from torch.optim import lr_scheduler as schedulers
+from torch.optim.lr_scheduler import LRScheduler, ReduceLROnPlateau
+
+from .. import release
+from ..registry import Function, patched, restored
+from ..release import before
+
+CHAINABLE, QUIET = (1, 4), (2, 7)
+
+_WITH_CLOSED_FORM = (schedulers.StepLR, schedulers.MultiStepLR, schedulers.ExponentialLR, schedulers.CosineAnnealingLR)
+_ALL = [kind for kind in vars(schedulers).values() if isinstance(kind, type) and issubclass(kind, LRScheduler)]
+
+restored((2, 0), "torch.optim.lr_scheduler._LRScheduler")(LRScheduler)
+
+
+@patched(CHAINABLE, "_initial_step", LRScheduler)
+def _start(today: Function, scheduler: Any) -> None:
+    """Before 1.1, the constructor's own step did not count."""
+    last = scheduler.last_epoch
+    scheduler._step_count = 0
+    scheduler.step(last + 1 if before(1, 1) else max(last, 0))
+    if before(1, 1):
+        scheduler.last_epoch = last
+
+
+@patched(CHAINABLE, "step", LRScheduler)
+def _step(today: Function, scheduler: Any, epoch: Any = None) -> None:
+    scheduler.last_epoch = scheduler.last_epoch + 1 if epoch is None else epoch
+    scheduler._step_count = getattr(scheduler, "_step_count", 0) + 1
+    scheduler._get_lr_called_within_step = True
+    for group, rate in zip(scheduler.optimizer.param_groups, scheduler.get_lr()):
+        group["lr"] = rate
+    scheduler._get_lr_called_within_step = False
+    scheduler._last_lr = [group["lr"] for group in scheduler.optimizer.param_groups]
+
+
+if release.torch != (1, 1):  # 1.1 had today's formulas, which 1.2 took back
+    patched(CHAINABLE, "get_lr", *_WITH_CLOSED_FORM)(lambda today, scheduler: scheduler._get_closed_form_lr())
+
+
+@patched(
+    QUIET,
+    "__init__",
+    *(kind for kind in _ALL if kind is not ReduceLROnPlateau and "__init__" in vars(kind)),
+    since=(1, 7),
+)
+def _drop_verbose(today: Function, scheduler: Any, *args: Any, verbose: Any = False, **kwargs: Any) -> None:
+    if verbose is True:
+        release.note("This scheduler printed its rates then, which is not emulated")
+    arguments = today.__code__.co_argcount - 1
+    today(scheduler, *args[:arguments] if len(args) == arguments + 1 else args, **kwargs)
+
+
+@patched(QUIET, "__init__", ReduceLROnPlateau)
+def _plateau(today: Function, scheduler: Any, *args: Any, **kwargs: Any) -> None:
+    position = 4 if before(1, 7) else 9
+    verbose = args[position] if len(args) > position else kwargs.pop("verbose", False)
+    today(scheduler, *args[:position], *args[position + 1 :], **kwargs)
+    if verbose:
+        scheduler.verbose = True
+
+
+@patched(QUIET, "_reduce_lr", ReduceLROnPlateau)
+def _announce(today: Function, scheduler: Any, epoch: int) -> None:
+    rates = [group["lr"] for group in scheduler.optimizer.param_groups]
+    today(scheduler, epoch)
+    for index, (rate, group) in enumerate(zip(rates, scheduler.optimizer.param_groups)):
+        if scheduler.verbose and group["lr"] != rate:
+            print(
+                f"Epoch {epoch - before(*CHAINABLE):5d}: reducing learning rate of group {index} to {group['lr']:.4e}."
+            )
+
+
+if before(*QUIET):
+    LRScheduler.verbose = False
+    LRScheduler.print_lr = lambda scheduler, *args, **kwargs: None
+    ReduceLROnPlateau.is_better = lambda scheduler, value, best: scheduler._is_better(value, best)

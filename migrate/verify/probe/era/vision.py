@@ -1,0 +1,140 @@
+"""Old torchvision. Each gate is the torch release that the changed torchvision came out with."""
+
+import os
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torchvision import datasets, models, ops, transforms
+from torchvision.transforms import functional
+
+from . import release
+from .facade import disguise, gone, moved
+from .registry import ALWAYS, Function, changed, computed, patched, renaming, restored
+from .release import before
+
+V_0_2_2, V_0_9, V_0_15, V_0_17 = (1, 1), (1, 8), (2, 0), (2, 2)
+
+_FUNCTIONAL = "torchvision.transforms.functional"
+_MINOR = release.torch[1] + (1 if before(2, 0) else 15)
+_EARLY = {(0, 3): "0.2.0", (0, 4): "0.2.1", (1, 0): "0.2.1", (1, 1): "0.3.0", (1, 2): "0.4.0", (1, 3): "0.4.2"}
+restored(ALWAYS, "torchvision.__version__")(_EARLY.get(release.torch, f"0.{_MINOR}.0"))
+
+gone(
+    V_0_17,
+    {
+        "torchvision.models.utils": "torch.hub",
+        "torchvision.models.segmentation.segmentation": "torchvision.models.segmentation",
+        "torchvision.transforms.functional_tensor": "torchvision.transforms._functional_tensor",
+        "torchvision.transforms.functional_pil": "torchvision.transforms._functional_pil",
+    },
+)
+moved(
+    V_0_15,
+    {
+        **{
+            f"torchvision.{home}.{old}": f"torchvision.transforms:{new}"
+            for home in ("transforms", "transforms.transforms")
+            for old, new in {"Scale": "Resize", "RandomSizedCrop": "RandomResizedCrop"}.items()
+        },
+        f"{_FUNCTIONAL}.scale": f"{_FUNCTIONAL}:resize",
+        f"{_FUNCTIONAL}._get_image_size": f"{_FUNCTIONAL}:get_image_size",
+        "torchvision.models.resnet.load_state_dict_from_url": "torch.hub:load_state_dict_from_url",
+        "torchvision.models.resnet.model_zoo": "torch.utils.model_zoo:",
+        "torchvision.models.vgg.cfg": "torchvision.models.vgg:cfgs",
+        "torchvision.models.mobilenet.InvertedResidual": "torchvision.models.mobilenetv2:InvertedResidual",
+        "torchvision.models.mobilenet._make_divisible": "torchvision.models._utils:_make_divisible",
+        "torchvision.ops.misc.Conv2d": "torch.nn:Conv2d",
+        "torchvision.ops.misc.ConvTranspose2d": "torch.nn:ConvTranspose2d",
+    },
+)
+restored(V_0_9, f"{_FUNCTIONAL}._is_tensor_image")(lambda image: torch.is_tensor(image) and image.dim() == 3)
+restored(V_0_9, "torchvision.ops._new_empty_tensor")(lambda tensor, shape: tensor.new_empty(shape))
+restored(V_0_9, "torchvision.datasets.utils.makedir_exist_ok")(partial(os.makedirs, exist_ok=True))
+
+
+@restored(V_0_15, "torchvision.models.mobilenet.ConvBNReLU", "torchvision.models.mobilenetv2.ConvBNReLU")
+class ConvBNReLU(ops.Conv2dNormActivation):
+    def __init__(self, in_planes: int, out_planes: int, kernel_size: int = 3, stride: int = 1, groups: int = 1) -> None:
+        super().__init__(in_planes, out_planes, kernel_size, stride, groups=groups, activation_layer=nn.ReLU6)
+
+
+def _model_urls(family: str) -> dict[str, str]:
+    weights = (value for name, value in vars(import_module(family)).items() if name.endswith("_Weights"))
+    urls = {kind.__name__.removesuffix("_Weights").lower(): kind.IMAGENET1K_V1.url for kind in weights}
+    return {name.replace("inception_v3", "inception_v3_google"): url for name, url in urls.items()}
+
+
+for _family in ("resnet", "vgg", "alexnet", "densenet", "inception", "squeezenet"):
+    computed(V_0_15, f"torchvision.models.{_family}.model_urls")(partial(_model_urls, f"torchvision.models.{_family}"))
+
+
+@patched(V_0_9, "__init__", models.SqueezeNet)
+def _squeezenet(today: Function, net: Any, version: Any = "1_0", *args: Any, **kwargs: Any) -> None:
+    today(net, str(version).replace(".", "_"), *args, **kwargs)
+
+
+_filling = renaming(resample="interpolation", fillcolor="fill")
+patched(V_0_15, "__init__", transforms.RandomRotation, transforms.RandomAffine)(_filling)
+changed(V_0_15, f"{_FUNCTIONAL}.rotate", f"{_FUNCTIONAL}.affine")(_filling)
+changed(V_0_9, f"{_FUNCTIONAL}.crop", f"{_FUNCTIONAL}.resized_crop")(renaming(i="top", j="left", h="height", w="width"))
+changed(V_0_9, "torchvision.datasets.folder.make_dataset")(renaming(dir="directory"))
+changed(V_0_15, "torchvision.utils.make_grid", "torchvision.utils.save_image")(
+    renaming(range="value_range", filename="fp")
+)
+
+
+def _smoothing_off(position: int) -> Function:
+    """None leaves tensors unsmoothed, and images as they always were."""
+    return lambda today, *args, **kwargs: today(*args, **({} if len(args) > position else {"antialias": None}) | kwargs)
+
+
+patched(V_0_17, "__init__", transforms.Resize)(_smoothing_off(4))
+patched(V_0_17, "__init__", transforms.RandomResizedCrop)(_smoothing_off(5))
+changed(V_0_17, f"{_FUNCTIONAL}.resize")(_smoothing_off(4))
+changed(V_0_17, f"{_FUNCTIONAL}.resized_crop")(_smoothing_off(7))
+
+
+@changed(V_0_9, "torchvision.utils.save_image")
+def _save_image(today: Function, *args: Any, **kwargs: Any) -> None:
+    options = dict(zip(("nrow", "padding", "normalize", "range", "scale_each", "pad_value", "format"), args[2:]))
+    today(*args[:2], **options, **kwargs)
+
+
+@changed(V_0_2_2, f"{_FUNCTIONAL}.normalize")
+def _normalize(today: Function, tensor: Tensor, mean: Any, std: Any, inplace: bool = True) -> Tensor:
+    """It worked in place, on as many channels as there were both channels and means."""
+    count = min(len(tensor), len(mean), len(std))
+    today(tensor[:count], mean[:count], std[:count], inplace=True)
+    return tensor
+
+
+@changed((0, 4), f"{_FUNCTIONAL}.to_tensor")
+def _to_tensor(today: Function, pic: Any) -> Tensor:
+    """Any array was divided by 255, whatever its dtype."""
+    tensor = today(pic)
+    return tensor.float().div(255) if isinstance(pic, np.ndarray) and pic.dtype != np.uint8 else tensor
+
+
+transforms.transforms.F = disguise(functional)
+
+
+def _alias(name: str) -> property:
+    return property(lambda dataset: getattr(dataset, name), lambda dataset, value: setattr(dataset, name, value))
+
+
+if before(*V_0_2_2):
+    for _dataset in (datasets.MNIST, datasets.CIFAR10):
+        for _split in ("train", "test"):
+            setattr(_dataset, f"{_split}_data", _alias("data"))
+            setattr(_dataset, f"{_split}_labels", _alias("targets"))
+    datasets.MNIST.urls = [datasets.MNIST.mirrors[0] + name for name, _ in datasets.MNIST.resources]
+
+
+@patched(V_0_2_2, "__getitem__", datasets.MNIST, since=(0, 4))
+def _label_as_tensor(today: Function, dataset: Any, index: int) -> tuple[Any, Any]:
+    image, label = today(dataset, index)
+    return image, torch.tensor(label) if dataset.target_transform is None else label

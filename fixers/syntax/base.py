@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+from fixers.syntax.grammar import SYMBOL
 from fixers.syntax.lexing import LINE_BREAK
+from fixers.syntax.parser import parse
 
 T = TypeVar("T")
 N = TypeVar("N", bound="Node")
@@ -47,6 +49,17 @@ class File:
     def newline_at(self, offset: int) -> str:
         found = LINE_BREAK.search(self.text, offset) or LINE_BREAK.search(self.text)
         return found.group() if found else "\n"
+
+    @cached_property
+    def _leaves(self) -> dict[int, Any]:
+        return {leaf.offset: leaf for leaf in parse(self.text).leaves() if leaf.value.strip()}
+
+    def trees_at(self, node: "Node") -> Iterator[Any]:
+        """The fissix leaf at the start of the node, then each tree around it up to its statement."""
+        tree = self._leaves.get(node.start)
+        while tree is not None and tree.parent is not None:
+            yield tree
+            tree = None if SYMBOL.get(tree.type, "").endswith("_stmt") else tree.parent
 
     @cached_property
     def quote(self) -> str:

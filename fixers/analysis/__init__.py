@@ -1,0 +1,1 @@
+"""What each name and value in a project is, and which era its code was written for."""

@@ -1,0 +1,236 @@
+"""Calls: of the project's functions, once for each set of arguments, and of everything else through its model."""
+
+from typing import Any
+
+from fixers.analysis import objects, outside
+from fixers.analysis.hints import dtype_class
+from fixers.analysis.library.containers import new_dict
+from fixers.analysis.names import outer_scopes
+from fixers.analysis.state import Activation, Frame, Invocation
+from fixers.analysis.values import (
+    BOTTOM,
+    FOREIGN,
+    NOTHING,
+    TEXT,
+    UNKNOWN,
+    Atom,
+    Class,
+    Function,
+    Instance,
+    Object,
+    ProjectModule,
+    Ref,
+    Scalar,
+    Super,
+    Tensor,
+    Unknown,
+    Value,
+    as_value,
+    items,
+    join,
+    join_all,
+    stream,
+)
+from fixers.syntax import nodes as n
+
+MAX_CONTEXTS = 12
+"""Further calls of one function share an activation, whose arguments are all of theirs together."""
+MAX_NAMESAKES = 3
+
+
+def call(callee: Value, invocation: Invocation) -> Value:
+    if not all(invocation.values):
+        return BOTTOM  # an argument has no value yet; this activation runs again when it does
+    return callee.map(lambda atom: _call_atom(atom, invocation))
+
+
+def _call_atom(atom: Any, invocation: Invocation) -> Value:
+    kind, frame = type(atom), invocation.frame
+    if kind is Function:
+        return _call_function(atom, invocation)
+    if kind is Class:
+        return _instantiate(atom, invocation)
+    if kind is Instance:
+        bases = objects.outside_bases(frame.heap, atom.cls)
+        for name in ("__call__", "forward"):
+            if method := objects.member(frame, atom, name, invocation.node):
+                if "torch.autograd.Function" in bases:
+                    return _apply(method, invocation)
+                return call(method, invocation)
+        return outside.call_inherited(atom, bases, "__call__", invocation)
+    if atom == Ref("builtins.super"):
+        return _super(invocation)
+    return BOTTOM if atom == NOTHING else outside.call(atom, invocation)
+
+
+def call_method(receiver: Value, name: str, invocation: Invocation) -> Value:
+    frame, node = invocation.frame, invocation.node
+
+    def on(atom: Any) -> Value:
+        kind = type(atom)
+        if kind in (Instance, Super, Class):
+            if method := objects.member(frame, atom, name, node):
+                return call(method, invocation)
+            return _call_inherited(atom, name, invocation)
+        if kind in (Ref, ProjectModule):
+            return call(objects.attribute(frame, as_value(atom), name, node), invocation)
+        if kind is Object and (held := frame.heap.read(atom, name)):
+            return call(held, invocation)
+        if kind is Unknown and not atom.foreign:
+            _call_namesakes(name, invocation)
+        return BOTTOM if atom == NOTHING else outside.call_method(atom, receiver, name, invocation)
+
+    return receiver.map(on) if all(invocation.values) else BOTTOM
+
+
+def _call_inherited(atom: Instance | Super | Class, name: str, invocation: Invocation) -> Value:
+    frame = invocation.frame
+    if type(atom) is Class:
+        if name != "apply" or not (forward := objects.class_member(frame.heap, atom, "forward")):
+            return UNKNOWN
+        context = _new_instance(atom, invocation)
+        return _apply(forward.map(lambda f: f._replace(bound=context) if type(f) is Function else f), invocation)
+    instance: Any = atom.instance if type(atom) is Super else atom
+    return outside.call_inherited(instance, objects.outside_bases(frame.heap, instance.cls), name, invocation)
+
+
+def _apply(forward: Value, invocation: Invocation) -> Value:
+    """An autograd Function's `forward` gets plain tensors, and its results join the graph."""
+
+    def kind(value: Value, variable: bool) -> Value:
+        made = {"variable": variable if invocation.frame.split else None, "grad": variable or False}
+        changed = value.map(lambda atom: atom._replace(**made) if type(atom) is Tensor else atom)
+        return Value(changed.atoms, value.sources)
+
+    return kind(call(forward, invocation.with_args(*(kind(value, False) for value in invocation.args))), True)
+
+
+def _call_namesakes(name: str, invocation: Invocation) -> None:
+    """A method called on an unknown object may be the project's, which then gets these arguments too."""
+    machine = invocation.frame.machine
+    classes = list(machine.methods.get(name, ()))
+    if len(classes) <= MAX_NAMESAKES and not name.startswith("__") and not outside.is_common_method(name):
+        for cls in classes:
+            for instance in list(machine.instances[cls])[:1]:
+                call(objects.member(invocation.frame, instance, name, invocation.node), invocation)
+
+
+def _super(invocation: Invocation) -> Value:
+    frame = invocation.frame
+    if len(invocation.args) == 2:
+        classes, owner = invocation.args[0].of(Class), invocation.args[1]
+    else:
+        method = next((scope for scope in (frame.scope, *outer_scopes(frame.scope)) if scope.kind == "function"), None)
+        home = frame.machine.defined.get(method.site, (None, None))[1] if method else None
+        classes, owner = [home] if home else [], next(iter(frame.activation.arguments), UNKNOWN)
+    return join_all(as_value(Super(atom, cls)) for atom in owner.of(Instance) for cls in classes) or UNKNOWN
+
+
+def _new_instance(cls: Class, invocation: Invocation) -> Value:
+    instance = Instance(cls, invocation.node.site, invocation.frame.context)
+    for member in objects.lineage(invocation.frame.heap, cls):
+        invocation.frame.machine.instances[member][instance] = None
+    return as_value(instance)
+
+
+def _instantiate(cls: Class, invocation: Invocation) -> Value:
+    invocation.frame.machine.callers[cls.site].add(invocation.node.site)
+    instance = _new_instance(cls, invocation)
+    call_method(instance, "__init__", invocation)
+    return instance
+
+
+def _call_function(function: Function, invocation: Invocation) -> Value:
+    frame, site = invocation.frame, invocation.node.site
+    machine = frame.machine
+    node = machine.project.node(function.site)
+    arguments = _bind(function, node.parameters, invocation)
+    frame.publish()
+    if site != function.site:
+        machine.callers[function.site].add(site)
+    activations = machine.activations[function.site]
+    key: Any = (function.scope, arguments)
+    if key not in activations and len(activations) >= MAX_CONTEXTS:
+        key = "shared"
+    activation = activations.get(key)
+    if activation is None:
+        scope = machine.new_scope(node, "function", function.scope)
+        activation = activations[key] = Activation(scope, function, arguments, site)
+        machine.activate(activation)
+    elif key == "shared":
+        _widen(machine, activation, arguments)
+    activation.callers[frame.activation] = None
+    if key == "shared":
+        return activation.result.made_at(site)
+    return Value(activation.result.atoms, activation.result.sources | {site})
+
+
+def _widen(machine: Any, activation: Activation, arguments: tuple[Value, ...]) -> None:
+    widened = tuple(map(join, activation.arguments, arguments))
+    if [value.atoms for value in widened] != [value.atoms for value in activation.arguments]:
+        activation.runs = min(activation.runs, 1)
+    if widened != activation.arguments:
+        activation.arguments = widened
+        machine.heap.stale[activation] = None
+
+
+def _bind(function: Function, parameters: n.Parameters, invocation: Invocation) -> tuple[Value, ...]:
+    positional = [*([function.bound] if function.bound is not None else ()), *invocation.args]
+    keywords = dict(invocation.keywords)
+    bound = []
+    for parameter in parameters.items:
+        if parameter.label == "*":
+            bound.append(stream(join_all([*positional, UNKNOWN]), "tuple") if invocation.open else items(positional))
+            positional = []
+        elif parameter.label == "**":
+            rest = [(TEXT, UNKNOWN)] if invocation.open else []
+            bound.append(new_dict(invocation.frame, (parameter.site, invocation.node.site), keywords, rest))
+        elif positional and not parameter.label:
+            bound.append(positional.pop(0))
+        elif parameter.name in keywords:
+            bound.append(keywords.pop(parameter.name))
+        else:
+            default = invocation.frame.heap.read(parameter.site, "default")
+            bound.append(_anything_like(default, parameter) if invocation.open or not default else default)
+    return tuple(bound)
+
+
+def _anything_like(default: Value, parameter: n.Parameter) -> Value:
+    """An argument from outside the project. A default of 1 may stand for any number, and None for anything."""
+    declared = parameter.annotation.label
+    if declared in ("int", "float", "bool", "str"):
+        value = as_value(Scalar(declared))
+    elif declared.endswith("Tensor"):
+        value = as_value(Tensor(dtype_class(declared)))
+    elif default.is_scalar("float", "bool", "str"):
+        value = default.map(lambda atom: atom._replace(const=None))
+    else:
+        value = join(UNKNOWN, default.map(lambda atom: atom._replace(const=None) if type(atom) is Scalar else atom))
+    return value.made_at(parameter.target.site)
+
+
+def entering(frame: Frame, parameter: n.Parameter, value: Value) -> Value:
+    """An argument as the function sees it."""
+    return Value(value.atoms, value.sources | {parameter.target.site}) if value.unknown else value
+
+
+def call_unseen(frame: Frame, function: Function, cls: Class | None) -> None:
+    """Run a function that nothing in the project calls, with arguments that are not known."""
+    node = frame.machine.project.node(function.site)
+    invocation = Invocation(frame, node, open=True)
+    decorators = objects.decorator_names(node)
+    bases = objects.outside_bases(frame.heap, cls) if cls else []
+    autograd = "torch.autograd.Function" in bases and node.label in ("forward", "backward")
+    if cls is not None and ("staticmethod" not in decorators or autograd):
+        if not frame.machine.instances[cls]:
+            _instantiate(cls, Invocation(frame, frame.machine.project.node(cls.site), open=True))
+        if function.site in frame.machine.activations:
+            return
+        owners: list[Atom] = [cls] if "classmethod" in decorators else list(frame.machine.instances[cls])[:4]
+        function = function._replace(bound=join_all(map(as_value, owners)))
+        if autograd and node.label == "backward":
+            gradient = as_value(Tensor("float", variable=("staticmethod" in decorators) if frame.split else None))
+            invocation.args = [gradient.made_at(p.target.site) for p in node.parameters.items[1:] if not p.label]
+        elif node.label in ("__getitem__", "__call__") and any(".data" in base for base in bases):
+            invocation.args = [FOREIGN]
+    _call_function(function, invocation)

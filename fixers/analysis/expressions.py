@@ -1,0 +1,299 @@
+"""Evaluate expressions abstractly, and record what each one was."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from fixers.analysis import objects, outside
+from fixers.analysis.hints import observed
+from fixers.analysis.library.containers import known_items, new_container, new_dict, spread_keywords
+from fixers.analysis.library.operators import binary, unary
+from fixers.analysis.names import lookup
+from fixers.analysis.narrowing import narrow
+from fixers.analysis.state import Frame, Invocation, merge_envs
+from fixers.analysis.values import (
+    BOTTOM,
+    NONE,
+    NOTHING,
+    TEXT,
+    TRUTH,
+    UNKNOWN,
+    Function,
+    ProjectModule,
+    Ref,
+    Scalar,
+    Tensor,
+    Value,
+    as_value,
+    constant,
+    items,
+    join,
+    join_all,
+    stream,
+)
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+MAX_KNOWN_ITEMS = 64
+
+
+def evaluate(frame: Frame, node: Node) -> Value:
+    return record(frame, node, _EVALUATE[type(node)](frame, node))
+
+
+def record(frame: Frame, node: Node, value: Value) -> Value:
+    """Complete the value with hints and observations, and add it to what the expression has been."""
+    machine, site = frame.machine, node.site
+    if value.atoms:
+        if not value.sources and type(next(iter(value.atoms))) not in (Ref, ProjectModule):
+            value = value.made_at(site)
+        if site in frame.hints.settled:
+            value = frame.hints.refine(site, value, frame.activation.scope.site, frame.split)
+        if machine.seen and (seen := machine.seen.get(node.file.path, {}).get((node.start, node.end))):
+            value = observed(value, seen, site)
+        old = machine.values.get(site)
+        machine.values[site] = value if old is None else join(old, value)
+    return value
+
+
+def _number(frame: Frame, node: n.Number) -> Value:
+    return UNKNOWN if isinstance(node.value, complex) else constant(node.value)
+
+
+def _string(frame: Frame, node: n.String) -> Value:
+    for field in node.children:
+        evaluate(frame, field)
+    if "b" in node.label and frame.era.python >= (3, 0):
+        return as_value(Scalar("bytes"))
+    text = node.value if node.end - node.start < 80 and not node.children else None
+    return constant(text) if isinstance(text, str) else TEXT
+
+
+def _attribute(frame: Frame, node: n.Attribute) -> Value:
+    return objects.attribute(frame, evaluate(frame, node.value), node.label, node)
+
+
+def _call(frame: Frame, node: n.Call) -> Value:
+    func = node.func
+    if not isinstance(func, n.Attribute):
+        return frame.machine.call(evaluate(frame, func), _invocation(frame, node))
+    receiver = evaluate(frame, func.value)
+    if not receiver.is_tensor:
+        record(frame, func, objects.attribute(frame, receiver, func.label, func))
+    result = frame.machine.call_method(receiver, func.label, _invocation(frame, node))
+    if func.label in outside.RESHAPES_IN_PLACE and result.is_tensor:
+        _reshaped(frame, func.value, result)
+    return result
+
+
+def _reshaped(frame: Frame, holder: Node, result: Value) -> None:
+    """After `x.unsqueeze_(0)` or `x.data.resize_(n)`, `x` has the new shape."""
+    through_data = isinstance(holder, n.Attribute) and holder.label == "data"
+    holder = holder.children[0] if through_data else holder
+    made = {"shape": result.shape, "zero_dim": False} | ({} if through_data else {"grad": result.common("grad")})
+    update_holder(frame, holder, lambda tensor: tensor._replace(**made))
+
+
+def update_holder(frame: Frame, holder: Node, change: Callable[[Tensor], Tensor]) -> None:
+    """Change the tensor that a variable or attribute holds."""
+    old = frame.env.get(holder.label) if isinstance(holder, n.Name) else None
+    old = old or frame.machine.values.get(holder.site, BOTTOM)
+    new = Value(old.map(lambda atom: change(atom) if type(atom) is Tensor else atom).atoms, old.sources)
+    if isinstance(holder, n.Name):
+        frame.bind(holder.label, new)
+    elif isinstance(holder, n.Attribute):
+        objects.store_attribute(frame, frame.machine.values.get(holder.value.site, BOTTOM), holder.label, new)
+
+
+def _invocation(frame: Frame, node: n.Call) -> Invocation:
+    args: list[Value] = []
+    call = Invocation(frame, node, args)
+    spread = False
+    for argument in node.arguments:
+        value = evaluate(frame, argument.value)
+        if argument.label == "*":
+            known = known_items(frame.heap, value)
+            if known is None:
+                call.open = spread = True
+                call.keywords["*"] = frame.machine.iterate(frame, value, argument) or UNKNOWN
+            elif not spread:
+                args += known
+        elif argument.label == "**":
+            keywords = spread_keywords(frame.heap, value)
+            call.keywords.update(keywords or {})
+            call.open |= keywords is None
+        elif argument.label:
+            call.keywords[argument.label] = value
+        elif not spread:
+            args.append(value)
+    return call
+
+
+def _subscript(frame: Frame, node: n.Subscript) -> Value:
+    return frame.machine.subscript(frame, evaluate(frame, node.value), evaluate(frame, node.index), node)
+
+
+def _slice(frame: Frame, node: n.Slice) -> Value:
+    for bound in node.children:
+        frame.hints.integer(evaluate(frame, bound))
+    return as_value(Ref("builtins.slice"))
+
+
+def _binary(frame: Frame, node: n.BinOp) -> Value:
+    return binary(frame, node.label, evaluate(frame, node.left), evaluate(frame, node.right), node)
+
+
+def _unary(frame: Frame, node: n.UnaryOp) -> Value:
+    return unary(frame, node.label, evaluate(frame, node.operand), node)
+
+
+def _comparison(frame: Frame, node: n.Compare) -> Value:
+    values = [evaluate(frame, child) for child in node.children]
+    if node.label in ("<", ">", "<=", ">=", "==", "!=", "<>"):
+        return binary(frame, node.label, values[0], values[1], node)
+    return TRUTH
+
+
+def _boolean(frame: Frame, node: n.BoolOp) -> Value:
+    envs, result = [], BOTTOM
+    for operand in node.children:
+        value = evaluate(frame, operand)
+        skips_none = node.label == "or" and operand is not node.children[-1]
+        result = join(result, value.where(lambda atom: atom != NOTHING) if skips_none else value)
+        envs.append(frame.env)
+        frame.env = narrow(frame, operand, node.label == "and")
+    frame.env = merge_envs(envs)
+    return result
+
+
+def _conditional(frame: Frame, node: n.IfExp) -> Value:
+    evaluate(frame, node.test)
+    before, result = frame.env, BOTTOM
+    for branch, env in ((node.body, narrow(frame, node.test, True)), (node.orelse, narrow(frame, node.test, False))):
+        frame.env = env
+        result = join(result, evaluate(frame, branch))
+    frame.env = before
+    return result
+
+
+def _named(frame: Frame, node: n.NamedExpr) -> Value:
+    frame.bind(node.target.label, value := evaluate(frame, node.value))
+    return value
+
+
+def _elements(frame: Frame, nodes: Sequence[Node]) -> tuple[list[Value], bool]:
+    """The values of a display, and whether they are exactly its items."""
+    values, exact = [], len(nodes) <= MAX_KNOWN_ITEMS
+    for node in nodes:
+        if isinstance(node, n.Starred):
+            values.append(frame.machine.iterate(frame, evaluate(frame, node.value), node))
+            exact = False
+        else:
+            values.append(evaluate(frame, node))
+    return values, exact
+
+
+def _tuple(frame: Frame, node: n.Tuple) -> Value:
+    values, exact = _elements(frame, node.children)
+    return items(values) if exact else stream(join_all(values), "tuple")
+
+
+def _display(frame: Frame, node: n.List | n.Set) -> Value:
+    values, exact = _elements(frame, node.children)
+    listed = isinstance(node, n.List)
+    return new_container(frame, node, "list" if listed else "set", join_all(values), values if exact else None)
+
+
+def _dict(frame: Frame, node: n.Dict) -> Value:
+    named, rest = {}, []
+    for entry in node.children:
+        key, value = [UNKNOWN, *(evaluate(frame, part) for part in entry.children)][-2:]
+        if isinstance(entry, n.Pair) and isinstance(key.const, str):
+            named[key.const] = value
+        else:
+            rest.append((key, value if isinstance(entry, n.Pair) else UNKNOWN))
+    return new_dict(frame, (node.site, frame.context), named, rest)
+
+
+def _comprehension(frame: Frame, node: n.Comprehension) -> Value:
+    before, frame.env = frame.env, dict(frame.env)
+    for clause in node.clauses:
+        unpack(frame, clause.target, frame.machine.iterate(frame, evaluate(frame, clause.iterable), clause.iterable))
+        for condition in clause.conditions:
+            evaluate(frame, condition)
+            frame.env = narrow(frame, condition, True)
+    if isinstance(node.element, n.Pair):
+        entry = evaluate(frame, node.element.key), evaluate(frame, node.element.value)
+        result = new_dict(frame, (node.site, frame.context), {}, [entry])
+    elif node.label in ("list", "set"):
+        result = new_container(frame, node, node.label, evaluate(frame, node.element))
+    else:
+        result = stream(evaluate(frame, node.element))
+    frame.env = before
+    return result
+
+
+def unpack(frame: Frame, target: Node, value: Value, store: Callable[[Frame, Node, Value], None] | None = None) -> None:
+    """Take a value apart for a target. `store` gets each part; without it, only names are bound."""
+    if isinstance(target, n.Tuple | n.List):
+        starred = any(isinstance(child, n.Starred) for child in target.children)
+        for child, part in zip(target.children, outside.unpacked(frame, value, target, starred)):
+            if isinstance(child, n.Starred):
+                child, part = child.value, new_container(frame, child, "list", part)
+            unpack(frame, child, part, store)
+    elif store:
+        store(frame, target, record(frame, target, value))
+    else:
+        frame.bind(target.label, record(frame, target, value))
+
+
+def define(frame: Frame, node: n.FunctionDef | n.Lambda) -> Value:
+    for parameter in node.parameters.items:
+        evaluate(frame, parameter.annotation)
+        if parameter.default:
+            frame.heap.write(parameter.site, "default", evaluate(frame, parameter.default))
+    function = Function(node.site, frame.scope)
+    frame.machine.defined.setdefault(node.site, (function, None))
+    if isinstance(node, n.Lambda):
+        frame.publish()
+    return as_value(function)
+
+
+def _yield(frame: Frame, node: n.Yield) -> Value:
+    value = evaluate(frame, node.value)
+    frame.yielded = join(frame.yielded, frame.machine.iterate(frame, value, node) if node.label else value)
+    return UNKNOWN
+
+
+def _opaque(frame: Frame, node: Node) -> Value:
+    for child in node.children:
+        evaluate(frame, child)
+    return TEXT if isinstance(node, n.Backticks) else UNKNOWN
+
+
+_EVALUATE: dict[type[Node], Callable[[Frame, Any], Value]] = {
+    n.Name: lookup,
+    n.Empty: lambda frame, node: NONE,
+    n.Number: _number,
+    n.String: _string,
+    n.Attribute: _attribute,
+    n.Call: _call,
+    n.Subscript: _subscript,
+    n.Slice: _slice,
+    n.BinOp: _binary,
+    n.UnaryOp: _unary,
+    n.Compare: _comparison,
+    n.BoolOp: _boolean,
+    n.IfExp: _conditional,
+    n.NamedExpr: _named,
+    n.Tuple: _tuple,
+    n.List: _display,
+    n.Set: _display,
+    n.Dict: _dict,
+    n.Comprehension: _comprehension,
+    n.Lambda: define,
+    n.Yield: _yield,
+    n.Await: _opaque,
+    n.Backticks: _opaque,
+    n.Starred: _opaque,
+    n.Pair: _opaque,
+}

@@ -1,0 +1,183 @@
+"""The questions that rules ask about a project."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from functools import cached_property
+
+from fixers.analysis import objects, outside
+from fixers.analysis.hints import Hints
+from fixers.analysis.interpreter import Interpreter
+from fixers.analysis.library.containers import known_items
+from fixers.analysis.summary import Project, is_stored
+from fixers.analysis.values import (
+    BOTTOM,
+    NOTHING,
+    UNKNOWN,
+    Class,
+    Container,
+    Instance,
+    Object,
+    Ref,
+    Super,
+    Value,
+    join_all,
+    parts_of,
+)
+from fixers.era import Era
+from fixers.observation import Observations
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+
+def analyse(
+    project: Project, eras: Mapping[str, Era], seen: Observations | None = None, names: Collection[str] = ()
+) -> "Facts":
+    """`names` are further qualified names that a star import may bring in."""
+    known = outside.known_names() | set(names)
+    run = Interpreter(project, eras, Hints(), seen or {}, known)
+    run.run()
+    if run.hints.collected:
+        shared = {site for site, callers in run.callers.items() if len(callers) > 1}
+        shared |= {site for site, runs in run.activations.items() if len({a.call_site for a in runs.values()}) > 1}
+        run = Interpreter(project, eras, Hints(run.hints, shared), seen or {}, known)
+        run.run()
+    return Facts(run)
+
+
+class Facts:
+    """Nodes may come from any file of the project."""
+
+    def __init__(self, run: Interpreter) -> None:
+        self._run = run
+        self.project = run.project
+        self.failures = run.failures
+        """Functions that the analysis could not follow, by site, with the error."""
+        self.exports = run.exports
+
+    def value(self, node: Node) -> Value:
+        """All that the expression can be. Of `x += y`, the target has the value before and the statement after."""
+        return self._run.values.get(node.site, UNKNOWN)
+
+    def names(self, node: Node) -> frozenset[str]:
+        """The qualified names that the expression can stand for; none if it can be anything else."""
+        value = self._run.values.get(node.site, BOTTOM)
+        return frozenset(ref.name for ref in value.of(Ref)) if value.only(Ref) else frozenset()
+
+    def name(self, node: Node) -> str | None:
+        """The one qualified name that it stands for, such as `torch.nn.functional.softmax` or `builtins.len`."""
+        names = self.names(node)
+        return next(iter(names)) if len(names) == 1 else None
+
+    def is_a(self, node: Node, *prefixes: str) -> bool:
+        """Whether it is always an instance of an outside class whose name starts so, or of a subclass of one."""
+        return self.value(node).every(lambda atom: any(name.startswith(prefixes) for name in self.classes(atom)))
+
+    def classes(self, atom: Hashable) -> list[str]:
+        """The outside classes that an object, instance or class is or derives from."""
+        if type(atom) is Super:
+            atom = atom.instance
+        if type(atom) is Instance:
+            atom = atom.cls
+        if type(atom) is Class:
+            return objects.outside_bases(self._run.heap, atom)
+        return [atom.name] if type(atom) is Object else []
+
+    def bases(self, definition: n.ClassDef) -> list[str]:
+        """The outside classes that a class of the project derives from, directly or not."""
+        return [name for cls in self.value(definition).of(Class) for name in self.classes(cls)]
+
+    def defines(self, node: Node, name: str) -> bool:
+        """Whether the value may be of a project class that has its own attribute of this name."""
+        value, heap = self.value(node), self._run.heap
+        if value.unknown and name in self.project.members:
+            return True
+        return (
+            any(heap.read(it, name) or objects.class_member(heap, it.cls, name) for it in value.of(Instance))
+            or any(objects.class_member(heap, it, name) for it in value.of(Class))
+            or any(objects.class_member(heap, it.instance.cls, name, it.after) for it in value.of(Super))
+        )
+
+    def held(self, value: Value, name: str) -> Value:
+        """An attribute of an object. Layers and transforms hold their constructor's arguments by name."""
+        return value.map(lambda atom: self._run.heap.read(atom, name))
+
+    def inputs(self, constructor: Node, position: int = 0) -> Value:
+        """What a layer, loss or transform made by this call is called with. Empty if no call of it was found."""
+        return self.held(self.value(constructor), f"<input {position}>")
+
+    def elements(self, value: Value) -> Value:
+        """What a tuple, list, set or iterator holds; of a dict, the values."""
+        return value.map(
+            lambda atom: (
+                self._run.heap.read(atom.key, "element")
+                if type(atom) is Container
+                else join_all(parts_of(atom)) or (BOTTOM if atom == NOTHING else UNKNOWN)
+            )
+        )
+
+    def items(self, value: Value) -> list[Value] | None:
+        """The items of a tuple or list of known length."""
+        return known_items(self._run.heap, value)
+
+    def cell(self, owner: Hashable, name: str) -> Value:
+        """What a library model noted in the heap."""
+        return self._run.heap.read(owner, name)
+
+    def origins(self, node: Node) -> list[Node]:
+        """The expressions that computed the value, in any file, with the project's calls that it came through."""
+        return [self.project.node(site) for site in sorted(self.value(node).sources)]
+
+    def uses(self, node: Node) -> Iterator[Node]:
+        """Where the value that this expression computes is consumed, in any file: look at each one's parent.
+
+        Places that only pass it on (assignments, returns, displays, arguments of the project's functions) are
+        left out, and followed.
+        """
+        sites = self._appearances.get(node.site) or [node.site]
+        return (
+            use
+            for use in map(self.project.node, sites)
+            if not is_stored(use) and not self._passes_on(use) or type(use.parent) is n.AugAssign
+        )
+
+    def appearances(self, node: Node) -> list[Node]:
+        """Every expression and target that the value reaches."""
+        return [self.project.node(site) for site in self._appearances.get(node.site) or [node.site]]
+
+    def callers(self, definition: Node) -> list[Node]:
+        """The expressions that call a function, lambda or class of the project; mostly Calls."""
+        return [self.project.node(site) for site in sorted(self._run.callers.get(definition.site, ()))]
+
+    def callees(self, call: Node) -> list[n.FunctionDef | n.Lambda]:
+        """The project's functions that this expression calls; of a module, its `forward`."""
+        found = map(self.project.node, self._callees.get(call.site, ()))
+        return [node for node in found if isinstance(node, n.FunctionDef | n.Lambda)]
+
+    def _passes_on(self, node: Node) -> bool:
+        match parent := node.parent:
+            case n.Assign():
+                return not any(isinstance(target, n.Tuple | n.List | n.Subscript) for target in parent.targets)
+            case n.Return():
+                function = parent.enclosing(n.FunctionDef)
+                return function is not None and function.site in self._run.callers
+            case n.IfExp():
+                return node is not parent.test
+            case n.Argument(parent=n.Call() as call):
+                return call.site in self._callees
+        return False
+
+    @cached_property
+    def _appearances(self) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        for site, value in self._run.values.items():
+            for source in value.sources:
+                found[source].append(site)
+        return found
+
+    @cached_property
+    def _callees(self) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        for function, callers in self._run.callers.items():
+            for site in callers:
+                found[site].append(function)
+        return found

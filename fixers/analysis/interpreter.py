@@ -1,0 +1,152 @@
+"""Run a project abstractly: every module, then every function that no module reached."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from fixers.analysis import calls, objects, outside
+from fixers.analysis.expressions import evaluate
+from fixers.analysis.hints import Hints
+from fixers.analysis.modules import Modules
+from fixers.analysis.scopes import Bindings, bindings
+from fixers.analysis.state import Activation, Frame, Heap, Invocation, Scope
+from fixers.analysis.statements import assign, execute
+from fixers.analysis.summary import Project
+from fixers.analysis.values import NONE, UNKNOWN, Class, Function, Instance, Value, join, stream
+from fixers.era import Era
+from fixers.observation import Observations
+from fixers.syntax import nodes as n
+from fixers.syntax.base import SITE_BITS, Node
+
+MAX_RUNS = 5
+"""How often one activation runs before what it has found is taken as all."""
+RECURSION_LIMIT = 20_000
+
+
+class Interpreter:
+    def __init__(
+        self, project: Project, eras: Mapping[str, Era], hints: Hints, seen: Observations, names: Collection[str]
+    ) -> None:
+        self.project, self.eras, self.hints, self.seen = project, eras, hints, seen
+        self.known_names = names
+        """Qualified names that a star import may bring in."""
+        self.heap = Heap()
+        self.modules = Modules(project)
+        self.values: dict[int, Value] = {}
+        self.callers: dict[int, set[int]] = defaultdict(set)
+        """By function: the sites that call it."""
+        self.exports: dict[tuple[int, str], set[int]] = defaultdict(set)
+        """By file and name: the sites in other files that read it from there."""
+        self.failures: dict[int, str] = {}
+        self.activations: dict[int, dict[Any, Activation]] = defaultdict(dict)
+        self.defined: dict[int, tuple[Function, Class | None]] = {}
+        self.instances: dict[Class, dict[Instance, None]] = defaultdict(dict)
+        self.methods: dict[str, dict[Class, None]] = defaultdict(dict)
+        self.class_scopes: dict[tuple[int, Scope], Scope] = {}
+        self.carried: dict[int, frozenset[str]] = {}
+        self._bindings: dict[int, Bindings] = {}
+        self._module_runs: dict[int, Activation] = {}
+        self.heap.write("watched", "element", UNKNOWN)
+        self.heap.write("watched", "loose", UNKNOWN)
+
+    def run(self) -> None:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+        for number in range(len(self.project.summaries)):
+            self.module_scope(number)
+            self._settle()
+        tried: set[int] = set()
+        while waiting := [site for site in self.defined if site not in self.activations and site not in tried]:
+            for site in sorted(waiting, key=self._callers_first):
+                tried.add(site)
+                if site not in self.activations:
+                    calls.call_unseen(self._outside_frame(site), *self.defined[site])
+                    self._settle()
+
+    def _callers_first(self, site: int) -> tuple[int, bool, int]:
+        """A helper should get its arguments from its callers, which mostly have no caller and come later."""
+        name = self.project.node(site).label
+        self.project.trim()
+        return -(site >> SITE_BITS), name in self.project.mentioned and name != "forward", -site
+
+    def _outside_frame(self, site: int) -> Frame:
+        activation = self._module_runs[site >> SITE_BITS]
+        return Frame(self, activation.scope, Activation(activation.scope, runs=MAX_RUNS), self.era_at(site))
+
+    def _settle(self) -> None:
+        while self.heap.stale:
+            self.activate(next(iter(self.heap.stale)))
+        self.project.trim()
+
+    def era_at(self, site: int) -> Era:
+        return self.eras[self.project.summaries[site >> SITE_BITS].path]
+
+    def new_scope(self, node: Node, kind: str, parent: Scope | None) -> Scope:
+        if node.site not in self._bindings:
+            self._bindings[node.site] = bindings(node)
+        return Scope(node.site, kind, parent, self._bindings[node.site])
+
+    def module_scope(self, number: int) -> Scope:
+        """Import a file, once."""
+        if number not in self._module_runs:
+            self._module_runs[number] = Activation(self.new_scope(self.project.module(number), "module", None))
+            self.activate(self._module_runs[number])
+        return self._module_runs[number].scope
+
+    def activate(self, activation: Activation) -> None:
+        self.heap.stale.pop(activation, None)
+        if activation.runs >= MAX_RUNS:
+            return
+        activation.runs += 1
+        site = activation.scope.site
+        frame = Frame(self, activation.scope, activation, self.era_at(site))
+        outer, self.heap.reader = self.heap.reader, activation
+        activation.running = True
+        try:
+            result = self._run_body(frame, self.project.node(site))
+        except Exception as error:  # one odd function must not cost the whole project its migration
+            self.failures[site] = f"{type(error).__name__}: {error}"
+            result = UNKNOWN
+        finally:
+            activation.running, self.heap.reader = False, outer
+        frame.publish()
+        grown = join(activation.result, result)
+        if grown != activation.result:
+            activation.result = grown
+            self.heap.stale.update(activation.callers)
+
+    def _run_body(self, frame: Frame, node: Node) -> Value:
+        if isinstance(node, n.FunctionDef | n.Lambda):
+            for parameter, value in zip(node.parameters.items, frame.activation.arguments):
+                assign(frame, parameter.target, calls.entering(frame, parameter, value))
+            if isinstance(node, n.Lambda):
+                return evaluate(frame, node.body)
+            node = node.body
+        execute(frame, node)
+        if frame.scope.bindings.generator:
+            return stream(frame.yielded)
+        return frame.returned if frame.dead else join(frame.returned, NONE)
+
+    def outside_bases(self, cls: Class) -> list[str]:
+        return objects.outside_bases(self.heap, cls)
+
+    def call(self, callee: Value, call: Invocation) -> Value:
+        return calls.call(callee, call)
+
+    def call_method(self, receiver: Value, name: str, call: Invocation) -> Value:
+        return calls.call_method(receiver, name, call)
+
+    def attribute(self, frame: Frame, owner: Value, name: str, node: Node) -> Value:
+        return objects.attribute(frame, owner, name, node)
+
+    def iterate(self, frame: Frame, value: Value, node: Node) -> Value:
+        return value.map(
+            lambda atom: objects.special(frame, atom, "__iter__", node) or outside.iterate(frame, atom, node)
+        )
+
+    def subscript(self, frame: Frame, owner: Value, index: Value, node: Node) -> Value:
+        return owner.map(
+            lambda atom: (
+                objects.special(frame, atom, "__getitem__", node, index) or outside.subscript(frame, atom, index, node)
+            )
+        )

@@ -1,0 +1,157 @@
+"""Lists, sets, dicts and tuples.
+
+A container's heap cells are `element`, `key`, `items` (a list as written, void once `changed`), one `[name` for each
+constant string key, `names`, and `loose` for what was stored under other keys.
+"""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from fixers.analysis.state import Frame, Heap, Invocation
+from fixers.analysis.values import (
+    BOTTOM,
+    INT,
+    NONE,
+    TEXT,
+    TRUTH,
+    UNKNOWN,
+    Container,
+    Items,
+    Ref,
+    Stream,
+    Value,
+    as_value,
+    constant,
+    items,
+    join,
+    join_all,
+    stream,
+)
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+SLICE = as_value(Ref("builtins.slice"))
+
+
+def new_container(frame: Frame, node: Node, kind: str, element: Value, known: Sequence[Value] | None = None) -> Value:
+    key = (node.site, frame.context)
+    frame.heap.write(key, "element", element)
+    if known is None or kind != "list":
+        frame.heap.write(key, "changed", TRUTH)
+    else:
+        frame.heap.write(key, "items", items(known))
+    return as_value(Container(kind, key))
+
+
+def new_dict(frame: Frame, key: Hashable, named: dict[str, Value], rest: Sequence[tuple[Value, Value]] = ()) -> Value:
+    made = Container("dict", key)
+    for name, value in [*((constant(name), value) for name, value in named.items()), *rest]:
+        store(frame.heap, made, name, value)
+    return as_value(made)
+
+
+def store(heap: Heap, container: Container, index: Value, value: Value) -> None:
+    heap.write(container.key, "element", value)
+    if container.kind != "dict":
+        heap.write(container.key, "changed", TRUTH)
+        return
+    heap.write(container.key, "key", index)
+    if isinstance(index.const, str):
+        heap.write(container.key, f"[{index.const}", value)
+        heap.write(container.key, "names", as_value(Ref(index.const)))
+    else:
+        heap.write(container.key, "loose", value)
+
+
+def known_items(heap: Heap, value: Value) -> list[Value] | None:
+    def written(atom: Any) -> Any:
+        if type(atom) is Container and not heap.read(atom.key, "changed"):
+            return heap.read(atom.key, "items") or atom
+        return atom
+
+    whole = value.map(written).atoms
+    return list(only.items) if len(whole) == 1 and type(only := next(iter(whole))) is Items else None
+
+
+def spread_keywords(heap: Heap, value: Value) -> dict[str, Value] | None:
+    """What `**value` passes, if that is known."""
+    dicts = value.of(Container)
+    if len(value.atoms) != 1 or not dicts or heap.read(dicts[0].key, "loose"):
+        return None
+    names = heap.read(dicts[0].key, "names")
+    return (
+        {ref.name: heap.read(dicts[0].key, f"[{ref.name}") for ref in names.of(Ref)}
+        if names.only(Ref) or not names
+        else None
+    )
+
+
+def elements(heap: Heap, atom: Container | Items | Stream) -> Value:
+    if isinstance(atom, Container):
+        return heap.read(atom.key, "key" if atom.kind == "dict" else "element")
+    return join_all(atom.items) if isinstance(atom, Items) else atom.element
+
+
+def item(frame: Frame, atom: Container | Items | Stream, index: Value, node: Node) -> Value:
+    heap = frame.heap
+    if isinstance(atom, Container) and atom.kind == "dict":
+        if isinstance(index.const, str):
+            return join(heap.read(atom.key, f"[{index.const}"), heap.read(atom.key, "loose")) or UNKNOWN
+        return heap.read(atom.key, "element")
+    known = known_items(heap, as_value(atom))
+    if index.atoms != SLICE.atoms:
+        frame.hints.integer(index)
+        exact = known is not None and isinstance(index.const, int) and -len(known) <= index.const < len(known)
+        return known[index.const] if known and exact else elements(heap, atom)
+    cut = constant_slice(frame, node.children[1]) if isinstance(node, n.Subscript) else None
+    kept = known[cut] if known is not None and cut else None
+    if isinstance(atom, Container):
+        return new_container(frame, node, "list", elements(heap, atom) if kept is None else join_all(kept), kept)
+    return stream(elements(heap, atom), "tuple") if kept is None else items(kept)
+
+
+def constant_slice(frame: Frame, node: Node) -> slice | None:
+    if not isinstance(node, n.Slice):
+        return None
+    bounds = [frame.machine.values.get(bound.site, BOTTOM).const if bound else None for bound in node.children]
+    known = all(isinstance(value, int) or not bound for value, bound in zip(bounds, node.children))
+    return slice(*bounds) if known and bounds[2] != 0 else None
+
+
+def call_method(atom: Container, name: str, call: Invocation) -> Value:
+    heap, last = call.frame.heap, call.args[-1] if call.args else BOTTOM
+    keys, held = heap.read(atom.key, "key"), heap.read(atom.key, "element")
+    if name in ("append", "appendleft", "add", "insert"):
+        store(heap, atom, INT, last)
+    elif name == "update" and atom.kind == "dict":
+        for keyword, value in call.keywords.items():
+            store(heap, atom, constant(keyword), value)
+        if last:
+            store(heap, atom, UNKNOWN, last.map(lambda other: _values(heap, other)))
+    elif name in ("extend", "update"):
+        store(heap, atom, INT, call.elements(last))
+    elif atom.kind == "dict" and name in ("get", "pop", "setdefault") and call.args:
+        if name == "setdefault":
+            store(heap, atom, call.args[0], last)
+        return join(item(call.frame, atom, call.args[0], call.node), call.arg(1) or NONE)
+    elif name in ("pop", "popleft", "remove", "sort", "reverse", "clear"):
+        heap.write(atom.key, "changed", TRUTH)
+        return held if name.startswith("pop") else NONE
+    else:
+        views = {"keys": keys, "values": held, "items": items((keys, held))}
+        if name.removeprefix("iter").removeprefix("view") in views:
+            return stream(views[name.removeprefix("iter").removeprefix("view")], "view")
+        return {"copy": as_value(atom), "index": INT, "count": INT, "has_key": TRUTH}.get(name, UNKNOWN)
+    return NONE
+
+
+def _values(heap: Heap, atom: Any) -> Value:
+    return heap.read(atom.key, "element") if type(atom) is Container else UNKNOWN
+
+
+def text_method(name: str, call: Invocation) -> Value:
+    if name in ("split", "rsplit", "splitlines", "partition", "rpartition"):
+        return new_container(call.frame, call.node, "list", TEXT)
+    if name in ("find", "rfind", "index", "rindex", "count"):
+        return INT
+    return TRUTH if name.startswith(("is", "starts", "ends")) else TEXT

@@ -1,0 +1,85 @@
+"""Which file an import means, and the usual spelling of names that have several."""
+
+import posixpath
+import re
+import sys
+from collections import defaultdict
+from functools import cache
+
+from fixers.analysis.summary import Project
+
+LIBRARIES = frozenset(
+    {"torch", "torchvision", "numpy", "scipy", "PIL", "yaml", "sklearn", "pandas", "matplotlib", "six", "tqdm", "cv2"}
+    | sys.stdlib_module_names
+)
+
+_ALIASES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"torch\.autograd\.(?:variable|function)\.(Variable|Function)\b", r"torch.autograd.\1"),
+        (r"torch\.nn\.(?:modules(?:\.[a-z]+)?|parameter|parallel(?:\.data_parallel)?)\.([A-Z]\w+)", r"torch.nn.\1"),
+        (r"torch\.nn\.utils\.clip_grad\.", "torch.nn.utils."),
+        (r"torch\.optim\.(?!lr_scheduler|swa)[a-z_]+\.([A-Z]\w+)", r"torch.optim.\1"),
+        (r"torch\.utils\.data\.(?:dataloader|dataset|sampler)\.([A-Z]\w+)", r"torch.utils.data.\1"),
+        (r"torch\.distributions\.[a-z_]+\.([A-Z]\w+)", r"torch.distributions.\1"),
+        (r"torch\.cuda\.amp\.(?:autocast_mode|grad_scaler)\.", "torch.cuda.amp."),
+        (r"torch\.(?:serialization\.(load|save)|functional\.(\w+))\b", r"torch.\1\2"),
+        (r"torchvision\.transforms\.transforms\.([A-Z]\w+)", r"torchvision.transforms.\1"),
+        (r"torchvision\.datasets\.[a-z_\d]+\.([A-Z]\w+)", r"torchvision.datasets.\1"),
+        (r"(?:__builtin__|six\.moves\.builtins)\.", "builtins."),
+    ]
+]
+
+
+@cache
+def canonical(name: str) -> str:
+    for pattern, replacement in _ALIASES:
+        if pattern.match(name):
+            return pattern.sub(replacement, name, 1)
+    return name
+
+
+class Modules:
+    """Modules are named by their path without a suffix; a package, by its folder."""
+
+    def __init__(self, project: Project) -> None:
+        self._package = project.package
+        self.files: dict[str, int] = {}
+        self._folders = {""}
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path, number in project.numbers.items():
+            folder, name = posixpath.split(path)
+            if name.endswith(".py"):
+                self.files[folder if name == "__init__.py" else path[:-3]] = number
+                while folder not in self._folders:
+                    self._folders.add(folder)
+                    folder = posixpath.dirname(folder)
+        for module in sorted(self._folders | self.files.keys()):
+            self._by_name[posixpath.basename(module)].append(module)
+
+    def child(self, module: str, name: str) -> str | None:
+        path = posixpath.join(module, name)
+        return path if path in self.files or path in self._folders else None
+
+    def relative(self, importer: str, level: int) -> str:
+        for _ in range(level):
+            importer = posixpath.dirname(importer)
+        return importer
+
+    def top_level(self, importer: str, name: str, python2: bool) -> str | None:
+        """The project's module that `import name` finds in the file `importer`, if any."""
+        folder = posixpath.dirname(importer)
+        library = name in LIBRARIES
+        while True:
+            found = self.child(folder, name)
+            # A script's own folder comes first on the path. A package's does only in Python 2.
+            shadows = found in self.files and (python2 or folder not in self.files)
+            if found and found + ".py" != importer and (shadows or not library):
+                return found
+            if not folder:
+                break
+            folder, python2 = posixpath.dirname(folder), False
+        if name == self._package and "" in self.files:
+            return ""
+        candidates = [module for module in self._by_name.get(name, ()) if module + ".py" != importer]
+        return candidates[0] if len(candidates) == 1 and not library else None  # reached through sys.path

@@ -1,0 +1,129 @@
+"""Attributes of the project's classes and instances, and of everything else."""
+
+from typing import Any
+
+from fixers.analysis import outside
+from fixers.analysis.modules import canonical
+from fixers.analysis.names import module_attribute
+from fixers.analysis.state import Frame, Heap, Invocation
+from fixers.analysis.values import (
+    BOTTOM,
+    UNKNOWN,
+    Atom,
+    Class,
+    Function,
+    Instance,
+    Object,
+    ProjectModule,
+    Ref,
+    Super,
+    Value,
+    as_value,
+    join,
+)
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+MAX_BASES = 8
+
+
+def lineage(heap: Heap, cls: Class) -> list[Atom]:
+    """The class, then its bases in the project, then those outside it."""
+    found: list[Atom] = [cls]
+    for member in found:
+        if type(member) is Class:
+            for position in range(MAX_BASES):
+                bases = heap.read(member.scope, f"<base {position}>")
+                if not bases:
+                    break
+                found += [base for base in sorted(bases.atoms, key=str) if base not in found]
+    return sorted(found, key=lambda member: type(member) is not Class)
+
+
+def outside_bases(heap: Heap, cls: Class) -> list[str]:
+    return [base.name for base in lineage(heap, cls) if type(base) is Ref and base.name != "builtins.object"]
+
+
+def class_member(heap: Heap, cls: Class, name: str, after: Class | None = None) -> Value:
+    members = lineage(heap, cls)
+    for member in members[members.index(after) + 1 :] if after in members else members:
+        if type(member) is Class and (value := heap.read(member.scope, name)):
+            return value
+    return BOTTOM
+
+
+def decorator_names(node: Node) -> set[str]:
+    return {decorator.label for decorator in node.decorators} if isinstance(node, n.FunctionDef) else set()
+
+
+def member(frame: Frame, owner: Instance | Class | Super, name: str, node: Node) -> Value:
+    """What the project's own code gives the attribute. Nothing, if it is inherited from outside or missing."""
+    instance = owner.instance if type(owner) is Super else owner
+    cls: Any = instance.cls if type(instance) is Instance else instance
+
+    def bind(atom: Atom) -> Atom | Value:
+        if type(atom) is not Function or atom.bound is not None:
+            return atom
+        decorators = decorator_names(frame.machine.project.node(atom.site))
+        if "classmethod" in decorators:
+            return atom._replace(bound=as_value(cls))
+        if "staticmethod" in decorators or instance is cls:
+            return atom
+        method = atom._replace(bound=as_value(instance))
+        if decorators & {"property", "cached_property", "lazy_property"}:
+            return frame.machine.call(as_value(method), Invocation(frame, node))
+        return method
+
+    declared = class_member(frame.heap, cls, name, owner.after if type(owner) is Super else None)
+    bound = declared.map(bind) if declared.of(Function) else declared
+    return join(frame.heap.read(owner, name), bound) if type(owner) is Instance else bound
+
+
+def special(frame: Frame, atom: Atom, name: str, node: Node, *args: Value) -> Value:
+    """The result of an instance's own `__iter__`, `__getitem__` and the like; nothing if it has none."""
+    if type(atom) is not Instance:
+        return BOTTOM
+    method = member(frame, atom, name, node)
+    result = frame.machine.call(method, Invocation(frame, node, args)) if method else BOTTOM
+    if name != "__iter__":
+        return result
+    if not method:
+        return special(frame, atom, "__getitem__", node, UNKNOWN)
+    return result.map(
+        lambda iterator: (
+            special(frame, iterator, "__next__", node)
+            or special(frame, iterator, "next", node)
+            or outside.iterate(frame, iterator, node)
+        )
+    )
+
+
+def attribute(frame: Frame, owner: Value, name: str, node: Node) -> Value:
+    def of(atom: Any) -> Atom | Value:
+        kind = type(atom)
+        if kind is Ref:
+            return outside.reference(canonical(f"{atom.name}.{name}"))
+        if kind is ProjectModule:
+            return module_attribute(frame, atom, name, node)
+        if kind in (Instance, Class, Super):
+            if found := member(frame, atom, name, node):
+                return found
+            bases = outside_bases(frame.heap, atom.cls) if kind is Instance else []
+            return outside.inherited_attribute(frame, atom, bases, name, node)
+        if kind is Object and (found := frame.heap.read(atom, name)):
+            return found
+        return outside.attribute(frame, atom, owner, name, node)
+
+    return owner.map(of)
+
+
+def store_attribute(frame: Frame, owner: Value, name: str, value: Value) -> None:
+    for atom in owner.atoms:
+        if type(atom) is Instance or type(atom) is Object:
+            frame.heap.write(atom, name, value)
+        elif type(atom) is Class:
+            frame.heap.write(atom.scope, name, value)
+        elif type(atom) is ProjectModule and (number := frame.machine.modules.files.get(atom.path)) is not None:
+            scope = frame.machine.module_scope(number)
+            scope.rebound.add(name)
+            frame.heap.write(scope, name, value)

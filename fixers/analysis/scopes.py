@@ -1,0 +1,83 @@
+"""Which names a function, class or module binds."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fixers.analysis.summary import is_stored
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+SCOPES = (n.FunctionDef, n.Lambda, n.ClassDef, n.Module)
+
+
+class Bindings(NamedTuple):
+    names: frozenset[str]
+    in_comprehensions: frozenset[str]
+    declared: dict[str, str]
+    """Names declared `global` or `nonlocal`, with that word."""
+    generator: bool
+
+
+def own_nodes(scope: Node) -> Iterator[Node]:
+    """The nodes of a scope or statement in source order, with nested definitions but not their insides."""
+    waiting = list(reversed(scope.children))
+    while waiting:
+        node = waiting.pop()
+        yield node
+        if not isinstance(node, SCOPES):
+            waiting.extend(reversed(node.children))
+
+
+def bindings(scope: Node) -> Bindings:
+    names, in_comprehensions = set(), set()
+    declared: dict[str, str] = {}
+    generator = False
+    for node in own_nodes(scope):
+        if type(node) is n.Name:
+            if node.parent is not scope and is_stored(node):
+                clause = node.enclosing(n.ForClause)
+                (in_comprehensions if clause and clause.target.contains(node) else names).add(node.label)
+        elif isinstance(node, n.FunctionDef | n.ClassDef):
+            names.add(node.label)
+        elif isinstance(node, n.Alias):
+            names.add(node.bound)
+        elif isinstance(node, n.Case):
+            names.update(node.label.split(","))
+        elif isinstance(node, n.Keyword) and node.label in ("global", "nonlocal"):
+            declared.update((name.label, node.label) for name in node.children)
+        elif isinstance(node, n.Yield):
+            generator = True
+    return Bindings(frozenset(names - declared.keys()), frozenset(in_comprehensions), declared, generator)
+
+
+def scope_of(node: Node) -> Node:
+    """The function, lambda, class or module whose body holds the node."""
+    for ancestor in node.ancestors():
+        if isinstance(ancestor, n.Module) or (isinstance(ancestor, SCOPES) and node is ancestor.children[-1]):
+            return ancestor
+        node = ancestor
+    return node
+
+
+def carried(loop: n.For | n.While) -> frozenset[str]:
+    """The names that an iteration may read before it has assigned them."""
+    found: set[str] = set()
+
+    def visit(node: Node, assigned: set[str]) -> None:
+        if type(node) is n.Name:
+            if is_stored(node) and type(node.parent) is not n.AugAssign:
+                assigned.add(node.label)
+            elif node.label not in assigned:
+                found.add(node.label)
+        elif isinstance(node, n.For):
+            visit(node.iterable, assigned)
+            inside = set(assigned)
+            for part in (node.target, node.body, node.orelse):
+                visit(part, inside)
+        else:
+            inside = set(assigned) if type(node) in (n.Block, n.Comprehension, n.Parameters) else assigned
+            for child in reversed(node.children) if type(node) in (n.Assign, n.Comprehension) else node.children:
+                visit(child, inside)
+
+    visit(loop, set())
+    return frozenset(found)

@@ -1,0 +1,175 @@
+"""The state of the abstract run: scopes, frames, the heap, and what library models may ask of the interpreter."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from fixers.analysis.hints import Hints
+from fixers.analysis.scopes import Bindings
+from fixers.analysis.summary import Project
+from fixers.analysis.values import BOTTOM, Atom, Function, Object, Value, as_value, join
+from fixers.era import Era
+from fixers.syntax.base import Node
+
+Env = dict[str, Value]
+
+
+@dataclass(eq=False, slots=True)
+class Scope:
+    """Its variables, as nested functions and other modules see them, are heap cells owned by the scope."""
+
+    site: int
+    kind: str
+    """`module`, `class` or `function`."""
+    parent: "Scope | None"
+    bindings: Bindings
+    stars: list[Atom] = field(default_factory=list)
+    rebound: set[str] = field(default_factory=set)
+    """Names that nested functions assign through `global` or `nonlocal`."""
+
+
+@dataclass(eq=False, slots=True)
+class Activation:
+    """One module, or one function with one set of arguments. It runs again when something that it read grows."""
+
+    scope: Scope
+    function: Function | None = None
+    arguments: tuple[Value, ...] = ()
+    call_site: int = -1
+    result: Value = BOTTOM
+    callers: dict["Activation", None] = field(default_factory=dict)
+    runs: int = 0
+    running: bool = False
+
+
+class Heap:
+    """Attributes, container contents and shared variables. A cell holds all that was ever written to it."""
+
+    def __init__(self) -> None:
+        self.cells: dict[tuple[Hashable, str], Value] = {}
+        self.stale: dict[Activation, None] = {}
+        self.reader: Activation | None = None
+        self._readers: dict[tuple[Hashable, str], dict[Activation, None]] = defaultdict(dict)
+
+    def read(self, owner: Hashable, name: str) -> Value:
+        cell = owner, name
+        if self.reader is not None:
+            self._readers[cell][self.reader] = None
+        return self.cells.get(cell, BOTTOM)
+
+    def write(self, owner: Hashable, name: str, value: Value) -> None:
+        cell = owner, name
+        old = self.cells.get(cell, BOTTOM)
+        new = join(old, value)
+        if new is not old and new != old:
+            self.cells[cell] = new
+            self.stale.update(self._readers.pop(cell, {}))
+
+
+class Machine(Protocol):
+    project: Project
+    heap: Heap
+    hints: Hints
+
+    def call(self, callee: Value, call: "Invocation") -> Value: ...
+    def attribute(self, frame: "Frame", owner: Value, name: str, node: Node) -> Value: ...
+    def call_method(self, receiver: Value, name: str, call: "Invocation") -> Value: ...
+    def iterate(self, frame: "Frame", value: Value, node: Node) -> Value: ...
+    def subscript(self, frame: "Frame", owner: Value, index: Value, node: Node) -> Value: ...
+
+
+class Frame:
+    """Local variables, followed statement by statement."""
+
+    def __init__(self, machine: Any, scope: Scope, activation: Activation, era: Era) -> None:
+        self.machine, self.scope, self.activation, self.era = machine, scope, activation, era
+        self.heap: Heap = machine.heap
+        self.hints: Hints = machine.hints
+        self.env: Env = {}
+        self.unpublished: set[str] = set()
+        self.dead = False
+        """Control cannot get here. The code is still read, so that its names resolve."""
+        self.returned = self.yielded = BOTTOM
+        self.loops: list[tuple[list[Env], list[Env]]] = []
+        """For each enclosing loop, the variables at each `break` and at each `continue`."""
+
+    @property
+    def split(self) -> bool:
+        """Whether Tensors and Variables were two kinds, and nothing had rank 0."""
+        return self.era.torch < (0, 4)
+
+    @property
+    def context(self) -> Hashable:
+        """Tells apart the objects that one expression makes for different callers and owners."""
+        function = self.activation.function
+        owners = [getattr(atom, "site", 0) for atom in function.bound.atoms] if function and function.bound else []
+        return self.activation.call_site, min(owners, default=0)
+
+    def bind(self, name: str, value: Value) -> None:
+        self.env[name] = value
+        self.unpublished.add(name)
+
+    def publish(self) -> None:
+        """Let other functions see the variables as they are now."""
+        for name in self.unpublished & self.env.keys():
+            self.heap.write(self.scope, name, self.env[name])
+        self.unpublished &= self.unpublished - self.env.keys()
+
+
+def merge_envs(envs: Sequence[Env]) -> Env:
+    merged = dict(envs[0])
+    for env in envs[1:]:
+        for name, value in env.items():
+            old = merged.get(name)
+            if old is not value:
+                merged[name] = value if old is None else join(old, value)
+    return merged
+
+
+@dataclass(slots=True)
+class Invocation:
+    """The arguments of one call."""
+
+    frame: Frame
+    node: Node
+    args: Sequence[Value] = ()
+    keywords: dict[str, Value] = field(default_factory=dict)
+    open: bool = False
+    """There may be more arguments, behind `*` or `**`."""
+    name: str = ""
+    """The library function or method being called."""
+
+    @property
+    def machine(self) -> Machine:
+        return self.frame.machine
+
+    @property
+    def values(self) -> list[Value]:
+        return [*self.args, *self.keywords.values()]
+
+    def arg(self, position: int | None, keyword: str | None = None) -> Value | None:
+        if keyword in self.keywords:
+            return self.keywords[keyword]
+        return self.args[position] if position is not None and position < len(self.args) else None
+
+    def const(self, position: int | None, keyword: str | None = None, default: Any = None) -> Any:
+        """The argument's constant value, `default` if it is absent, and None if it is not known."""
+        value = self.arg(position, keyword)
+        return (None if self.open else default) if value is None else value.const
+
+    def with_args(self, *args: Value) -> "Invocation":
+        return Invocation(self.frame, self.node, args)
+
+    def shifted(self) -> "Invocation":
+        """Without the first argument."""
+        return Invocation(self.frame, self.node, self.args[1:], self.keywords, self.open, self.name)
+
+    def elements(self, value: Value) -> Value:
+        return self.machine.iterate(self.frame, value, self.node)
+
+    def new_object(self, name: str, **attributes: Value) -> Value:
+        made = Object(name, self.node.site, self.frame.context)
+        for attribute, value in attributes.items():
+            self.frame.heap.write(made, attribute, value)
+        return as_value(made)

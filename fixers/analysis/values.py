@@ -1,0 +1,333 @@
+"""What an expression can be: a set of atoms, and the expressions that made them.
+
+Atoms describe the program as its own era ran it. Fields that say how today's torch differs are marked as such.
+"""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, NamedTuple, TypeVar
+
+FLOAT, LONG, BYTE, BOOL = "float", "long", "byte", "bool"
+"""Classes of dtype. LONG is any signed integer. BOOL is bool today: a comparison gave uint8 before torch 1.2."""
+INTEGRAL = (LONG, BYTE, BOOL)
+
+DENSE, INHERITED, PERMUTED = range(3)
+"""Layouts. INHERITED is a result that used to be contiguous and today keeps a permuted operand's strides."""
+
+Shape = tuple[int | None, ...]
+T = TypeVar("T")
+
+
+class Unknown(NamedTuple):
+    volatile: bool | None = False
+    foreign: bool = False
+    """It came from a loader, a file or another library, so it carries no graph."""
+    tag: str = "unknown"
+
+
+class Tensor(NamedTuple):
+    """None in any field means unknown; in `volatile`, sometimes."""
+
+    dtype: str | None = None
+    shape: Shape | None = None
+    variable: bool | None = None
+    """In 0.3, a Variable and not a plain Tensor."""
+    zero_dim: bool = False
+    """In 0.3 its shape was (1,); today it is ()."""
+    layout: int = DENSE
+    grad: bool | None = None
+    """Whether it requires grad today."""
+    volatile: bool | None = False
+    device: str | None = None
+
+    @property
+    def rank(self) -> int | None:
+        return None if self.shape is None else len(self.shape)
+
+
+class Array(NamedTuple):
+    dtype: str | None = None
+    shape: Shape | None = None
+    zero_dim: bool = False
+    """It came from a tensor that is `zero_dim`."""
+    tag: str = "array"
+
+    @property
+    def rank(self) -> int | None:
+        return None if self.shape is None else len(self.shape)
+
+
+class Scalar(NamedTuple):
+    type: str
+    """`int`, `float`, `bool`, `str`, `bytes` or `none`."""
+    const: Any = None
+    boxed: bool = False
+    """In 0.3 a Python number; today a 0-dim tensor."""
+    numpy: bool = False
+    tag: str = "scalar"
+
+
+class Items(NamedTuple):
+    """A tuple of known length."""
+
+    items: tuple["Value", ...]
+    tag: str = "items"
+
+
+class Stream(NamedTuple):
+    """An immutable iterable of unknown length. `kind` is `tuple`, `range`, `iterator`, `view` or `batches`."""
+
+    element: "Value"
+    kind: str = "iterator"
+    tag: str = "stream"
+
+
+class Container(NamedTuple):
+    """A `list`, `set` or `dict`. What it holds is in the heap, under `key`."""
+
+    kind: str
+    key: Hashable
+    tag: str = "container"
+
+
+class Ref(NamedTuple):
+    """Something outside the project, by its qualified name: `torch.nn.Linear`, `builtins.len`."""
+
+    name: str
+    tag: str = "ref"
+
+
+class Object(NamedTuple):
+    """An instance of the outside class `name`, made by the call at `site`."""
+
+    name: str
+    site: int
+    context: Hashable = None
+    tag: str = "object"
+
+
+class Function(NamedTuple):
+    site: int
+    scope: Any
+    bound: "Value | None" = None
+    tag: str = "function"
+
+
+class Class(NamedTuple):
+    site: int
+    scope: Any
+    tag: str = "class"
+
+
+class Instance(NamedTuple):
+    cls: Class
+    site: int
+    context: Hashable = None
+    tag: str = "instance"
+
+
+class Super(NamedTuple):
+    instance: Instance
+    after: Class
+    tag: str = "super"
+
+
+class ProjectModule(NamedTuple):
+    """`path` has no suffix; for a package it is the folder."""
+
+    path: str
+    tag: str = "module"
+
+
+Atom = (
+    Unknown | Tensor | Array | Scalar | Items | Stream | Container | Ref | Object | Function | Class | Instance | Super
+) | ProjectModule
+
+NOTHING = Scalar("none")
+MAX_ATOMS, MAX_SOURCES, MAX_DEPTH = 16, 32, 4
+
+
+class Value(NamedTuple):
+    """The properties speak of every atom but `None`, and are false or None where the atoms disagree."""
+
+    atoms: frozenset[Atom]
+    sources: frozenset[int] = frozenset()
+    """The sites of the expressions that computed it. Assignments, arguments and containers pass them on."""
+
+    def __bool__(self) -> bool:
+        """False if no value gets here."""
+        return bool(self.atoms)
+
+    def of(self, kind: type[T]) -> list[T]:
+        return [atom for atom in self.atoms if type(atom) is kind]  # type: ignore[misc]
+
+    def every(self, test: Callable[[Any], object]) -> bool:
+        atoms = self.atoms - {NOTHING}
+        return bool(atoms) and all(test(atom) for atom in atoms)
+
+    def only(self, *kinds: type) -> bool:
+        return self.every(lambda atom: type(atom) in kinds)
+
+    def common(self, field: str) -> Any:
+        return agreed(getattr(atom, field, None) for atom in self.atoms if atom != NOTHING)
+
+    def where(self, test: Callable[[Any], object]) -> "Value":
+        return Value(frozenset(atom for atom in self.atoms if test(atom)), self.sources)
+
+    def map(self, change: Callable[[Any], "Atom | Value"]) -> "Value":
+        """Apply to each atom. The result keeps only the sources that `change` gives it."""
+        return join_all(as_value(change(atom)) for atom in self.atoms)
+
+    def made_at(self, site: int) -> "Value":
+        return Value(self.atoms, frozenset((site,)))
+
+    @property
+    def unknown(self) -> bool:
+        """Whether it may be something that the analysis could not work out."""
+        return not self.atoms or any(type(atom) is Unknown for atom in self.atoms)
+
+    @property
+    def tensors(self) -> list[Tensor]:
+        return self.of(Tensor)
+
+    @property
+    def is_tensor(self) -> bool:
+        return self.only(Tensor)
+
+    @property
+    def is_array(self) -> bool:
+        return self.only(Array)
+
+    def is_scalar(self, *types: str) -> bool:
+        return self.every(lambda atom: type(atom) is Scalar and atom.type in types)
+
+    @property
+    def is_int(self) -> bool:
+        return self.is_scalar("int", "bool")
+
+    @property
+    def is_number(self) -> bool:
+        return self.is_scalar("int", "bool", "float")
+
+    @property
+    def is_none(self) -> bool:
+        return self.atoms == {NOTHING}
+
+    @property
+    def const(self) -> Any:
+        """The one number, string or bool that it always is, else None."""
+        return agreed(getattr(atom, "const", None) for atom in self.atoms)
+
+    @property
+    def dtype(self) -> str | None:
+        return self.common("dtype")
+
+    @property
+    def rank(self) -> int | None:
+        return self.common("rank")
+
+    @property
+    def shape(self) -> Shape | None:
+        return self.common("shape")
+
+    @property
+    def volatile(self) -> bool | None:
+        flags = [atom.volatile for atom in self.atoms if type(atom) is Tensor or type(atom) is Unknown]
+        nested = [part.volatile for atom in self.atoms for part in parts_of(atom)]
+        return True if True in nested else agreed(flags + nested) if flags or nested else False
+
+
+def agreed(answers: Iterable[T]) -> T | None:
+    distinct = set(answers)
+    return distinct.pop() if len(distinct) == 1 else None
+
+
+def parts_of(atom: Atom) -> tuple[Value, ...]:
+    return atom.items if type(atom) is Items else (atom.element,) if type(atom) is Stream else ()
+
+
+def as_value(thing: Atom | Value) -> Value:
+    return thing if type(thing) is Value else Value(frozenset((thing,)))  # type: ignore[arg-type]
+
+
+BOTTOM = Value(frozenset())
+UNKNOWN = as_value(Unknown())
+FOREIGN = as_value(Unknown(foreign=True))
+NONE = as_value(NOTHING)
+INT, REAL, TRUTH, TEXT = (as_value(Scalar(name)) for name in ("int", "float", "bool", "str"))
+
+
+def constant(const: object) -> Value:
+    return NONE if const is None else as_value(Scalar(type(const).__name__, const))
+
+
+def items(parts: Iterable[Value]) -> Value:
+    return as_value(Items(tuple(_shallow(part, MAX_DEPTH) for part in parts)))
+
+
+def stream(element: Value, kind: str = "iterator") -> Value:
+    return as_value(Stream(_shallow(element, MAX_DEPTH), kind))
+
+
+def _shallow(value: Value, depth: int) -> Value:
+    """Recursive code would otherwise nest tuples without end."""
+    return UNKNOWN if _deeper(value, depth) else value
+
+
+def _deeper(value: Value, depth: int) -> bool:
+    return any(not depth or _deeper(part, depth - 1) for atom in value.atoms for part in parts_of(atom))
+
+
+def join(a: Value, b: Value) -> Value:
+    if a is b or not b.atoms:
+        return a
+    if not a.atoms:
+        return b
+    sources = a.sources if len(a.sources) > MAX_SOURCES or b.sources <= a.sources else a.sources | b.sources
+    if b.atoms <= a.atoms:
+        return a if sources is a.sources else Value(a.atoms, sources)
+    merged: dict[Hashable, Atom] = {}
+    for atom in a.atoms | b.atoms:
+        key = _family(atom)
+        merged[key] = _merge(merged[key], atom) if key in merged else atom
+    if len(merged) > MAX_ATOMS:
+        return Value(a.atoms | UNKNOWN.atoms, sources)
+    return Value(frozenset(merged.values()), sources)
+
+
+def join_all(values: Iterable[Value]) -> Value:
+    result = BOTTOM
+    for value in values:
+        result = join(result, value)
+    return result
+
+
+def _family(atom: Any) -> Hashable:
+    """Atoms of one family merge into one; others stay side by side."""
+    kind = type(atom)
+    if kind is Tensor:
+        return kind, atom.dtype, atom.rank, atom.variable, atom.zero_dim
+    if kind is Array:
+        return kind, atom.dtype, atom.rank, atom.zero_dim
+    if kind is Scalar:
+        return kind, atom.type, atom.boxed, atom.numpy
+    if kind is Items:
+        return kind, len(atom.items)
+    if kind is Stream:
+        return kind, atom.kind
+    return kind if kind is Unknown else atom
+
+
+def _merge(a: Any, b: Any) -> Atom:
+    kind = type(a)
+    if kind is Items:
+        return Items(tuple(map(join, a.items, b.items)))
+    if kind is Stream:
+        return Stream(join(a.element, b.element), a.kind)
+    if kind is Unknown:
+        return Unknown(agreed((a.volatile, b.volatile)), a.foreign and b.foreign)
+    merged = kind(*(x if x == y else None for x, y in zip(a, b)))
+    if kind is Scalar:
+        return merged
+    if a.shape is not None:
+        merged = merged._replace(shape=tuple(x if x == y else None for x, y in zip(a.shape, b.shape)))
+    return merged._replace(layout=max(a.layout, b.layout)) if kind is Tensor else merged

@@ -1,0 +1,91 @@
+"""What a rule sees: the facts of the whole project, the era of its file, and the editor."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+from fixers.analysis.dating import Dating
+from fixers.analysis.facts import Facts
+from fixers.analysis.values import Value
+from fixers.edits.editor import Editor
+from fixers.era import Version
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+T = TypeVar("T")
+
+
+class TensorCall(NamedTuple):
+    """`x.op(a)` and `torch.op(x, a)` alike."""
+
+    op: str
+    subject: Node
+    call: n.Call
+    skip: int
+    """How many of the call's arguments the subject takes up: 1 for the function, 0 for the method."""
+
+    def argument(self, position: int | None, keyword: str | None = None) -> n.Argument | None:
+        """Positions are counted as for the method."""
+        return self.call.argument(None if position is None else position + self.skip, keyword)
+
+    def arg(self, position: int | None, keyword: str | None = None) -> Node | None:
+        return self.call.arg(None if position is None else position + self.skip, keyword)
+
+    @property
+    def args(self) -> list[Node]:
+        return self.call.args[self.skip :]
+
+
+class Context:
+    def __init__(
+        self, facts: Facts, datings: Mapping[str, Dating], path: str, target: Version, memo: dict[Hashable, Any]
+    ) -> None:
+        self.facts = facts
+        self.edit = Editor(facts)
+        self.dating = datings[path]
+        self.target = target
+        """The torch that the result must run on."""
+        self.doubt: Version | None = None
+        """A release that the rule asked about, and of which it is not known whether the code predates it."""
+        self._memo = memo
+
+    def value(self, node: Node) -> Value:
+        return self.facts.value(node)
+
+    def name(self, node: Node) -> str | None:
+        return self.facts.name(node)
+
+    def before(self, release: Version) -> bool:
+        """Whether the file was written for an earlier torch. Where that is a guess, edits become to-dos."""
+        if self.dating.era.torch < release <= self.dating.newest:
+            self.doubt = release
+        return self.dating.era.torch < release
+
+    @property
+    def python2(self) -> bool:
+        return self.dating.era.python < (3, 0)
+
+    @property
+    def maybe_python2(self) -> bool:
+        """Python 2, or nothing rules it out."""
+        return self.python2 or not self.dating.python_known
+
+    def tensor_call(self, call: Node) -> TensorCall | None:
+        """The call as a tensor operation, unless its receiver is known to be, or may well be, something else.
+
+        A receiver of unknown kind passes: check `value(subject).is_tensor` where the method's name is common.
+        """
+        if not isinstance(call, n.Call):
+            return None
+        module, _, op = (self.name(call.func) or "").rpartition(".")
+        if module in ("torch", "torch.Tensor") and (subject := call.arg(0, "input")):
+            return TensorCall(op, subject, call, 1)
+        if call.receiver is None or call.method is None or self.facts.defines(call.receiver, call.method):
+            return None
+        value = self.value(call.receiver)
+        return TensorCall(call.method, call.receiver, call, 0) if value.tensors or value.unknown else None
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute something about the whole project once. Keep sites in it, not nodes."""
+        if key not in self._memo:
+            self._memo[key] = compute()
+        return self._memo[key]

@@ -1,0 +1,52 @@
+"""What a rule reports. A finding's edits are one atomic group: all of them apply, or none."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from fixers.edits.model import Change
+from fixers.observation import Span
+from fixers.syntax.base import Node
+
+Status = Literal["fixed", "todo", "note"]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A rule's answer for one node."""
+
+    status: Status
+    message: str
+    edits: tuple[Change, ...] = ()
+    at: Node | None = None
+    certain: bool = False
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    status: Status
+    message: str
+    path: str
+    line: int
+    span: Span
+    edits: tuple[Change, ...] = ()
+    """Of a to-do: the likely edit, which `--unsafe` applies."""
+
+
+def _flat(edits: Iterable[Change | Iterable[Change]]) -> tuple[Change, ...]:
+    return tuple(one for each in edits for one in ([each] if isinstance(each, Change) else each))
+
+
+def fixed(message: str, *edits: Change | Iterable[Change], at: Node | None = None, certain: bool = False) -> Proposal:
+    """`certain` says that the edit is right whatever the era, or that the code itself shows the era."""
+    return Proposal("fixed", message, _flat(edits), at, certain)
+
+
+def todo(message: str, *likely: Change | Iterable[Change], at: Node | None = None) -> Proposal:
+    """A person must act, or the code may now be wrong. Say what the doubt is, and what to do."""
+    return Proposal("todo", message, _flat(likely), at)
+
+
+def note(message: str, at: Node | None = None) -> Proposal:
+    return Proposal("note", message, (), at)

@@ -1,0 +1,111 @@
+"""The base class of rules, and the catalogue of all that `fixers.rules` holds."""
+
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Collection, Iterable
+from functools import cache
+from typing import Any, ClassVar
+
+from fissix.fixer_base import BaseFix
+
+from fixers.context import Context
+from fixers.era import Version
+from fixers.findings import Proposal
+from fixers.syntax.base import Node
+
+Outcome = Proposal | Iterable[Proposal] | None
+
+
+class Rule(BaseFix):
+    """A fissix fixer that returns edits as data and leaves the tree alone.
+
+    The docstring is the rule's documentation: a one-line summary, then why. `docs/rules.md` is made from it.
+    """
+
+    name: ClassVar[str]
+    changed_in: ClassVar[str]
+    """The release that changed the behaviour, such as `torch 0.4` or `Python 3`."""
+    before: ClassVar[str]
+    after: ClassVar[str]
+    """An example, which a test runs through the rule. The usual imports are implied."""
+    example_era: ClassVar[tuple[Version, Version]] = ((0, 3), (3, 6))
+
+    calls: ClassVar[Collection[str]] = ()
+    """Anchor: a Call of one of these qualified names. One that ends in `*` covers all that start so."""
+    references: ClassVar[Collection[str]] = ()
+    """Anchor: a Name, Attribute or import Alias that stands for one of these, called or not."""
+    methods: ClassVar[Collection[str]] = ()
+    """Anchor: a Call of an attribute of this name, on anything."""
+    labels: ClassVar[Collection[tuple[type[Node], str]]] = ()
+    """Anchor: a kind of node with this label, such as `(BinOp, "/")` or `(Attribute, "volatile")`."""
+    kinds: ClassVar[Collection[type[Node]]] = ()
+    """Anchor: every node of a kind."""
+
+    only_before: ClassVar[Version | None] = None
+    """For a silent change: the same text is right as it stands from this release of torch on."""
+    explicit: ClassVar[bool] = False
+    """Off unless selected."""
+    run_order: ClassVar[int] = 5
+    """The lower wins where edits clash, and goes inside where they wrap one expression."""
+
+    def __init__(self) -> None:
+        super().__init__({}, [])
+
+    @property
+    def family(self) -> str:
+        parts = type(self).__module__.split(".")
+        return parts[2] if parts[:2] == ["fixers", "rules"] else "custom"
+
+    @property
+    def summary(self) -> str:
+        return inspect.cleandoc(type(self).__doc__ or "").partition("\n")[0]
+
+    @property
+    def why(self) -> str:
+        return inspect.cleandoc(type(self).__doc__ or "").partition("\n")[2].strip()
+
+    def match(self, node: Node) -> bool:
+        """An anchor has matched already. A fissix `PATTERN`, if there is one, must match there too."""
+        return self.pattern is None or any(self.pattern.match(tree, {}) for tree in node.file.trees_at(node))
+
+    def transform(self, node: Any, context: Context) -> Outcome:
+        raise NotImplementedError
+
+
+@cache
+def catalogue() -> dict[str, Rule]:
+    """Every rule, by name, found by scanning the folders."""
+    package = importlib.import_module("fixers.rules")
+    found: list[Rule] = []
+    for info in pkgutil.walk_packages(package.__path__, "fixers.rules."):
+        for value in vars(importlib.import_module(info.name)).values():
+            if (
+                isinstance(value, type)
+                and issubclass(value, Rule)
+                and value.__module__ == info.name
+                and "name" in vars(value)
+            ):
+                found.append(value())
+    return {rule.name: rule for rule in sorted(found, key=lambda rule: (rule.family, rule.name))}
+
+
+def choose(rules: Iterable[Rule], select: Collection[str] = (), ignore: Collection[str] = ()) -> list[Rule]:
+    """A selector is a rule, a family, `default` or `all`. A rule's own name outranks its family's.
+
+    Raises KeyError with a selector that means nothing.
+    """
+    rules = list(rules)
+    known = {"all", "default", *(rule.name for rule in rules), *(rule.family for rule in rules)}
+    for selector in (*select, *ignore):
+        if selector.lower() not in known:
+            raise KeyError(selector)
+    wanted, unwanted = {each.lower() for each in select or ["default"]}, {each.lower() for each in ignore}
+
+    def chosen(rule: Rule) -> bool:
+        for selector in (rule.name, rule.family, "" if rule.explicit else "default", "all"):
+            if selector in wanted | unwanted:
+                return selector not in unwanted
+        return False
+
+    return [rule for rule in rules if chosen(rule)]

@@ -1,7 +1,6 @@
 """The era layer's run time: gives instrumented code the behaviour of the releases that it was written for."""
 
 import builtins
-import sys
 from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
@@ -9,7 +8,7 @@ from typing import Any
 
 from . import release
 
-__all__ = ["as_input", "install"]
+__all__ = ["install"]
 
 
 class _Unloaded(ModuleType):
@@ -28,10 +27,3 @@ def install(torch_version: Sequence[int], python_version: Sequence[int]) -> None
     release.torch = torch_version[0], torch_version[1]
     release.python = python_version[0], python_version[1]
     vars(builtins).setdefault("_era_", _Unloaded("_era_"))
-
-
-def as_input(value: Any) -> Any:
-    """Make tensors that were built outside the user's code into what its modules were called with: 0.3's Variables."""
-    if release.before(0, 4) and "torch" in sys.modules:
-        import_module(".tensors.kinds", __name__).promote(value)
-    return value

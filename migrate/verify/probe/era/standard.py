@@ -3,6 +3,7 @@
 import functools
 import inspect
 import math
+import re
 import sys
 from collections import abc, namedtuple
 from typing import Any
@@ -73,6 +74,15 @@ def _sum(today: Function, items: Any, /, start: Any = 0) -> Any:
     if all(type(item) in (int, float) for item in items) and type(start) in (int, float):
         return today(items, start)
     return functools.reduce(OPERATORS["add"], items, start)
+
+
+@builtin(eval)
+@builtin(exec)
+def _from_text(today: Function, source: Any, *scopes: Any, **kwargs: Any) -> Any:
+    if isinstance(source, str) and "_era_" not in source and re.search(r"[/~<>]|\.data\b", source):
+        release.note("Code that is run from a string has today's behaviour")
+    caller = sys._getframe(1)
+    return today(source, *(scopes or (caller.f_globals, caller.f_locals)), **kwargs)
 
 
 @builtin(map)

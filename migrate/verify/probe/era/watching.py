@@ -83,7 +83,7 @@ def _describer(kind: type) -> Any:
 
 def _see_shaped(site: int, value: Any, describe: Any) -> None:
     try:
-        key = site, value.shape, value.dtype
+        key = site, value.shape, value.dtype, describe is _of_array or _glance(value)
     except RuntimeError:  # the parameter of a lazy module has no shape yet
         return
     repeats = _repeats[key] = _repeats.get(key, 0) + 1
@@ -95,6 +95,11 @@ def _see_shaped(site: int, value: Any, describe: Any) -> None:
         if merged != known:
             _shapes[group] = merged
             _report(site, {**facts, "shape": merged})
+
+
+def _glance(tensor: Any) -> tuple[Any, ...]:
+    marks = tensor.__dict__
+    return tensor.requires_grad, marks.get("_era_kind"), marks.get("_era_today")
 
 
 def _of_array(array: Any) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..registry import Function, changed
 from ..release import before
-from .spellings import INTEGRAL, forms, is_integral, only_shapes_differ, operators
+from .spellings import INTEGRAL, both, forms, is_integral, only_shapes_differ, operators
 
 PROMOTION, TRUE_DIVISION, FLOORING = (1, 3), (1, 7), (1, 13)
 
@@ -89,6 +89,16 @@ changed((1, 12), *forms("clamp", "clamp_min", "clamp_max"))(_without_promotion)
 def _number_first(today: Function, left: Any, right: Any) -> Any:
     """`7.5 / t` and `2.5 ** t` kept the tensor's dtype for longer."""
     return today(int(left) if isinstance(left, float) and is_integral(right) else left, right)
+
+
+@changed((1, 5), *operators("add", "sub", "mul", "truediv"), *both("add", "sub", "mul", "div"), since=PROMOTION)
+def _numpy_integers(today: Function, *args: Any, **kwargs: Any) -> Any:
+    """For two releases, a NumPy integer promoted as a float does."""
+    return today(*(float(arg) if _is_numpy_integer(arg) else arg for arg in args), **kwargs)
+
+
+def _is_numpy_integer(value: Any) -> bool:
+    return type(value).__module__ == "numpy" and isinstance(value, Integral)
 
 
 @changed((1, 6), *operators("pow"), "torch.pow", "torch.Tensor.pow", since=PROMOTION)

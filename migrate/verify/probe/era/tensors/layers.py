@@ -144,11 +144,13 @@ def _byte_masks(today: Function, *args: Any, **kwargs: Any) -> Any:
     return today(*map(as_mask, args), **{name: as_mask(value) for name, value in kwargs.items()})
 
 
-@patched((1, 12), "forward", nn.TransformerEncoder)
+@patched((2, 0), "forward", nn.TransformerEncoder)
 def _encode(
     today: Function, encoder: Any, src: Tensor, mask: Any = None, src_key_padding_mask: Any = None, **_: Any
 ) -> Tensor:
-    """No layer was told `is_causal`, and padded positions were computed like any other."""
+    """No layer was told `is_causal`. Before 1.12, padded positions were computed like any other."""
+    if not before(1, 12) and type(encoder.layers[0]) is nn.TransformerEncoderLayer:
+        return today(encoder, src, as_mask(mask), as_mask(src_key_padding_mask))
     for layer in encoder.layers:
         src = layer(src, src_mask=mask, src_key_padding_mask=src_key_padding_mask)
     return src if encoder.norm is None else encoder.norm(src)

@@ -16,10 +16,10 @@ _IGNORED = frozenset({"size", "dim", "numel", "backward", "save", "load", "is_te
 def name_of(function: Any) -> str | None:
     """The name of a function, method or layer of torch's that works on tensors."""
     if isinstance(function, nn.Module):
-        own = type(function).forward.__module__.partition(".")[0] not in ("torch", "torchvision")
+        own = not type(function).forward.__module__.startswith(("torch.", "torchvision.models."))
         return None if own or isinstance(function, nn.Sequential) else "forward"
     if isinstance(function, type):
-        return None
+        return "distribution" if issubclass(function, Distribution) else None
     owner, name = getattr(function, "__self__", None), getattr(function, "__name__", None)
     if not isinstance(owner, Tensor):
         home = getattr(function, "__module__", None)

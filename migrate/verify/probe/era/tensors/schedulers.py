@@ -21,8 +21,9 @@ restored((2, 0), "torch.optim.lr_scheduler._LRScheduler")(LRScheduler)
 def _start(today: Function, scheduler: Any) -> None:
     """Before 1.1, the constructor's own step did not count."""
     last = scheduler.last_epoch
-    scheduler._step_count = 0
+    scheduler._step_count, scheduler._is_initial = 0, True
     scheduler.step(last + 1 if before(1, 1) else max(last, 0))
+    scheduler._is_initial = False
     if before(1, 1):
         scheduler.last_epoch = last
 

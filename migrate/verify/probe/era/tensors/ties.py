@@ -119,7 +119,7 @@ def _noting_ties(position: int, shortest: int) -> Function:
 
 
 changed((1, 2), *both("topk"))(_noting_ties(1, 2))
-changed((1, 8), *both("sort"))(_noting_ties(0, 3))
+changed((1, 8), *both("sort"))(_noting_ties(0, 12))
 
 
 @changed((1, 1), *both("unique"))

@@ -40,6 +40,9 @@ def _operate(name: str, function: Function, /, *args: Any, **kwargs: Any) -> Any
         if kind == PLAIN and not result.dim() and _gives_number(name, operands, kwargs):
             return _number(name, result, operands)
     elif not isinstance(result, list | tuple):
+        for part in vars(result).values() if name == "distribution" and kind else ():
+            if isinstance(part, Tensor):
+                mark(part, kind)
         return result
     return _settled(result, max(kind, VARIABLE) if name in _GIVES_VARIABLE else kind, operands)
 

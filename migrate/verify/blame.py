@@ -49,7 +49,7 @@ def _symptom(comparison: Comparison) -> tuple[int, object]:
 
 
 class _Bisection:
-    """Leaving out a needed edit breaks the port in another way, so a half can be unclear; then both halves are tried."""
+    """Leaving out a needed edit breaks the port in another way. Such a group is unclear, and is split too."""
 
     def __init__(self, trial: Trial, migration: Migration, comparison: Comparison, seed: int) -> None:
         self.trial, self.migration, self.original, self.seed = trial, migration, comparison.original, seed

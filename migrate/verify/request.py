@@ -33,6 +33,8 @@ class Options:
     speed: bool = True
     memory: int | None = None
     """Bytes that one side may use; by default two fifths of the machine's."""
+    device: str = "auto"
+    """With no GPU: `auto` simulates one if the original fails without it, `simulated` always does, `cpu` never."""
 
 
 @dataclass(frozen=True)

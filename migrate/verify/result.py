@@ -48,6 +48,7 @@ class TestResult:
     name: str
     status: Literal["equivalent", "differs", "broken", "failed before", "skipped"]
     detail: str = ""
+    difference: Difference | None = None
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,8 @@ class Workspace:
         self.legacy_python = legacy_interpreter(request, progress)
         self.reference: Reference = "real" if self.legacy_python else "emulated"
         self.limits = Limits(request.options.timeout or DEFAULT_TIMEOUT, request.options.memory or default_memory())
+        self.learnt: dict[str, Any] = {"simulate_device": request.options.device == "simulated"}
+        """Settings of the probe for every later run."""
         self._numbers = itertools.count()
         self._boot = self.folder("boot")
         (self._boot / PROBE_PACKAGE).symlink_to(Path(__file__).with_name("probe"))
@@ -115,7 +117,7 @@ class Workspace:
         for name in ("out", "bin", "copy", "tmp"):
             (home / name).mkdir()
         scratch = side.template.clone(home / "copy")
-        settings = {**self._settings(side, scratch.root, home / "out", seed), **(probe or {})}
+        settings = {**self._settings(side, scratch.root, home / "out", seed), **self.learnt, **(probe or {})}
         (home / "probe.json").write_text(json.dumps(settings))
         self._write_shims(home / "bin", side.interpreter)
         before = scratch.files()

@@ -27,14 +27,14 @@ class Ruling:
 
 
 def verify_command(request: Request, progress: Progress) -> Verification:
-    _check(request.options)
+    if not (request.options.run or "").strip():
+        raise UsageError("--run needs a command")
+    check_limits(request.options)
     with open_workspace(request, progress) as workspace:
         return _verify(workspace)
 
 
-def _check(options: Options) -> None:
-    if not (options.run or "").strip():
-        raise UsageError("--run needs a command")
+def check_limits(options: Options) -> None:
     for name in ("seeds", "steps", "timeout"):
         if (value := getattr(options, name)) is not None and value <= 0:
             raise UsageError(f"--{name} must be more than 0, not {value}")

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -15,6 +16,7 @@ from migrate.verify.edits import Coverage, read_source
 from migrate.verify.failures import failure_of
 from migrate.verify.request import Tree
 from migrate.verify.runtime import Side, Workspace
+from migrate.verify.substitutes import simulate_if_needed, stand_in_if_needed
 from migrate.verify.trace import Site, Trace, read_trace
 
 BLATANT = 100
@@ -46,14 +48,13 @@ class Trial:
         comparison = self._free(seed)
         if _in_doubt(comparison) and self._set_extra_draws_aside(comparison):
             self.workspace.progress("Running again, with the draws that only one side makes set aside")
-            comparison = self._free(seed)
+            comparison = self._noting(comparison, self._free(seed), self._extra_draw_notes())
         if not _in_doubt(comparison):
             return comparison
         if _may_be_drift(comparison):
             self.workspace.progress("Rounding may explain a difference: running again, re-aligned at each step")
             self.realign = True
-            self.notes.append(REALIGNED_NOTE)
-            return self._realigned(seed)
+            return self._noting(comparison, self._realigned(seed), [REALIGNED_NOTE])
         self.workspace.progress("Checking that the original repeats itself")
         twin = self.run(self.original, seed, {"twin": True})
         return self.judge(comparison.original, comparison.port, twin)
@@ -69,8 +70,21 @@ class Trial:
     def judge(self, original: Trace, port: Trace, twin: Trace | None = None) -> Comparison:
         return compare_runs(original, port, self.workspace.reference == "real", twin, self.realign)
 
+    def _noting(self, before: Comparison, after: Comparison, notes: list[str]) -> Comparison:
+        """What was done between the two runs is worth a note if it got the port further."""
+        if not after.first or (before.first and after.first.order > before.first.order):
+            self.notes += notes
+        return after
+
+    def _extra_draw_notes(self) -> list[str]:
+        sides = (("original", self.aside[True]), ("port", self.aside[False]))
+        return [EXTRA_DRAW_NOTE.format(side, path, line) for side, draws in sides for _, path, line in draws]
+
     def _free(self, seed: int) -> Comparison:
-        return self.judge(*self._together(seed, [(self.original, {}), (self.port, {})]))
+        original, port = self._together(seed, [(self.original, {}), (self.port, {})])
+        if simulate_if_needed(self.workspace, original.run) or stand_in_if_needed(self.workspace, original, port):
+            return self._free(seed)
+        return self.judge(original, port)
 
     def _realigned(self, seed: int) -> Comparison:
         folders = [str(self.workspace.folder("follow")) for _ in range(2)]
@@ -116,13 +130,11 @@ class Trial:
             site = _extra_site(draws[more][stream], abs(surplus), trees[more], trees[not more])
             if site and (stream, *site) not in self.aside[more]:
                 self.aside[more].append((stream, *site))
-                self.notes.append(EXTRA_DRAW_NOTE.format("original" if more else "port", *site))
         return sum(map(len, self.aside.values())) > known
 
 
 def _extra_site(counts: Counter[Site], surplus: int, tree: Tree, other: Tree) -> Site | None:
     """Among the lines that draw `surplus` times, the one that is least like any line of the other side."""
-    from difflib import SequenceMatcher
 
     def likeness(site: Site) -> float:
         line = b"".join(read_source(tree, site[0]).splitlines()[site[1] - 1 : site[1]]).strip()

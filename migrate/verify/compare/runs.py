@@ -76,12 +76,12 @@ def _judge_test(comparison: Comparison, name: str, before: Event, after: Event |
         path, line = (after and after["site"]) or (None, None)
         difference = Difference("failure", f"{name} is broken by the port: {detail}", path, line)
         comparison.total.findings.append(Finding(difference, after["order"] if after and failed else NEVER))
-        return TestResult(name, "broken", detail)
+        return TestResult(name, "broken", detail, difference)
     comparison.add(tally)
     comparison.total.agreed += 1
-    return (
-        TestResult(name, "differs", tally.first.difference.message) if tally.first else TestResult(name, "equivalent")
-    )
+    if tally.first:
+        return TestResult(name, "differs", tally.first.difference.message, tally.first.difference)
+    return TestResult(name, "equivalent")
 
 
 def _streams(events: list[Event]) -> Streams:

@@ -35,7 +35,7 @@ def compare_lines(
             return
         else:
             message = f"the port {where} {_quote(theirs)} where the original {where} {_quote(ours)}"
-            place = port[index] if theirs else {"order": 1 << 61, "site": port[-1].get("site") if port else None}
+            place: Event = port[index] if theirs else {"order": 1 << 61, "site": port[-1].get("site") if port else None}
             varies = bool(twin) and len(twin) != len(original)
             tally.findings.append(Finding(difference_at(place, kind, message), place["order"], 1.0, varies))
             return
@@ -99,7 +99,7 @@ def _within_noise(original: Sequence[Event], twin: Sequence[Event], index: int, 
         if first["text"] != second["text"]:
             pair = _flat(first["text"]), _flat(second["text"])
             if _shape(pair[0]) == _shape(pair[1]) == _shape(ours):
-                noise = [max(most, _strayed(*tokens)) for most, *tokens in zip(noise, *pair)]  # type: ignore[arg-type]
+                noise = [max(most, _strayed(*tokens)) for most, *tokens in zip(noise, *pair)]
     return any(noise) and _same_tokens(tokenize(original[index]["text"]), tokenize(port), noise)
 
 

@@ -40,7 +40,7 @@ _DROPPED = re.compile(
         ]
     )
 )
-_RENAMED = {"True": Number(1, whole=True), "False": Number(0, whole=True), "nan": "nan", "NaN": "nan"}
+_RENAMED: dict[str, Token] = {"True": Number(1, whole=True), "False": Number(0, whole=True), "NaN": "nan"}
 _RENAMED |= {"ByteTensor": "BoolTensor", "uint8": "bool", "type": "class"}
 _OLD_TENSOR = (
     r"(?P<old>(?:\n(?:[-+\s\d.e*,()=:⋮⋱…]|nan|inf|Columns|to)*\n)?)"

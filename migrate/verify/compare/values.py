@@ -1,6 +1,7 @@
 """Compare series of module outputs, losses, module states, plotted data and saved objects."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -77,15 +78,16 @@ class Values:
 
     def _locate(self, original: Event, port: Event) -> Finding | None:
         """The first call within a module's call that differs."""
-        ours, theirs = original.get("details") or [], port.get("details") or []
+        ours, theirs = defaultdict(list), port.get("details") or []
+        for inner in original.get("details") or []:
+            ours[inner["key"]].append(inner)
+        counts, seen = Counter(inner["key"] for inner in theirs), Counter[Any]()
         for inner in theirs:
-            alike = Series([other for other in ours if other["key"] == inner["key"]])
-            if len(alike.original) == sum(other["key"] == inner["key"] for other in theirs):
-                position = next(
-                    n for n, one in enumerate(o for o in theirs if o["key"] == inner["key"]) if one is inner
-                )
-                if finding := self._differ(alike, position, port | inner):
-                    return finding
+            key = inner["key"]
+            event = {name: port[name] for name in ("kind", "order", "step")} | inner
+            if len(ours[key]) == counts[key] and (finding := self._differ(Series(ours[key]), seen[key], event)):
+                return finding
+            seen[key] += 1
         return None
 
     def _agree(self, original: Event, port: Event) -> None:
@@ -105,7 +107,7 @@ class Values:
         if original["leaves"] == port["leaves"]:
             return None
         ours, theirs = _leaves(original), _leaves(port)
-        kind = KINDS.get(port["kind"], port["kind"])
+        kind: str = KINDS.get(port["kind"], port["kind"])
         for path in theirs | ours:
             if path in ours and path in theirs:
                 gap = self._gap(series, index, path, ours[path], theirs[path])
@@ -142,7 +144,7 @@ class Values:
 def count_finding(example: Event, port: Sequence[Event], in_original: int, in_port: int) -> Finding:
     """`port` begins with the event nearest to where the two part, if the port has any."""
     message = f"{_noun(example)}: {in_port} in the port, {in_original} in the original"
-    where = port[0] if port else example | {"site": None}
+    where: Event = port[0] if port else example | {"site": None}
     return Finding(difference_at(where, "count", message, _name(example)), where["order"] + 1 if port else 1 << 61)
 
 

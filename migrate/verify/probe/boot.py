@@ -6,7 +6,7 @@ import atexit
 import os
 import sys
 
-from . import hooks, log, sites, windows
+from . import hooks, log, sites, substitutes, windows
 from .settings import SETTINGS
 
 MYPY = False
@@ -26,6 +26,7 @@ def start():
     atexit.register(log.end_process)
     _import_from_the_copy()
     windows.install()
+    substitutes.install()
     if SETTINGS["pin"]:
         _pin()
     if SETTINGS["record"]:

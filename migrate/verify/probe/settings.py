@@ -21,6 +21,8 @@ SETTINGS = {
     "record": True,  # record tensors, text and files, on a virtual clock
     "steps": None,  # end the run after this many training steps
     "lines": {},  # by path, groups of lines: report each group of which a line runs
+    "simulate_device": False,
+    "always_stand_in": False,  # use stand-ins even for data and weights that are on disk
     "sort_sets": False,
     "aside": [],  # [stream, path, line] of draws that the other side does not make
     "lead": [],  # folders in which to leave parameters and gradients for followers

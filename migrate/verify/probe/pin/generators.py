@@ -35,7 +35,7 @@ def install():
 
         python2.draw_like_python3(random.Random)
     for name in random.__all__:
-        if getattr(getattr(random, name), "__self__", None) is random._inst:  # type: ignore[attr-defined]
+        if getattr(getattr(random, name), "__self__", None) is random._inst:
             hooks.wrap(random, name, functools.partial(_python_call, name))
     hooks.wrap(random.Random, "seed", _seed_instance)
     hooks.after_import("numpy.random", _patch_numpy)

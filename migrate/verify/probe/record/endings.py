@@ -25,7 +25,7 @@ def describe_failure(failure):
     if failure is None:
         return {"message": "", "site": None}
     kind, error, traceback = failure
-    site = None
+    site = None  # type: Any
     while traceback is not None:
         path = sites.user_path(traceback.tb_frame.f_code.co_filename)
         site = site if path is None else (path, traceback.tb_lineno)

@@ -30,7 +30,7 @@ def install():
 
 def _record(target, leaves, suffix=""):
     # type: (Any, Any, str) -> None
-    name = target if isinstance(target, sketch.TEXT) else getattr(target, "__fspath__", lambda: None)()
+    name = target if isinstance(target, sketch.TEXT) else getattr(target, "__fspath__", lambda: None)()  # type: Any
     if name is not None and not name.endswith(suffix):
         name += suffix
     name = name or getattr(target, "name", None)

@@ -220,7 +220,7 @@ def _settings(optimizer):
     # type: (Any) -> list[dict[str, float]]
     groups = []
     for group in optimizer.param_groups:
-        numeric = {}
+        numeric = {}  # type: dict[str, Any]
         for name in ("lr", "momentum", "dampening", "nesterov", "weight_decay", "betas", "alpha", "rho", "eps"):
             value = group.get(name)
             if isinstance(value, (list, tuple)):

@@ -2,13 +2,14 @@
 
 import json
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from migrate.verify.modules.definitions import loading_plans
 from migrate.verify.modules.project import Project, Target, lines_of
 from migrate.verify.process import default_memory
-from migrate.verify.request import Options, Overlay, Tree
+from migrate.verify.request import Change, Options, Overlay, Tree
 from migrate.verify.runtime import PROBE_PACKAGE
 
 HARNESS = "_torch_migrate_harness"
@@ -57,6 +58,11 @@ def source_path(path: str) -> str:
     return path.removesuffix(NOTEBOOK_SUFFIX)
 
 
+def moved(change: Change, rename: Callable[[str], str]) -> Change:
+    lines = {rename(path): lines for path, lines in change.port_lines.items()}
+    return replace(change, path=rename(change.path), port_lines=lines)
+
+
 def seconds_per_module(options: Options) -> float:
     return options.timeout or SECONDS_PER_MODULE
 
@@ -87,6 +93,7 @@ def order_files(project: Project, task: str, jobs: list[dict[str, Any]], options
         "jobs": [{**job, "number": number} for number, job in enumerate(jobs)],
         "plans": plans,
         "libraries": sorted({name for job in jobs for _, name in plans[job["path"]]["imports"]}),
+        "may_simulate": options.device != "cpu",
         "workers": workers,
         "seconds": seconds_per_module(options),
         "memory": (options.memory or default_memory()) // workers,

@@ -125,6 +125,9 @@ class Project:
             return "function"
         return "module" if any(_MODULE.fullmatch(base) for base in bases) else None
 
+    def target(self, key: str) -> Target | None:
+        return next((target for target in self.targets if target.key == key), None)
+
     @cached_property
     def targets(self) -> list[Target]:
         found: list[Target] = []

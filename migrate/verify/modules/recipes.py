@@ -45,10 +45,13 @@ def find_recipes(project: Project, request: Request, progress: Progress) -> list
         {**orders.job_for(target), "depth": depth[target.key], "hints": hints_for(target, project, constants)}
         for target in project.targets
     ]
+    for job in jobs:
+        job["simulated"] = request.options.device == "simulated"
     # Nested classes come last: they can only run inside another.
     jobs.sort(key=lambda job: (bool(job["nested_in"]), job["depth"], job["path"], -job["line"]))
     tree = orders.with_files(request.original, orders.order_files(project, "search", jobs, request.options))
-    with open_workspace(replace(request, original=tree), progress) as workspace:
+    options = replace(request.options, device="cpu")
+    with open_workspace(replace(request, original=tree, options=options), progress) as workspace:
         progress(f"Finding inputs for {len(jobs)} modules")
         limits = replace(workspace.limits, seconds=orders.seconds_in_all(request.options, len(jobs)))
         run = workspace.run(workspace.original(), orders.COMMAND, probe={"record": False}, limits=limits)

@@ -67,8 +67,8 @@ def _refuse(url, *args, **kwargs):
     raise NotDownloaded(url)
 
 
-def _cached_or_stand_in(load):
-    # type: (Callable[..., Any]) -> Callable[..., Any]
+def _cached_or_stand_in(load, always):
+    # type: (Callable[..., Any], bool) -> Callable[..., Any]
     def load_url(url, *args, **kwargs):
         # type: (str, *Any, **Any) -> Any
         streams = sys.stdout, sys.stderr
@@ -76,7 +76,7 @@ def _cached_or_stand_in(load):
         with open(os.devnull, "w") as sys.stdout:
             sys.stderr = sys.stdout
             try:
-                return load(url, *args, **kwargs)
+                return Weights(url) if always else load(url, *args, **kwargs)
             except NotDownloaded:
                 return Weights(url)
             finally:
@@ -85,9 +85,9 @@ def _cached_or_stand_in(load):
     return load_url
 
 
-def install(note):
-    # type: (Note) -> None
-    """Patch torch, before torchvision is imported. `note` hears what each stand-in stands for."""
+def install(note, always=False):
+    # type: (Note, bool) -> None
+    """Patch torch, before torchvision is imported. The arguments are those of `standins.install`."""
     import torch.utils.model_zoo
 
     for module in (getattr(torch, "hub", None), torch.utils.model_zoo):
@@ -96,7 +96,7 @@ def install(note):
                 setattr(module, name, _refuse)
         for name in ("load_state_dict_from_url", "load_url"):
             if hasattr(module, name):
-                setattr(module, name, _cached_or_stand_in(getattr(module, name)))
+                setattr(module, name, _cached_or_stand_in(getattr(module, name), always))
     load = torch.nn.Module.load_state_dict
 
     def load_state_dict(self, state_dict, *args, **kwargs):

@@ -89,14 +89,16 @@ def _fill(data_set, name, old_layout):
         data_set.class_to_idx = {text: label for label, text in enumerate(data_set.classes)}
 
 
-def _patch(kind, old_layout, note):
-    # type: (Any, bool, Note) -> None
+def _patch(kind, old_layout, note, always):
+    # type: (Any, bool, Note, bool) -> None
     initialise = kind.__init__
 
     def initialise_or_stand_in(self, *args, **kwargs):
         # type: (Any, *Any, **Any) -> None
         try:
             initialise(self, *args, **kwargs)
+            if always:
+                raise NotDownloaded(kind.__name__)
         except (RuntimeError, EnvironmentError) as error:
             if not isinstance(error, NotDownloaded) and "not found" not in str(error) and "No such" not in str(error):
                 raise
@@ -109,9 +111,9 @@ def _patch(kind, old_layout, note):
     kind.__init__ = initialise_or_stand_in
 
 
-def install(datasets, note):
-    # type: (Any, Note) -> None
-    """Patch the module `torchvision.datasets`. `note` hears what each stand-in stands for."""
+def install(datasets, note, always=False):
+    # type: (Any, Note, bool) -> None
+    """Patch the module `torchvision.datasets`. `note` hears of each stand-in; `always` ignores the disk."""
     # Up to torchvision 0.2.1 the attributes were `train_data`, `test_labels` and so on.
     old_layout = not hasattr(datasets.MNIST, "train_data")
     for name in DATA_SETS:
@@ -120,7 +122,7 @@ def install(datasets, note):
             continue
         kind.download = lambda self: None
         if name not in LOADED_BY_BASE_CLASS:
-            _patch(kind, old_layout, note)
+            _patch(kind, old_layout, note, always)
     for module_name, module in list(sys.modules.items()):
         for name in DOWNLOADERS:
             if module_name.startswith(datasets.__name__) and hasattr(module, name):

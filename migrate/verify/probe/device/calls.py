@@ -82,10 +82,14 @@ class SimulatedDevice(torch.overrides.TorchFunctionMode):
             return _each_like(func(*args, **kwargs), args[0])
         return self._compute(name, func, args, kwargs)
 
-    def refuse(self, error):
-        # type: (Exception | None) -> None
-        # The probe's own work on the program's tensors is not the program's fault.
-        if error is not None and self.strict and not _caller().f_code.co_filename.startswith(PROBE):
+    def refuse(self, error, func=None):
+        # type: (Exception | None, Any) -> None
+        if error is None or not self.strict:
+            return
+        # The probe's own work on the program's tensors is not the program's fault, unless it passes on a call.
+        caller = _caller()
+        passed_on = func is not None and any(value is func for value in caller.f_locals.values())
+        if passed_on or not caller.f_code.co_filename.startswith(PROBE):
             raise error
 
     def _attribute(self, name, tensor, value):
@@ -109,7 +113,7 @@ class SimulatedDevice(torch.overrides.TorchFunctionMode):
         place = CUDA if CUDA in places else EITHER
         if CPU in places:
             if self.strict and place == CUDA:
-                self.refuse(mismatches.of_call(name, args, tensors))
+                self.refuse(mismatches.of_call(name, args, tensors), func)
             if places[0] == CPU and (name == "__getitem__" or (tensors[0].dim() and _only_numbers(tensors, places))):
                 place = CPU
         result = func(*args, **kwargs)

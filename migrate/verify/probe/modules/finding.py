@@ -18,6 +18,7 @@ if MYPY:
 
     from .subject import Subject
 
+NEEDS_GPU = {"needs_gpu": True, "reason": "it needs CUDA"}
 SEARCH_SHARE = 0.2  # of the time limit
 
 
@@ -53,12 +54,12 @@ def find_recipe(subject, seconds):
         with limits.cpu_time(seconds):
             subject.load()
             if any(needs_gpu(error) for _, _, error in subject.loader.failures):
-                return {"needs_gpu": True}
+                return NEEDS_GPU
             recipe = Search(subject, subject.job["hints"], needs_gpu).run(SEARCH_SHARE * seconds)
             return _confirmed(subject, recipe)
     except (Exception, limits.Exceeded) as error:
         if needs_gpu(error):
-            return {"needs_gpu": True}
+            return NEEDS_GPU
         reason = describe(error, None if isinstance(error, Unusable) else failure_site())
         for path, line, earlier in subject.loader.failures[:1]:
             reason += "; while loading: " + describe(earlier, (path, line))
@@ -74,7 +75,7 @@ def _confirmed(subject, recipe):
         built = subject.build(recipe)
         sys.setprofile(forwards)
         try:
-            result = subject.call(built, recipe, 0)[0]
+            result = subject.call(built, recipe, 0)
             sys.setprofile(None)
             if recipe["backward"]:
                 subject.backward(result, 0)

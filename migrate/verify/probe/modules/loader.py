@@ -74,6 +74,13 @@ class Loader(object):
         """The class that the entry file defined on a line, even if a later one took its name."""
         return ([classes.get(name) for first, classes in self.classes if first <= line] or [None])[-1]
 
+    def require_torch_imports(self):
+        # type: () -> None
+        """A file that imports what torch no longer has cannot run at all, whatever its classes need."""
+        for path, line, error in self.failures:
+            if any(at == line and name.split(".")[0] == "torch" for at, name in self.plans[path]["imports"]):
+                raise error
+
     def _take_over_imports(self):
         # type: () -> None
         if sys.version_info[0] == 2:
@@ -184,6 +191,8 @@ def _use_default_arguments(path):
         # type: (Any, Any, *Any, **Any) -> Any
         for each in parser._actions + parser._mutually_exclusive_groups:
             each.required = False
+            if not getattr(each, "option_strings", True):
+                each.nargs = {None: "?", "+": "*"}.get(each.nargs, each.nargs)
         return native(parser, *args, **kwargs)
 
     sys.argv[:] = [str(path)]

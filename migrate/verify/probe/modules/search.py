@@ -180,7 +180,7 @@ class Search(object):
                 self.built = key, self.subject.build(recipe), set(progress.lines)
                 if not self.subject.is_function:
                     layers.watch(self.built[1])
-            _check(self.subject.call(self.built[1], recipe, 0)[0])
+            _check(self.subject.call(self.built[1], recipe, 0))
         except (Exception, SystemExit) as error:
             sys.settrace(None)
             return (len(progress.lines | self.built[2]), _instruction()), error, failure_site()

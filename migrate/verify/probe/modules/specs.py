@@ -11,6 +11,8 @@ import argparse
 import numpy
 import torch
 
+from ..settings import SETTINGS
+
 MYPY = False
 if MYPY:
     from typing import Any, Callable
@@ -91,7 +93,11 @@ class Values(object):
 
     def _real(self, values):
         # type: (Any) -> Any
-        return self._tensor(values, "float64" if "Double" in torch.Tensor().type() else "float32")
+        dtype = "float64" if "Double" in torch.Tensor().type() else "float32"
+        if SETTINGS["twin"]:
+            # How far this moves the results tells the verifier how much of a difference is rounding.
+            values = values * (1 + 2 * numpy.finfo(dtype).eps * numpy.sign(numpy.sin(1e4 * values)))
+        return self._tensor(values, dtype)
 
     def floats(self, shape):
         # type: (list[int]) -> Any

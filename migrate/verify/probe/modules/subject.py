@@ -1,17 +1,20 @@
 """One class of the project, loaded and ready to be built and called by a recipe.
 
 A recipe has `init` and `call`, lists of (parameter, code) in which a parameter `*` is a further positional argument,
-and `globals`, a list of the same form for the names that loading could not set.
+and `globals`, a list of the same form for the names that loading could not set. Where the port has
+made a Function static, `order` names the arguments of both lists as its `apply` takes them.
 """
 
 from __future__ import absolute_import
 
 import inspect
+import itertools
 import sys
 
 import torch
 
 from .. import sites
+from ..record.forward import NAMES
 from ..settings import SETTINGS
 from . import limits
 from .loader import Loader
@@ -77,8 +80,8 @@ class Subject(object):
         # type: (dict[str, Any], dict[str, Any], Any) -> None
         self.job, self.loader = job, Loader(plans)
         self.on_gpu = torch.cuda.is_available()
-        old_masks = SETTINGS["legacy"] and tuple(SETTINGS["era"]["torch"]) < (1, 2)
-        self.mask_type = "uint8" if old_masks else "bool"
+        self.had_byte_masks = tuple(SETTINGS["era"]["torch"]) < (1, 2)
+        self.mask_type = "uint8" if self.had_byte_masks and SETTINGS["legacy"] else "bool"
         # Calls go through a file of the scratch copy, so that the era layer sees them as it sees the program's.
         self.harness = harness
 
@@ -130,22 +133,25 @@ class Subject(object):
         return built if self.is_function else self._place(built)
 
     def call(self, built, recipe, seed):
-        # type: (Any, dict[str, Any], int) -> tuple[Any, list[Any]]
-        """The result, and the inputs that may get a gradient."""
-        leaves = []
+        # type: (Any, dict[str, Any], int) -> Any
+        numbers = itertools.count(1)
 
         def variable(tensor):
             # type: (Any) -> Any
             needs_gradient = recipe["input_gradients"] and is_real(tensor)
             leaf = self.harness.variable(self._place(tensor), needs_gradient)
-            if not needs_gradient:
-                return leaf
-            leaves.append(leaf)
-            return self.harness.copy(leaf)
+            NAMES.set(leaf, "tensor input {}".format(next(numbers)))
+            # A module may change its input in place, which a leaf does not allow.
+            return self.harness.copy(leaf) if needs_gradient else leaf
 
         values = Values(self.names, seed + 1, self.mask_type, variable)
+        if "order" in recipe:
+            settings = Values(self.names, 0, self.mask_type, self._place)
+            given = {name: settings(text) for name, text in recipe["init"]}
+            given.update((name, values(text)) for name, text in recipe["call"])
+            return self.harness.apply(built, [given[name] for name in recipe["order"]], {})
         args, kwargs = _arguments(recipe["call"], values, self.signature()["call"])
-        return (self.harness.apply if self.is_static else self.harness.call)(built, args, kwargs), leaves
+        return (self.harness.apply if self.is_static else self.harness.call)(built, args, kwargs)
 
     def backward(self, result, seed):
         # type: (Any, int) -> None

@@ -11,9 +11,9 @@ import traceback
 
 import torch
 
-from .. import device
+from .. import substitutes
 from ..settings import SETTINGS
-from . import limits
+from . import limits, trial
 from .finding import find_recipe
 from .subject import Subject
 
@@ -22,7 +22,8 @@ if MYPY:
     from typing import Any, Callable
 
 # Slow to import, and safe to fork after.
-LIBRARIES = ("torchvision", "scipy", "sklearn", "pandas", "matplotlib", "PIL")
+LIBRARIES = ("torch", "torchvision", "scipy", "sklearn", "pandas", "matplotlib", "PIL")
+IMPORTED_BY_BACKWARD = "torch.fx.experimental.symbolic_shapes"
 
 
 def main(harness):
@@ -30,7 +31,7 @@ def main(harness):
     with open(os.path.splitext(harness.__file__)[0] + ".json") as stream:
         order = json.load(stream)
     torch.set_num_threads(1)
-    for name in order["libraries"]:
+    for name in order["libraries"] + [IMPORTED_BY_BACKWARD]:
         if name.partition(".")[0] in LIBRARIES:
             try:
                 __import__(name)
@@ -65,15 +66,15 @@ class Worker(object):
                 continue
             job, ending = self._wait()
             outcome = {"reason": ending} if ending else self._read(job)
-            if outcome.get("needs_gpu"):
+            if outcome.pop("needs_gpu", False) and self.order["may_simulate"] and not job["simulated"]:
                 waiting.insert(0, dict(job, simulated=True))
             else:
                 self._record(job, dict(outcome, simulated=job["simulated"]))
 
     def compare(self):
         # type: () -> None
-        from . import trial
-
+        # The search has shown that the original keeps within the limit; a port that only just fails to is no fault.
+        self.order["seconds"] *= 2
         for job in self.order["jobs"]:
             self._start(job, trial.run)
             ending = self._wait()[1]
@@ -116,7 +117,7 @@ class Worker(object):
             # A GPU's driver reserves far more addresses than it uses.
             limits.confine(2 * self.order["seconds"], None if torch.cuda.is_available() else self.order["memory"])
             if job["simulated"]:
-                device.install(strict=not SETTINGS["legacy"])
+                substitutes.simulate_device()
             work(Subject(job, self.order["plans"], self.harness), self.order["seconds"])
             status = 0
         except BaseException:

@@ -1,6 +1,7 @@
 """Modules: the checks that they did not make, and their old arguments and state."""
 
 import sys
+from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any
 
@@ -88,6 +89,9 @@ def _state_dict(today: Function, module: nn.Module, *args: Any, **kwargs: Any) -
 @patched((0, 4), "load_state_dict", nn.Module)
 def _load_by_count(today: Function, module: nn.Module, state_dict: Any, strict: bool = True) -> None:
     """Values were copied one by one, so a shape only had to fit as `copy_` wanted it."""
+    if not isinstance(state_dict, Mapping):  # a stand-in for pretrained weights
+        today(module, state_dict, strict)
+        return
     own = nn.Module.state_dict(module)
     optional = {key for key in own if key.endswith("num_batches_tracked")}
     for name, layer in module.named_modules():

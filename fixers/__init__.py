@@ -1,7 +1,12 @@
 """Source text in, edits and findings out. Nothing here touches files, processes or git."""
 
+import sys
+
 from fissix.pgen2 import driver, pgen
 
 # fissix caches its grammar in the user's home and fails at import if that cache is unwritable or damaged.
 # Generating it takes 25 ms. This must happen before anything imports fissix.pygram.
 driver.load_grammar = lambda path, *_args, **_keywords: pgen.generate_grammar(path)
+
+# Trees are walked recursively, and a sum of a thousand terms is a tree a thousand deep.
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 20_000))

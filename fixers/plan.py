@@ -26,6 +26,15 @@ class Plan:
     def fixed(self) -> list[int]:
         return [index for index, finding in enumerate(self.findings) if finding.status == "fixed"]
 
+    def only(self, groups: Iterable[int]) -> "Plan":
+        """With just these groups `fixed`, be they to-dos with a likely edit. The other edits become to-dos."""
+        chosen = set(groups)
+        findings = [
+            replace(finding, status="fixed" if index in chosen else "todo") if finding.edits else finding
+            for index, finding in enumerate(self.findings)
+        ]
+        return Plan(findings, self.facts)
+
     def original(self, path: str) -> str:
         return self.facts.project.summaries[self.facts.project.numbers[path]].text
 

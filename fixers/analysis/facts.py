@@ -13,18 +13,21 @@ from fixers.analysis.values import (
     BOTTOM,
     NOTHING,
     UNKNOWN,
+    Array,
     Class,
     Container,
     Instance,
     Object,
     Ref,
     Super,
+    Tensor,
+    Unknown,
     Value,
     join_all,
     parts_of,
 )
 from fixers.era import Era
-from fixers.observation import Observations
+from fixers.observation import Observations, Span
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -153,6 +156,17 @@ class Facts:
         found = map(self.project.node, self._callees.get(call.site, ()))
         return [node for node in found if isinstance(node, n.FunctionDef | n.Lambda)]
 
+    def doubtful(self) -> dict[str, list[Span]]:
+        """The expressions of which a watched run could tell more."""
+        found = defaultdict(list)
+        for site, value in sorted(self._run.values.items()):
+            if len(value.atoms) > 1 or any(map(_incomplete, value.atoms)):
+                self.project.trim()
+                node = self.project.node(site)
+                if type(node) in (n.Name, n.Attribute, n.Call, n.Subscript, n.BinOp) and not is_stored(node):
+                    found[node.file.path].append((node.start, node.end))
+        return found
+
     def _passes_on(self, node: Node) -> bool:
         match parent := node.parent:
             case n.Assign():
@@ -181,3 +195,9 @@ class Facts:
             for site in callers:
                 found[site].append(function)
         return found
+
+
+def _incomplete(atom: Hashable) -> bool:
+    if type(atom) is Tensor or type(atom) is Array:
+        return atom.dtype is None or atom.shape is None or None in atom.shape
+    return type(atom) is Unknown

@@ -1,6 +1,5 @@
 """Run a project abstractly: every module, then every function that no module reached."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -21,7 +20,6 @@ from fixers.syntax.base import SITE_BITS, Node
 
 MAX_RUNS = 5
 """How often one activation runs before what it has found is taken as all."""
-RECURSION_LIMIT = 20_000
 
 
 class Interpreter:
@@ -51,7 +49,6 @@ class Interpreter:
         self.heap.write("watched", "loose", UNKNOWN)
 
     def run(self) -> None:
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
         for number in range(len(self.project.summaries)):
             self.module_scope(number)
             self._settle()

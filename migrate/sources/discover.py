@@ -38,9 +38,15 @@ def folder_excuse(name: str, entries: Iterable[str]) -> str | None:
     return "vendored code; name the folder to migrate it" if name in _VENDORED else None
 
 
-def discover(root: Path, exclude: Sequence[str] = (), everything: bool = False) -> Discovery:
-    """`exclude` holds gitignore patterns. With `everything`, git-ignored and vendored code is found too."""
+def discover(
+    root: Path, exclude: Sequence[str] = (), everything: bool = False, within: str = "", depth: int | None = None
+) -> Discovery:
+    """`exclude` holds gitignore patterns. With `everything`, git-ignored and vendored code is found too.
+
+    The search starts at the folder `within`, and goes `depth` folders further down.
+    """
     found = Discovery()
+    start = f"{within}/" if within else ""
     excluded = GitIgnoreSpec.from_lines(exclude)
 
     def visit(folder: Path, prefix: str, ignores: list[tuple[str, GitIgnoreSpec]]) -> None:
@@ -49,7 +55,7 @@ def discover(root: Path, exclude: Sequence[str] = (), everything: bool = False) 
         except OSError as error:
             found.skipped[prefix or "."] = f"cannot be listed: {error.strerror}"
             return
-        excuse = folder_excuse(folder.name, (entry.name for entry in entries)) if prefix else None
+        excuse = folder_excuse(folder.name, (entry.name for entry in entries)) if prefix != start else None
         if excuse is not None and not (everything and folder.name in _VENDORED):
             if excuse:
                 found.skipped[prefix] = excuse
@@ -65,13 +71,14 @@ def discover(root: Path, exclude: Sequence[str] = (), everything: bool = False) 
                 if not is_folder or _has_sources(entry.path):
                     found.skipped[path] = "ignored by git"
             elif is_folder:
-                visit(Path(entry.path), path, ignores)
+                if depth is None or path.count("/") <= depth:
+                    visit(Path(entry.path), path, ignores)
             elif not entry.is_symlink():
                 found.paths.append(path)
             elif not Path(entry.path).resolve().is_relative_to(root.resolve()):
                 found.skipped[path] = "a link to a file outside the project"
 
-    visit(root, "", [])
+    visit(root / within, start, [])
     found.paths.sort()
     return found
 

@@ -40,17 +40,17 @@ class Script:
 
 def read_document(path: Path) -> Document:
     """Raises OSError and SourceError."""
-    _check_size(path.name, path.stat().st_size)
+    check_size(path.name, path.stat().st_size)
     return decode_document(path.name, path.read_bytes())
 
 
 def decode_document(name: str, data: bytes) -> Document:
     """Raises SourceError."""
-    _check_size(name, len(data))
+    check_size(name, len(data))
     return Notebook(data) if name.endswith(".ipynb") else _decode_script(data)
 
 
-def _check_size(name: str, size: int) -> None:
+def check_size(name: str, size: int) -> None:
     limit = MAX_NOTEBOOK_BYTES if name.endswith(".ipynb") else MAX_SCRIPT_BYTES
     if size > limit:
         raise SourceError(f"the file is larger than the limit of {limit // 1_000_000} MB", 1)

@@ -1,0 +1,1 @@
+"""Variable, volatile, `.data`, gradients and autograd Functions."""

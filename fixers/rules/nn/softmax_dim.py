@@ -1,0 +1,50 @@
+from fixers.analysis.values import Value, agreed
+from fixers.context import Context
+from fixers.findings import fixed, todo
+from fixers.rule import Outcome, Rule
+from fixers.syntax.nodes import Call
+
+_FUNCTIONS = tuple(f"torch.nn.functional.{name}" for name in ("softmax", "log_softmax", "softmin"))
+_LAYERS = tuple(f"torch.nn.{name}" for name in ("Softmax", "LogSoftmax", "Softmin"))
+
+
+class SoftmaxDim(Rule):
+    """State the dimension that softmax used to choose by itself.
+
+    Without `dim` it takes dimension 0 of a tensor of rank 0, 1 or 3, and dimension 1 of any other, and now warns.
+    Neither `dim=1` nor `dim=-1` is right for every rank, so the rank must be known.
+    """
+
+    name = "softmax-dim"
+    changed_in = "torch 0.3"
+    calls = _FUNCTIONS + _LAYERS
+    before = "p = F.softmax(scores.view(-1, 10))"
+    after = "p = F.softmax(scores.view(-1, 10), dim=1)"
+
+    def transform(self, call: Call, context: Context) -> Outcome:
+        layer = context.name(call.func) in _LAYERS
+        if call.starred or call.argument(0 if layer else 1, "dim"):
+            return None
+        if layer:
+            given = context.facts.inputs(call)
+        else:
+            given = max(context.value(call.arg(0, "input") or call), context.value(call), key=_how_well_known)
+        dim = _implicit_dim(given)
+        if dim is None:
+            return todo(
+                "The input's rank is not known. Add dim=0 if it is 1 or 3, otherwise dim=1.",
+                context.edit.add_argument(call, "dim=1"),
+            )
+        return fixed(f"Add dim={dim}, which it chose for this rank.", context.edit.add_argument(call, "dim=$d", d=dim))
+
+
+def _how_well_known(value: Value) -> bool:
+    return _implicit_dim(value) is not None
+
+
+def _implicit_dim(value: Value) -> int | None:
+    ranks = [tensor.rank for tensor in value.tensors]
+    if not value.is_tensor or None in ranks:
+        return None
+    dim = agreed(0 if rank in (0, 1, 3) else 1 for rank in ranks)
+    return -1 if dim is None and set(ranks) <= {0, 1, 2} else dim

@@ -1,0 +1,56 @@
+"""The command line. Commands are thin, and import what they need when they run, so that `--help` is quick."""
+
+import os
+import sys
+import traceback
+
+import click
+
+from migrate import __version__
+from migrate.cli import rewrite, rules, verify
+from migrate.errors import UsageError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="torch-migrate")
+def cli() -> None:
+    """Rewrite PyTorch code from any release since 0.3, Python 2 included, and check that it computes the same.
+
+    \b
+    Exit status: 0 nothing is left; 1 to-dos remain or the results differ;
+    2 wrong usage, or the tool failed; 3 verification was inconclusive.
+    """
+
+
+for _command in (
+    rewrite.preview,
+    rewrite.apply,
+    rewrite.check,
+    rewrite.undo,
+    verify.verify,
+    rules.rules,
+    rules.explain,
+):
+    cli.add_command(_command)
+
+
+def main() -> None:
+    try:
+        status = cli(prog_name="torch-migrate", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        status = 2
+    except UsageError as error:
+        click.echo(f"torch-migrate: {error}", err=True)
+        status = 2
+    except click.Abort:
+        click.echo("torch-migrate: interrupted", err=True)
+        status = 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit
+        status = 2
+    except Exception:
+        traceback.print_exc()
+        click.echo("torch-migrate: the tool itself failed; please report the traceback above", err=True)
+        status = 2
+    sys.exit(status)

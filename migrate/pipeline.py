@@ -1,0 +1,127 @@
+"""Read, analyse, watch, rewrite, verify. Every command is this with another ending."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from fixers.engine import Job, migrate
+from fixers.era import CURRENT_PYTHON, Era
+from fixers.rule import Rule, catalogue, choose
+from migrate.eras import settle_eras
+from migrate.errors import UsageError
+from migrate.port import Port
+from migrate.record import NAME as RECORD
+from migrate.record import OpenTodo, extended_record, read_records
+from migrate.result import Result
+from migrate.settings import Settings
+from migrate.sources.workspace import Workspace, open_workspace
+from migrate.verify import verify
+from migrate.verify.request import Overlay, Progress, Request, Tree
+
+
+def chosen_rules(settings: Settings) -> list[Rule]:
+    try:
+        return choose(catalogue().values(), settings.select, settings.ignore)
+    except KeyError as error:
+        raise UsageError(f"no rule or family is called {error}; `torch-migrate rules` lists them") from None
+
+
+class Run:
+    """One migration of one project. Nothing here writes to the project."""
+
+    def __init__(
+        self, workspace: Workspace, settings: Settings, progress: Progress, overlay: Overlay | None = None
+    ) -> None:
+        self.workspace, self.settings, self.progress = workspace, settings, progress
+        self.original = Tree(workspace.root, overlay or {})
+        self.rules = chosen_rules(settings)
+        self.records = read_records(workspace.root, workspace.sources, self.original.overlay)
+        self.eras = settle_eras(workspace, settings, self.records)
+
+    @classmethod
+    def open(
+        cls, root: Path, paths: Sequence[Path], settings: Settings, progress: Progress, overlay: Overlay | None = None
+    ) -> "Run":
+        progress("reading the sources")
+        return cls(open_workspace(root, paths, settings.exclude, settings.jobs, overlay), settings, progress, overlay)
+
+    @property
+    def era(self) -> Era:
+        """One era for running the original: the commonest, and Python 2 if any file needs it."""
+        eras = [dating.era for dating in self.eras.datings.values()]
+        torch = Counter(era.torch for era in eras).most_common(1)
+        python = min((era.python for era in eras), default=CURRENT_PYTHON)
+        return Era(torch[0][0] if torch else self.settings.from_torch or self.settings.to, python)
+
+    def rewrite(self) -> Port:
+        """With `--run`, what the original is seen to do settles what the analysis could not."""
+        workspace, settings = self.workspace, self.settings
+        self.progress(f"analysing {len(workspace.sources)} files")
+        job = Job(
+            workspace.project,
+            self.eras.datings,
+            self.rules,
+            workspace.editable,
+            self.eras.done,
+            settings.to,
+            settings.unsafe,
+        )
+        plan = migrate(job)
+        if settings.verify.run is not None and (sites := plan.facts.doubtful()):
+            from migrate.verify.watch import watch
+
+            if seen := watch(self.original, self.era, settings.verify, sites, self.progress):
+                self.progress("rewriting with what was seen")
+                plan = migrate(replace(job, seen=seen))
+        return Port(plan, workspace, self.records)
+
+    def result(self, command: str, port: Port | None) -> Result:
+        workspace = self.workspace
+        unreadable = {path: str(error) for path, error in workspace.unreadable.items()}
+        return Result(
+            command,
+            workspace.root,
+            self.settings.to,
+            port.items if port else (),
+            port.changes if port else {},
+            len(workspace.editable),
+            workspace.skipped | unreadable,
+            {path: dating for path, dating in self.eras.datings.items() if path in workspace.editable},
+            list(self.eras.notices),
+        )
+
+    def finish(self, command: str, port: Port, always_verify: bool = False) -> Result:
+        """The result, verified if there is a command to run."""
+        result = self.result(command, port)
+        if always_verify or self.settings.verify.run is not None:
+            ported = Tree(self.workspace.root, {**self.original.overlay, **port.overlay()})
+            request = Request(
+                self.original, ported, self.era, self.settings.verify, port.migration(self.original.overlay)
+            )
+            result.verification = verify(request, self.progress)
+        return result
+
+    def migrate(self, command: str, always_verify: bool = False) -> tuple[Port, Result]:
+        port = self.rewrite()
+        return port, self.finish(command, port, always_verify)
+
+    def compare_with(self, port: Tree) -> Result:
+        """Verify a port that somebody else made, or that an earlier run did."""
+        result = self.result("verify", None)
+        result.verification = verify(Request(self.original, port, self.era, self.settings.verify), self.progress)
+        return result
+
+    def files_to_write(self, port: Port) -> Mapping[str, tuple[bytes | None, bytes]]:
+        """Old and new content of each changed file, after those of the record. Empty if nothing changes."""
+        if not port.changes:
+            return {}
+        ports = {path: (self.eras.datings[path].era, port.text(path)) for path in self.workspace.editable}
+        rules = [rule.name for rule in self.rules]
+        record = extended_record(self.workspace.root, ports, self.settings.to, rules, list(_open_todos(port)))
+        return {RECORD: record} | {path: (change.before, change.after) for path, change in port.changes.items()}
+
+
+def _open_todos(port: Port) -> Iterable[OpenTodo]:
+    todos = (item for item in port.items if item.status == "todo" and item.group is not None)
+    return (OpenTodo(item.path, item.code, item.rule, item.message) for item in todos)

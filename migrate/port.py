@@ -1,0 +1,137 @@
+"""A plan, in terms of the project's files: new bytes, and findings with their places."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+
+from fixers.edits.model import Edit
+from fixers.edits.render import Rendered
+from fixers.findings import Finding, Status
+from fixers.plan import Plan, compile_error
+from fixers.syntax.base import File
+from fixers.syntax.lexing import LINE_BREAK
+from migrate.record import Migrated
+from migrate.result import FileChange, Item
+from migrate.sources.notebook import Notebook
+from migrate.sources.workspace import Workspace
+from migrate.verify.request import Change, Migration, Overlay
+
+
+class Port:
+    def __init__(self, plan: Plan, workspace: Workspace, records: Mapping[str, Migrated]) -> None:
+        self.plan, self.workspace, self._records = plan, workspace, records
+        self._rendered = plan.render()
+
+    def only(self, groups: Iterable[int]) -> "Port":
+        """The port with just these edits. The others become to-dos."""
+        return Port(self.plan.only(groups), self.workspace, self._records)
+
+    def text(self, path: str) -> str:
+        return self._rendered[path].text if path in self._rendered else self.plan.original(path)
+
+    def _encoded(self, rendered: Mapping[str, Rendered]) -> dict[str, bytes]:
+        return {path: self.workspace.sources[path].document.encode(made.text) for path, made in rendered.items()}
+
+    @cached_property
+    def changes(self) -> dict[str, FileChange]:
+        return {
+            path: FileChange(self.workspace.sources[path].data, data, self.plan.original(path), self.text(path))
+            for path, data in self._encoded(self._rendered).items()
+        }
+
+    def overlay(self, groups: Iterable[int] | None = None) -> dict[str, bytes]:
+        """The new content of each file that these groups of edits change; by default, all."""
+        if groups is None:
+            return {path: change.after for path, change in self.changes.items()}
+        return self._encoded(self.plan.render(groups))
+
+    def migration(self, beneath: Overlay) -> Migration:
+        changes = [self._change(index, finding) for index, finding in enumerate(self.plan.findings)]
+        statuses = [finding.status for finding in self.plan.findings]
+        edits, todos = ([c for c, status in zip(changes, statuses) if status == wanted] for wanted in ("fixed", "todo"))
+        return Migration(edits, todos, lambda groups: {**beneath, **self.overlay(groups)})
+
+    def _change(self, index: int, finding: Finding) -> Change:
+        spans = [(edit.path, edit.span) for edit in finding.edits if isinstance(edit, Edit)]
+        lines: dict[str, list[int]] = {}
+        for path, (start, end) in spans if finding.status == "fixed" else [(finding.path, finding.span)]:
+            file = self._files[path]
+            lines.setdefault(path, []).extend(self._port_lines(path, file.line_of(start), file.line_of(end)))
+        return Change(
+            index, finding.rule, finding.path, finding.line, {path: each for path, each in lines.items() if each}
+        )
+
+    @cached_property
+    def _files(self) -> dict[str, File]:
+        return {path: File(path, source.document.text) for path, source in self.workspace.sources.items()}
+
+    def _port_lines(self, path: str, first: int, last: int) -> list[int]:
+        if path not in self._rendered:
+            return list(range(first, last + 1))
+        return [line for line, origin in enumerate(self._rendered[path].origins, 1) if first <= origin <= last]
+
+    @cached_property
+    def items(self) -> list[Item]:
+        found = [self._item(index, finding) for index, finding in enumerate(self.plan.findings)]
+        stated = {(item.path, item.rule, item.code) for item in found}
+        found += (item for item in self._still_open() if (item.path, item.rule, item.code) not in stated)
+        found += self._not_python(found)
+        return sorted(found, key=lambda item: (item.path, item.cell or 0, item.line))
+
+    def _item(self, index: int, finding: Finding) -> Item:
+        line = port_line = finding.line
+        if made := self._rendered.get(finding.path):
+            same = self._port_lines(finding.path, line, line)
+            port_line = same[-1] if same else max(sum(origin < line for origin in made.origins), 1)
+        unsafe = finding.status == "todo" and bool(finding.edits)
+        return self._placed(finding.rule, finding.status, finding.message, finding.path, line, port_line, unsafe, index)
+
+    def _placed(
+        self,
+        rule: str,
+        status: Status,
+        message: str,
+        path: str,
+        line: int,
+        port_line: int,
+        unsafe: bool = False,
+        group: int | None = None,
+    ) -> Item:
+        lines = self._lines[path]
+        cell, line = self.workspace.sources[path].document.locate(line)
+        code = lines[min(port_line, len(lines)) - 1].strip()
+        return Item(rule, status, message, path, line, line if cell else port_line, cell, code, unsafe, group)
+
+    @cached_property
+    def _lines(self) -> dict[str, list[str]]:
+        return {path: LINE_BREAK.split(self.text(path)) for path in self.workspace.editable}
+
+    def _still_open(self) -> Iterator[Item]:
+        for path in sorted(self._records.keys() & self.workspace.editable):
+            code = [line.strip() for line in self._lines[path]]
+            for todo in dict.fromkeys(self._records[path].todos):
+                if todo.code in code:
+                    line = code.index(todo.code) + 1
+                    yield self._placed(todo.rule, "todo", todo.message, path, line, line)
+
+    def _not_python(self, found: Iterable[Item]) -> list[Item]:
+        """Files and cells that could not be read, and ports that today's Python still refuses."""
+        workspace = self.workspace
+        faults = [(path, None, error) for path, error in workspace.unreadable.items()]
+        for path in workspace.editable:
+            if isinstance(notebook := workspace.sources[path].document, Notebook):
+                faults += [(path, cell, error) for cell, error in notebook.unparsed]  # type: ignore[misc]
+        items = [
+            Item("unreadable", "todo", f"Not examined: {error.cause}.", path, error.line, error.line, cell)
+            for path, cell, error in faults
+        ]
+        flagged = {(item.path, item.port_line) for item in found if item.status == "todo"}
+        for path in sorted(workspace.editable):
+            error = compile_error(self.text(path))
+            if (
+                error
+                and (path, error.line) not in flagged
+                and "__future__" not in error.cause * path.endswith(".ipynb")
+            ):
+                message = f"This Python cannot compile the line: {error.cause}."
+                items.append(self._placed("does-not-compile", "todo", message, path, error.line, error.line))
+        return items

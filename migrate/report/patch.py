@@ -1,0 +1,29 @@
+"""Changes as a unified diff that `git apply` and `patch -p1` take."""
+
+import difflib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from migrate.result import Result
+
+
+def shown_prefix(root: Path) -> str:
+    """What to put before a path so that it is right from the current folder, if the project lies in it."""
+    here = Path.cwd().resolve()
+    return f"{root.relative_to(here).as_posix()}/" if root.is_relative_to(here) and root != here else ""
+
+
+def patch(result: Result) -> bytes:
+    prefix = shown_prefix(result.root)
+    return b"".join(
+        line for path, change in result.changes.items() for line in unified(prefix + path, change.before, change.after)
+    )
+
+
+def unified(path: str, before: bytes, after: bytes) -> Iterator[bytes]:
+    """Lines end at LF alone, as git has it."""
+    name = path.encode("utf-8", "surrogateescape") + b"\t" * (" " in path)
+    old, new = (re.findall(rb"[^\n]*\n|[^\n]+", data) for data in (before, after))
+    for line in difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + name, b"b/" + name):
+        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"

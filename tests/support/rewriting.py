@@ -1,0 +1,42 @@
+"""Migrate texts without touching the disk."""
+
+from dataclasses import dataclass
+from textwrap import dedent
+
+from fixers.analysis.dating import Dating
+from fixers.analysis.summary import Project, summarise
+from fixers.engine import Job, migrate
+from fixers.era import NEWEST_TORCH, Era, parse_version
+from fixers.plan import Plan
+from fixers.rule import catalogue, choose
+from fixers.syntax import parse_module
+
+
+@dataclass
+class Rewritten:
+    plan: Plan
+    texts: dict
+
+    @property
+    def text(self):
+        return self.texts["main.py"]
+
+    def lines(self, status, rule=None):
+        return sorted({f.line for f in self.plan.findings if f.status == status and rule in (None, f.rule)})
+
+
+def project_of(files):
+    files = {"main.py": files} if isinstance(files, str) else files
+    return Project(
+        [summarise(parse_module(dedent(text) if text.startswith("\n") else text, path)) for path, text in files.items()]
+    )
+
+
+def rewrite(files, torch="0.3", python="3.6", select=(), ignore=(), to=NEWEST_TORCH, unsafe=False, seen=None):
+    """`files` is the text of main.py, or texts by path. A text that starts with a newline is dedented."""
+    project = project_of(files)
+    datings = dict.fromkeys(project.numbers, Dating.exactly(Era(parse_version(torch), parse_version(python))))
+    rules = choose(catalogue().values(), select, ignore)
+    plan = migrate(Job(project, datings, rules, project.numbers, target=to, unsafe=unsafe, seen=seen))
+    texts = {summary.path: summary.text for summary in project.summaries}
+    return Rewritten(plan, texts | {path: made.text for path, made in plan.render().items()})

@@ -155,7 +155,7 @@ def _leaves(event: Event) -> dict[str, Any]:
 
 
 def _name(event: Event, path: str = "") -> str:
-    name = event.get("name") or event.get("path") or "a stream"
+    name = event.get("name") or event.get("path") or "object"
     return name + ("." if event["kind"] == "state" and path else "") + path.replace("?", "")
 
 

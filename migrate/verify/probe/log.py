@@ -15,7 +15,7 @@ MYPY = False
 if MYPY:
     from typing import Any, Callable
 
-_dumps = (__import__("cPickle") if sys.version_info[0] == 2 else pickle).dumps
+dumps = (__import__("cPickle") if sys.version_info[0] == 2 else pickle).dumps
 _real_time = time.time
 _part_enders = []  # type: list[Callable[[], None]]
 _process_enders = []  # type: list[Callable[[], None]]
@@ -71,7 +71,7 @@ def emit(kind, **fields):
         State.descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         emit("start", time=_real_time(), part=State.part)
     fields["kind"], fields["step"] = kind, State.step
-    os.write(State.descriptor, _dumps(fields, 2))
+    os.write(State.descriptor, dumps(fields, 2))
 
 
 def note(text):

@@ -54,10 +54,12 @@ def _lead(name, tensors, labels, with_gradients):
     gradients = [with_gradients and _dense_gradient(tensor) for tensor in tensors]
     draft = os.path.join(SETTINGS["out"], name + ".draft")
     with open(draft, "wb") as stream:
-        pickle.dump((labels, gradients), stream, 2)
+        _write_plain(stream, (labels, gradients))
         for tensor, has_gradient in zip(tensors, gradients):
             for part in [tensor, tensor.grad][: 1 + has_gradient]:
-                numpy.save(stream, numpy.ascontiguousarray(arrays.to_array(part)))
+                array = numpy.ascontiguousarray(arrays.to_array(part)).reshape(-1)
+                _write_plain(stream, (array.dtype.str, array.size))
+                stream.write(array.data)
     for folder in SETTINGS["lead"]:
         if not os.path.exists(os.path.join(folder, "follower-ended")):
             os.link(draft, os.path.join(folder, name))
@@ -69,6 +71,19 @@ def _lead(name, tensors, labels, with_gradients):
         marks = [os.path.join(os.path.dirname(oldest), mark) for mark in ("follower-ended", "follower-waits")]
         while os.path.exists(oldest) and not any(map(os.path.exists, marks)):
             time.sleep(PAUSE)
+
+
+def _write_plain(stream, value):
+    # type: (Any, Any) -> None
+    stream.write(log.dumps(value, 2))
+
+
+def _read_array(stream):
+    # type: (Any) -> Any
+    dtype, size = pickle.load(stream)
+    array = sys.modules["numpy"].empty(size, dtype)
+    stream.readinto(array.data)
+    return array
 
 
 def _await(path):
@@ -88,7 +103,6 @@ def _await(path):
 
 def _follow(path, tensors, labels):
     # type: (str, list[Any], list[Any]) -> list[Any]
-    numpy = sys.modules["numpy"]
     with open(path, "rb") as stream:
         theirs, gradients = pickle.load(stream)
         ours = {
@@ -97,11 +111,11 @@ def _follow(path, tensors, labels):
             if measure.squeezed(theirs[i][1][0]) == measure.squeezed(labels[j][1][0])
         }
         for index, has_gradient in enumerate(gradients):
-            value = numpy.load(stream)
+            value = _read_array(stream)
             if index in ours:
                 arrays.write(ours[index], _nudged(value) if SETTINGS["twin"] else value)
             if has_gradient:
-                value = numpy.load(stream)
+                value = _read_array(stream)
                 if index in ours and _dense_gradient(ours[index]):
                     arrays.write(ours[index].grad, value)
     os.unlink(path)

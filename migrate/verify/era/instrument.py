@@ -15,8 +15,19 @@ from migrate.verify.era.old_syntax import OldSyntax
 from migrate.verify.era.rendering import as_argument, is_target
 
 _OPERATORS = {
-    **{"+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow", "@": "matmul"},
-    **{"&": "and_", "|": "or_", "^": "xor", "<<": "lshift", ">>": "rshift"},
+    "+": "add",
+    "-": "sub",
+    "*": "mul",
+    "/": "truediv",
+    "//": "floordiv",
+    "%": "mod",
+    "**": "pow",
+    "@": "matmul",
+    "&": "and_",
+    "|": "or_",
+    "^": "xor",
+    "<<": "lshift",
+    ">>": "rshift",
 }
 _COMPARISONS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "!=": "ne", "<>": "ne"}
 _UNARY = {"-": "neg", "~": "invert"}
@@ -88,6 +99,8 @@ class Instrumenter(OldSyntax):
         called = isinstance(node.parent, n.Call) and node.parent.func is node
         if _is_augmented(node):
             self._wrap_augmented(node)
+        elif called and node.label in ("keys", "values", "items") and _ignores_order(node.parent):
+            pass
         elif node.label in _CHANGED_ATTRIBUTES or (called and not node.label.startswith("__")):
             self.wrap(node.value, "of")
         elif node.label == "__version__" and self.version and not is_target(node):
@@ -159,6 +172,14 @@ class Instrumenter(OldSyntax):
 
 def _is_augmented(node: Node) -> bool:
     return isinstance(node.parent, n.AugAssign) and node.parent.target is node
+
+
+def _ignores_order(listing: Node | None) -> bool:
+    """`x in d.keys()` and `len(d.keys())`, often in a loop, need not pay for Python 2's order."""
+    user = listing and listing.parent
+    if isinstance(user, n.Compare):
+        return user.label in ("in", "not in") and user.right is listing
+    return isinstance(user, n.Argument) and isinstance(user.parent, n.Call) and user.parent.func.text == "len"
 
 
 def _is_text(node: Node) -> bool:

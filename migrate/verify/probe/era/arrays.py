@@ -16,24 +16,18 @@ NUMPY_1_24, NUMPY_2 = (2, 0), (2, 3)
 
 _CATEGORIES = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 2}
 _PYTHON_NUMBERS = {bool: np.dtype(bool), int: np.dtype(np.int64), float: np.dtype(np.float64)}
+_RENAMED = dict(
+    pair.split("=")
+    for pair in """float_=float64 complex_=complex128 string_=bytes_ unicode_=str_ int0=intp bool8=bool_ Inf=inf
+    Infinity=inf infty=inf PINF=inf NaN=nan NAN=nan product=prod cumproduct=cumprod alltrue=all sometrue=any
+    round_=round trapz=trapezoid mat=asmatrix row_stack=vstack rank=ndim
+    VisibleDeprecationWarning=exceptions.VisibleDeprecationWarning""".split()  # noqa: SIM905
+)
 
 moved(NUMPY_1_24, {f"numpy.{name}": f"builtins:{name}" for name in ("float", "int", "object", "str", "complex")})
 moved(NUMPY_1_24, {"numpy.unicode": "builtins:str", "numpy.warnings": "warnings:"})
 moved(NUMPY_2, {"numpy.math": "math:", "numpy.lib.pad": "numpy:pad"})
-moved(
-    NUMPY_2,
-    {
-        f"numpy.{old}": f"numpy:{new}"
-        for old, new in {
-            **{"float_": "float64", "complex_": "complex128", "string_": "bytes_", "unicode_": "str_", "int0": "intp"},
-            **{"Inf": "inf", "Infinity": "inf", "infty": "inf", "PINF": "inf", "NaN": "nan", "NAN": "nan"},
-            **{"product": "prod", "cumproduct": "cumprod", "alltrue": "all", "sometrue": "any", "round_": "round"},
-            **{"trapz": "trapezoid", "mat": "asmatrix", "bool8": "bool_", "row_stack": "vstack", "rank": "ndim"},
-            "VisibleDeprecationWarning": "exceptions.VisibleDeprecationWarning",
-        }.items()
-        if not hasattr(np, old)
-    },
-)
+moved(NUMPY_2, {f"numpy.{old}": f"numpy:{new}" for old, new in _RENAMED.items() if not hasattr(np, old)})
 restored(NUMPY_2, "numpy.NINF")(-np.inf)
 restored(NUMPY_2, "numpy.asscalar")(lambda array: array.item())
 restored(NUMPY_2, "numpy.asfarray")(lambda array, dtype=float: np.asarray(array, dtype))
@@ -86,8 +80,8 @@ def _by_value(today: Function, left: Any, right: Any, *args: Any, **kwargs: Any)
 
 
 @changed(NUMPY_2, "numpy.clip", "numpy.ndarray.clip")
-def _clip(today: Function, array: Any, *bounds: Any, **kwargs: Any) -> Any:
-    return today(array, *(_promoted(array, bound)[1] for bound in bounds), **kwargs)
+def _clip(today: Function, a: Any, *bounds: Any, **kwargs: Any) -> Any:
+    return today(a, *(_promoted(a, bound)[1] for bound in bounds), **kwargs)
 
 
 @changed(NUMPY_2, "numpy.where")

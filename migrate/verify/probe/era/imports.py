@@ -17,6 +17,7 @@ _waiting = {
     "torchvision": ".vision",
     **dict.fromkeys(("yaml", "pandas", "sklearn", "numba"), ".libraries"),
 }
+_BUILTINS_THAT_NUMPY_LEFT = {"abs", "bool", "complex", "float", "int", "max", "min", "object", "pow", "round", "str"}
 
 
 def activate() -> None:
@@ -50,6 +51,8 @@ def names(origin: str, wanted: list[str], beside: bool) -> list[Any]:
         return [_member(found, part) for part in wanted]
     listed = getattr(found, "__all__", None)
     public = [part for part in vars(found) if not part.startswith("_")] if listed is None else listed
+    if name == "numpy":
+        public = [part for part in public if part not in _BUILTINS_THAT_NUMPY_LEFT]
     scope.update({part: disguise(getattr(found, part)) for part in public})
     if isinstance(found, Facade):
         restored = (part for part in ENTRIES[name] if not part.startswith("_") and part not in public)
@@ -58,9 +61,9 @@ def names(origin: str, wanted: list[str], beside: bool) -> list[Any]:
 
 
 def _is_exported(owner: str, name: str) -> bool:
-    """NumPy kept its aliases of builtins out of `import *`, and no package's old submodules are worth loading."""
-    entry = ENTRIES[owner][name]
-    return bool(entry.value) and name not in __builtins__ and f"{owner}.{name}" not in MODULES  # type: ignore[operator]
+    """Of the names that are gone. Old submodules are not worth loading."""
+    restored = bool(ENTRIES[owner][name].value)
+    return restored and name not in _BUILTINS_THAT_NUMPY_LEFT and f"{owner}.{name}" not in MODULES
 
 
 def _load(name: str, scope: dict[str, Any], wanted: list[str], level: int) -> Any:

@@ -52,6 +52,12 @@ moved(
     },
 )
 restored(V_0_9, f"{_FUNCTIONAL}._is_tensor_image")(lambda image: torch.is_tensor(image) and image.dim() == 3)
+restored(V_0_9, "torchvision.transforms.transforms._pil_interpolation_to_str")(
+    {
+        code: f"PIL.Image.{name}"
+        for code, name in enumerate(("NEAREST", "LANCZOS", "BILINEAR", "BICUBIC", "BOX", "HAMMING"))
+    }
+)
 restored(V_0_9, "torchvision.ops._new_empty_tensor")(lambda tensor, shape: tensor.new_empty(shape))
 restored(V_0_9, "torchvision.datasets.utils.makedir_exist_ok")(partial(os.makedirs, exist_ok=True))
 

@@ -1,4 +1,4 @@
-"""Report what watched expressions evaluate to: a line for each new fact, written at once, so that a crash loses none."""
+"""Report what watched expressions evaluate to. Each new fact is written at once, so that a crash loses none."""
 
 import json
 import os
@@ -38,23 +38,6 @@ class Int(int):
 
 def as_zero_dim(number: Any) -> Any:
     return Float(number) if type(number) is float else Int(number) if type(number) is int else number
-
-
-def _spread(name: str) -> None:
-    def method(self: Any, *other: Any) -> Any:
-        if isinstance(self, int) and other and isinstance(other[0], float):
-            self = float(self)
-        return as_zero_dim(getattr(float if isinstance(self, float) else int, name)(self, *other))
-
-    setattr(Float, name, method)
-    setattr(Int, name, method)
-
-
-for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow"):
-    _spread(f"__{_name}__")
-    _spread(f"__r{_name}__")
-_spread("__neg__")
-_spread("__abs__")
 
 
 def see(site: int, value: Any) -> Any:

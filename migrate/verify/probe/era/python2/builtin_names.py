@@ -209,12 +209,13 @@ def _most_common(counts: Any, n: int | None = None) -> list[Any]:
     return sorted(((key, counts[key]) for key in keys(counts)), key=lambda item: item[1], reverse=True)[:n]
 
 
-for _iterator in (
-    *(iter(kind) for kind in ([], (), "", "é", range(0), set(), {}, {}.values(), {}.items())),
-    *(reversed([]), reversed(()), enumerate(()), zip(), map(id, ()), filter(None, ()), (_ for _ in ())),
-    *(itertools.count(), itertools.cycle(()), itertools.chain(), itertools.repeat(0), itertools.islice((), 0)),
+_ITERABLES: tuple[Any, ...] = (
+    *([], (), "", "é", range(0), set(), {}, {}.values(), {}.items()),
+    *(reversed([]), reversed(()), enumerate(""), zip(), map(id, ""), filter(None, ""), (_ for _ in "")),
+    *(itertools.count(), itertools.cycle(""), itertools.chain(), itertools.repeat(0), itertools.islice("", 0)),
     *(itertools.product(), csv.reader(())),
-):
+)
+for _iterator in map(iter, _ITERABLES):
     restored(ALWAYS, f"{type(_iterator).__module__}.{type(_iterator).__qualname__}.next")(next)
 restored(ALWAYS, "_io._IOBase.next")(next)
 

@@ -1,6 +1,7 @@
 """Python 2's standard library."""
 
 import io
+from collections.abc import Sequence
 from typing import Any
 
 from ..facade import gone, moved
@@ -71,6 +72,11 @@ class StringIO(io.StringIO):
 @restored(ALWAYS, "StringIO.StringIO", "cStringIO.StringIO")
 def _string_io(data: Any = "") -> Any:
     return io.BytesIO(data) if isinstance(data, bytes) else StringIO(data)
+
+
+@changed(ALWAYS, "random.sample")
+def _sample(today: Function, population: Any, k: int) -> list[Any]:
+    return today(population if isinstance(population, Sequence) else list(each(population)), k)
 
 
 @changed(ALWAYS, "math.floor", "math.ceil")

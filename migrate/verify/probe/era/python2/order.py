@@ -1,12 +1,10 @@
 """The order in which CPython 2.7 iterated over a dict: that of the slots in its hash table."""
 
-from collections import Counter, defaultdict
 from functools import lru_cache
 from typing import Any
 
 from ..release import note
 
-HASHED = (dict, defaultdict, Counter)
 _WORD = 2**64
 
 
@@ -16,7 +14,7 @@ class _Unknown(Exception):
 
 def each(items: Any) -> Any:
     """`for x in each(items)` stands for `for x in items`."""
-    return keys(items) if type(items) in HASHED else items
+    return keys(items) if isinstance(items, dict) and type(items).__iter__ is dict.__iter__ else items
 
 
 def keys(mapping: Any) -> list[Any]:
@@ -25,10 +23,13 @@ def keys(mapping: Any) -> list[Any]:
     if len(present) < 2:
         return list(present)
     try:
-        return [present[index] for index in _order(tuple(map(_hash, present)))]
+        order = _order(tuple(map(_hash, present)))
     except _Unknown:
         note("Python 2 ordered this dict by the addresses of its keys; it is in the order of insertion here")
         return list(present)
+    if order != sorted(order):
+        note("Python 2 went through this dict in the order of its hashes, and today's goes in the order of insertion")
+    return [present[index] for index in order]
 
 
 def _hash(key: Any) -> int:

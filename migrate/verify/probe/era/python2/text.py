@@ -57,7 +57,7 @@ class BinaryWriter(io.BufferedWriter):
 def open_file(name: Any, mode: str = "r", buffering: int = -1, **modern: Any) -> Any:
     if modern or "+" in mode:
         return open(name, mode, **modern)
-    stream = open(name, mode[0].replace("U", "r") + "b", buffering=0)  # noqa: SIM115
+    stream: Any = open(name, mode[0].replace("U", "r") + "b", buffering=0)  # noqa: SIM115
     buffered = (BinaryReader if stream.readable() else BinaryWriter)(stream)
     if "b" in mode:
         return buffered

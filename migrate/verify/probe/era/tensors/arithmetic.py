@@ -1,7 +1,7 @@
 """Arithmetic that stayed in a tensor's own dtype."""
 
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -61,7 +61,7 @@ def _deciding_dtype(operands: tuple[Any, ...]) -> Any:
 def _cast(value: Any, dtype: Any) -> Any:
     if isinstance(value, Tensor):
         return value if value.dtype in INTEGRAL or value.dim() else value.to(dtype)
-    return int(value) if isinstance(value, Real) else value
+    return int(cast(float, value)) if isinstance(value, Real) else value
 
 
 def _without_promotion(today: Function, *args: Any, **kwargs: Any) -> Any:

@@ -9,7 +9,9 @@ from torch.distributions import Distribution
 
 from ..registry import TRACKERS
 
-GIVES_NUMBER = frozenset({"sum", "mean", "max", "min", "median", "prod", "std", "var", "norm", "dist", "dot", "trace"})
+GIVES_NUMBER = frozenset(
+    {"sum", "mean", "max", "min", "median", "prod", "std", "var", "norm", "dist", "dot", "matmul", "trace"}
+)
 _IGNORED = frozenset({"size", "dim", "numel", "backward", "save", "load", "is_tensor", "typename", "manual_seed"})
 
 

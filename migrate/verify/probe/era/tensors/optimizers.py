@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn, optim
 from torch.optim import Optimizer
+from torch.optim.lr_scheduler import LRScheduler, ReduceLROnPlateau
 
 from ..registry import Function, builtin, defaulting, patched
 from ..release import before
@@ -19,16 +20,11 @@ _BUILT_IN = [
 ]
 _COUNTING = (optim.Adam, optim.Adamax, optim.Adadelta, optim.Adagrad, optim.RMSprop, optim.Rprop)
 
-patched((2, 0), "zero_grad", nn.Module)(defaulting(1, "set_to_none", False))
+patched((2, 0), "zero_grad", nn.Module, Optimizer)(defaulting(1, "set_to_none", False))
 
 
 def _parameters(optimizer: Optimizer) -> list[Tensor]:
     return [parameter for group in optimizer.param_groups for parameter in group["params"]]
-
-
-@patched((2, 0), "zero_grad", Optimizer)
-def _zero_grad(today: Function, optimizer: Optimizer, set_to_none: bool = False) -> None:
-    today(optimizer, set_to_none)
 
 
 if before(2, 0):
@@ -39,9 +35,20 @@ if before(2, 0):
             setattr(Optimizer, f"_optimizer_{_when}_{_side}_hooks", OrderedDict())
 
 
+_positions: dict[int, int] = {}
+
+
+@patched((1, 6), "state_dict", Optimizer)
+def _remember_ids(today: Function, optimizer: Optimizer) -> dict[str, Any]:
+    """A parameter's key was its `id`. Saved state keeps today's keys, to compare with the port's, and both load."""
+    _positions.update((id(parameter), position) for position, parameter in enumerate(_parameters(optimizer)))
+    return today(optimizer)
+
+
 @patched((2, 0), "load_state_dict", Optimizer)
 def _load_copy(today: Function, optimizer: Optimizer, state_dict: dict[str, Any]) -> None:
-    today(optimizer, copy.deepcopy(state_dict))
+    state = {_positions.get(key, key): value for key, value in state_dict["state"].items()}
+    today(optimizer, copy.deepcopy({**state_dict, "state": state}))
 
 
 @patched((2, 6), "__init__", optim.Adam, optim.AdamW)
@@ -92,8 +99,14 @@ def _unnoticed(today: Function, optimizer: Optimizer, *args: Any, **kwargs: Any)
         return today(optimizer, *args, **kwargs)
 
 
-if before(2, 6):
+_LATER_BASES = [(optim.AdamW, optim.Adam)] * before(2, 7) + [(ReduceLROnPlateau, LRScheduler)] * before(2, 2)
 
-    @builtin(isinstance)
-    def _adamw_apart(today: Function, value: Any, kinds: Any) -> bool:
-        return today(value, kinds) and not (kinds is optim.Adam and isinstance(value, optim.AdamW))
+
+@builtin(isinstance)
+def _isinstance(today: Function, value: Any, kinds: Any) -> bool:
+    if not today(value, kinds):
+        return False
+    if isinstance(value, Optimizer | LRScheduler):
+        later = [base for kind, base in _LATER_BASES if isinstance(value, kind)]
+        return any(today(value, kind) for kind in (kinds if type(kinds) is tuple else [kinds]) if kind not in later)
+    return True

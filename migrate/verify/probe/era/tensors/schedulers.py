@@ -1,6 +1,7 @@
 """Learning-rate schedulers: where they started, and whether they worked from the base rate or from the current one."""
 
 from typing import Any
+from weakref import WeakSet
 
 from torch.optim import lr_scheduler as schedulers
 from torch.optim.lr_scheduler import LRScheduler, ReduceLROnPlateau
@@ -13,6 +14,8 @@ CHAINABLE, QUIET = (1, 4), (2, 7)
 
 _WITH_CLOSED_FORM = (schedulers.StepLR, schedulers.MultiStepLR, schedulers.ExponentialLR, schedulers.CosineAnnealingLR)
 _ALL = [kind for kind in vars(schedulers).values() if isinstance(kind, type) and issubclass(kind, LRScheduler)]
+_verbose: WeakSet[Any] = WeakSet()
+"""Not an attribute, which would be saved with the scheduler's state."""
 
 restored((2, 0), "torch.optim.lr_scheduler._LRScheduler")(LRScheduler)
 
@@ -62,7 +65,7 @@ def _plateau(today: Function, scheduler: Any, *args: Any, **kwargs: Any) -> None
     verbose = args[position] if len(args) > position else kwargs.pop("verbose", False)
     today(scheduler, *args[:position], *args[position + 1 :], **kwargs)
     if verbose:
-        scheduler.verbose = True
+        _verbose.add(scheduler)
 
 
 @patched(QUIET, "_reduce_lr", ReduceLROnPlateau)
@@ -70,7 +73,7 @@ def _announce(today: Function, scheduler: Any, epoch: int) -> None:
     rates = [group["lr"] for group in scheduler.optimizer.param_groups]
     today(scheduler, epoch)
     for index, (rate, group) in enumerate(zip(rates, scheduler.optimizer.param_groups)):
-        if scheduler.verbose and group["lr"] != rate:
+        if scheduler in _verbose and group["lr"] != rate:
             print(
                 f"Epoch {epoch - before(*CHAINABLE):5d}: reducing learning rate of group {index} to {group['lr']:.4e}."
             )

@@ -13,7 +13,7 @@ FIRST_WINS = (1, 7)
 
 
 def _dim_of(args: tuple[Any, ...], kwargs: dict[str, Any]) -> int | None:
-    dim = args[0] if args else kwargs.get("dim")
+    dim = args[0] if args else kwargs.get("dim", kwargs.get("axis"))
     return dim if type(dim) is int else None
 
 
@@ -110,9 +110,9 @@ def _noting_ties(position: int, shortest: int) -> Function:
     def wrapper(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
         result, dim = today(tensor, *args, **kwargs), _dim_of(args[position:], kwargs)
         dim = -1 if dim is None else dim
-        if tensor.dim() and tensor.size(dim) >= shortest and tensor.dtype is not torch.bool:
-            if _has_ties(tensor, result[0], dim):
-                note("The old release put equal values in another order here, which is not emulated")
+        long_enough = tensor.dim() and tensor.size(dim) >= shortest
+        if long_enough and tensor.dtype is not torch.bool and _has_ties(tensor, result[0], dim):
+            note("The old release put equal values in another order here, which is not emulated")
         return result
 
     return wrapper

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from ..dispatch import namers
-from ..registry import TRACKERS, Function
-from ..release import before
-from ..watching import as_zero_dim
+from ..registry import PLAIN_OPERATOR, TRACKERS, Function, changed
+from ..release import before, python2
+from ..watching import Float, Int, as_zero_dim
 from .kinds import kind_of
 from .masks import TESTS
 from .operations import GIVES_NUMBER, name_of, operands_of
@@ -76,7 +76,7 @@ def _follow(name: str, function: Function, /, *args: Any, **kwargs: Any) -> Any:
         return result if name == "getitem" and "0-dim" in _today(operands[0]) else as_zero_dim(result)
     if name in _CASTS and is_bytes(result) and result is operands[0] and not _is_bool(name, operands, kwargs):
         result = result.view_as(result)
-        vars(result).update(vars(operands[0]))
+        result.__dict__.update(operands[0].__dict__)
     for tensor in _tensors([result]):
         mask = is_bytes(tensor) and _is_bool(name, operands, kwargs)
         marks = "bool" * mask + "0-dim" * (before(0, 4) and _is_zero_dim(name, tensor, operands))
@@ -85,7 +85,17 @@ def _follow(name: str, function: Function, /, *args: Any, **kwargs: Any) -> Any:
     return result
 
 
+def _spread(today: Function, *numbers: Any) -> Any:
+    result = today(*numbers)
+    return as_zero_dim(result) if type(numbers[0]) in (Float, Int) or type(numbers[-1]) in (Float, Int) else result
+
+
 def follow() -> None:
+    names = (
+        prefix + name for name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow") for prefix in ("", "i")
+    )
+    classic = ("div", "idiv") if python2() else ()
+    changed((0, 4), *(f"{PLAIN_OPERATOR}.{name}" for name in (*names, *classic, "neg", "abs")))(_spread)
     if name_of not in namers:
         namers.append(name_of)
     TRACKERS.append(_follow)

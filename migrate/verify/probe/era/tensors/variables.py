@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from ..dispatch import call, getitem, namers
 from ..registry import TRACKERS, Function, attribute, builtin, changed, computed, patched
 from ..release import is_library, note
+from ..watching import Float, Int
 from .autograd import Variable
 from .kinds import PLAIN, VARIABLE, VOLATILE, given_variables, highest_kind, kind_of, mark
 from .operations import GIVES_NUMBER, name_of, operands_of
@@ -102,6 +103,24 @@ def _iterate(today: Function, tensor: Tensor) -> Any:
     return (getitem(tensor, index) for index in range(len(tensor)))
 
 
+def _holds_numbers(value: Any) -> bool:
+    return isinstance(value, Tensor) and value.dim() == 1 and kind_of(value) == PLAIN
+
+
+@changed(MERGED, "random.shuffle", "numpy.random.shuffle")
+def _shuffle(today: Function, x: Any, *args: Any) -> None:
+    """These swap elements, which loses values now that an element is a view."""
+    if not _holds_numbers(x):
+        return today(x, *args)
+    numbers = x.tolist()
+    today(numbers, *args)
+    x.copy_(x.new_tensor(numbers))
+    return None
+
+
+changed(MERGED, "random.choice")(lambda today, seq: today(seq.tolist() if _holds_numbers(seq) else seq))
+
+
 @changed(MERGED, *forms("sum", "cumsum", "prod", "cumprod"))
 def _in_own_dtype(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """Only a sum that became a Python number had room for more than the tensor's dtype."""
@@ -176,7 +195,8 @@ def _type(today: Function, *args: Any, **kwargs: Any) -> Any:
     if len(args) == 3:
         module = sys._getframe(1).f_globals.get("__name__")
         return today(args[0], args[1], {"__module__": module, **args[2]}, **kwargs)
-    return class_of(args[0]) if isinstance(args[0], Tensor) else today(args[0])
+    kind = class_of(args[0]) if isinstance(args[0], Tensor) else today(args[0])
+    return kind.__base__ if kind is Float or kind is Int else kind
 
 
 def _is_tensor_type(kind: Any) -> bool:

@@ -46,6 +46,7 @@ class Context:
         """The torch that the result must run on."""
         self.doubt: Version | None = None
         """A release that the rule asked about, and of which it is not known whether the code predates it."""
+        self.asked_era = False
         self._memo = memo
 
     def value(self, node: Node) -> Value:
@@ -56,6 +57,7 @@ class Context:
 
     def before(self, release: Version) -> bool:
         """Whether the file was written for an earlier torch. Where that is a guess, edits become to-dos."""
+        self.asked_era = True
         if self.dating.era.torch < release <= self.dating.newest:
             self.doubt = release
         return self.dating.era.torch < release

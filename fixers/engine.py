@@ -8,6 +8,7 @@ from typing import Any
 from fixers.analysis.dating import Dating
 from fixers.analysis.facts import Facts, analyse
 from fixers.analysis.summary import Project
+from fixers.analysis.version_tests import skipped_by_era
 from fixers.context import Context
 from fixers.dispatch import Dispatcher
 from fixers.edits.model import CannotEdit, Edit
@@ -61,7 +62,7 @@ def _unanalysed(facts: Facts, site: int, error: str) -> Finding:
 
 
 def _consult(rule: Rule, node: Node, context: Context, job: Job) -> Iterator[Finding]:
-    context.doubt = None
+    context.doubt, context.asked_era = None, False
     try:
         if (rule.only_before and not context.before(rule.only_before)) or not rule.match(node):
             return
@@ -71,6 +72,8 @@ def _consult(rule: Rule, node: Node, context: Context, job: Job) -> Iterator[Fin
         proposals = [todo(f"{rule.summary} This must be done by hand: {reason}.")]
     except Exception as error:  # a failing rule costs only its own edit
         proposals = [todo(f"The rule failed here ({type(error).__name__}: {error}). Please report it.")]
+    if proposals and context.asked_era and skipped_by_era(node, context.dating.era.torch, context.facts):
+        return
     for proposal in proposals:
         at = proposal.at or node
         if not _ignored(rule, at) and at.file.path in job.editable:

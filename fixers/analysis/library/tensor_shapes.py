@@ -102,8 +102,15 @@ def squeezed_shapes(shape: Shape | None, dim: Value | None) -> list[Shape | None
     return [tuple(kept), *((None,) * rank if rank > len(known) else known for rank in range(len(known), len(kept)))]
 
 
+def is_column(shape: Shape | None) -> bool:
+    """One size that is not known, and all others 1."""
+    return shape is not None and [size for size in shape if size != 1] == [None]
+
+
 @tensor_op("squeeze squeeze_")
 def _squeeze(tensor: Tensor, call: Invocation) -> Result:
+    if call.frame.split and call.name == "squeeze" and not call.values and is_column(tensor.shape):
+        return shaped(call.frame, tensor, (None,))  # the port keeps a batch of one a vector
     shapes = squeezed_shapes(tensor.shape, call.arg(0, "dim"))
     return join_all(as_value(shaped(call.frame, tensor, shape, layout=tensor.layout)) for shape in shapes)
 

@@ -1,0 +1,74 @@
+from fixers.analysis.library.tensors import requires_grad
+from fixers.analysis.summary import is_stored
+from fixers.context import Context
+from fixers.findings import fixed
+from fixers.rule import Outcome, Rule
+from fixers.rules.autograd.variable import VARIABLE
+from fixers.rules.usage import VIEWS, conversion, is_written, method_name, method_on, passed_to
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+_IGNORE_HISTORY = {"item", "size", "dim", "numel", "nelement", "new", "tolist"}
+_READERS = ("builtins.float", "builtins.int", "builtins.print", "builtins.len", "torch.max", "torch.min", "torch.sum")
+
+
+class DataAttribute(Rule):
+    """Read a tensor through `.detach()`, or directly, instead of through `.data`.
+
+    Autograd cannot see changes made through `.data`. That is what old code relies on when it writes weights or
+    gradients, and `.detach()` would raise there, so writes stay, and so does anything that may be written later.
+    """
+
+    name = "data-attribute"
+    changed_in = "torch 0.4"
+    labels = ((n.Attribute, "data"),)
+    before = "scores = nn.Linear(4, 3)(x)\nbest = scores.data.max(1)[1]"
+    after = "scores = nn.Linear(4, 3)(x)\nbest = scores.detach().max(1)[1]"
+
+    def transform(self, node: n.Attribute, context: Context) -> Outcome:
+        value = context.value(node.value)
+        rewrapped = passed_to(node, context) == VARIABLE
+        if context.dating.era.torch >= (1, 0) or not value.is_tensor or is_stored(node) or node.value.label == "grad":
+            return None
+        if not rewrapped and value.dtype is None and value.common("grad") is None:
+            return None  # `.data` is all that suggests a tensor
+        if method_name(node) in _IGNORE_HISTORY or (
+            isinstance(node.parent, n.Attribute) and node.parent.label == "shape"
+        ):
+            return fixed("`.data` is not needed here.", context.edit.replace(node, "$x", x=node.value))
+        if rewrapped:
+            wrapper = node.enclosing(n.Call)
+            uses = context.facts.uses(wrapper) if wrapper else ()
+            if _is_parameter(node.value, context) or any(is_written(use, context) for use in uses):
+                return None
+        elif not _only_read(node, context):
+            return None
+        if requires_grad(value) is False and not rewrapped:
+            return fixed("`.data` is not needed: there is no history.", context.edit.replace(node, "$x", x=node.value))
+        return fixed("Use .detach().", context.edit.rename(node, "detach()"))
+
+
+def _is_parameter(node: Node, context: Context) -> bool:
+    """An optimizer changes it in place, and a detached view of it would take that for an error."""
+    origins = context.facts.origins(node)
+    made_leaf = any(isinstance(each, n.Call) and each.argument(None, "requires_grad") for each in origins)
+    return made_leaf or any(
+        isinstance(each, n.Attribute) or isinstance(each.parent, n.For) and "parameters" in each.parent.iterable.text
+        for each in origins
+    )
+
+
+def _only_read(node: Node, context: Context) -> bool:
+    """Whether the expression at once turns into something that shares no memory with the tensor."""
+    parent = node.parent
+    if is_written(node, context):
+        return False
+    if call := method_on(node):
+        if call.method in VIEWS:
+            return _only_read(call, context)
+        return all(requires_grad(context.value(arg)) is False for arg in call.args)
+    if isinstance(parent, n.Subscript) and node is parent.value:
+        return context.value(parent).is_number or _only_read(parent, context)
+    if isinstance(parent, n.BinOp | n.Compare) and conversion(node) is None:
+        return all(requires_grad(context.value(operand)) is False for operand in parent.children)
+    return conversion(node) is not None or passed_to(node, context) in _READERS

@@ -1,0 +1,72 @@
+from fixers.context import Context
+from fixers.edits.model import Code
+from fixers.findings import fixed, todo
+from fixers.rule import Outcome, Rule
+from fixers.rules.autograd.variable import VARIABLE
+from fixers.rules.usage import call_taking, passed_to
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+_SAME_FOR_BOTH = {"Variable", "cpu", "cuda", "numpy", "clone", "detach", "size", "float", "is_available"}
+
+
+class VariableCheck(Rule):
+    """Test for a tensor where the code tested for a `Variable`.
+
+    `type(x) == Variable` is now always false, so `repackage_hidden` recurses until it fails. In 0.3 a plain Tensor
+    was no Variable and `torch.is_tensor` was false for a Variable; where that difference reaches a branch that does
+    more than convert between the two, it is reported.
+    """
+
+    name = "variable-check"
+    changed_in = "torch 0.4"
+    references = (VARIABLE,)
+    calls = ("torch.is_tensor",)
+    before = "if type(h) == Variable:\n    h = h.detach()"
+    after = "if isinstance(h, torch.Tensor):\n    h = h.detach()"
+
+    def transform(self, node: Node, context: Context) -> Outcome:
+        if isinstance(node, n.Call):
+            if node.args and _changes_branch(node, node.args[0], True, context):
+                yield todo("A Variable was not a tensor to this test, and now is. Check which branch it should take.")
+            return
+        listed = node.parent if isinstance(node.parent, n.Tuple | n.List) else node
+        match listed.parent:
+            case n.Compare(left=n.Call(func=n.Name(label="type"), args=[subject])) as test if listed is test.right:
+                template = (
+                    "not isinstance($x, $kinds)"
+                    if "not" in test.label or "!" in test.label
+                    else "isinstance($x, $kinds)"
+                )
+                kinds = context.edit.code(test, "torch.Tensor") if listed is node else _others(listed, node, context)
+                edit = context.edit.replace(test, template, x=subject, kinds=kinds)
+            case _ if (call := call_taking(listed)) and passed_to(listed, context) == "builtins.isinstance":
+                test, subject = call, call.args[0]
+                if any(context.name(other) == "torch.Tensor" for other in listed.children if listed is not node):
+                    yield fixed("torch.Tensor covers Variable.", context.edit.remove_items(listed, [node]))
+                    return
+                edit = context.edit.replace(node, "torch.Tensor")
+            case _:
+                return
+        yield fixed("Test for torch.Tensor.", edit)
+        if _changes_branch(test, subject, False, context):
+            yield todo("A plain Tensor failed this test, and now passes it. Check which branch it should take.")
+
+
+def _others(listed: Node, node: Node, context: Context) -> Code:
+    rest = [other for other in listed.children if other is not node]
+    return context.edit.code(listed, "(torch.Tensor, $rest)", rest=rest)
+
+
+def _changes_branch(test: Node, subject: Node, variable: bool, context: Context) -> bool:
+    """Whether the kind of tensor that failed the test reaches it, and the branches do more than convert."""
+    if not any(tensor.variable is variable for tensor in context.value(subject).tensors):
+        return False
+    choice = test.enclosing(n.If, n.IfExp, n.Statement)
+    if not isinstance(choice, n.If | n.IfExp):
+        return False
+    bodies = (
+        [choice.body, choice.orelse] if isinstance(choice, n.IfExp) else [each.body for each in choice.branches[:2]]
+    )
+    work = (node for body in bodies for node in body.walk() if isinstance(node, n.Call | n.BinOp))
+    return any(node.children[0].label not in _SAME_FOR_BOTH and context.value(node).tensors for node in work)

@@ -1,0 +1,1 @@
+"""Integer division, promotion, typed constructors and tests of type."""

@@ -1,0 +1,34 @@
+from fixers.context import Context
+from fixers.findings import fixed
+from fixers.rule import Outcome, Rule
+from fixers.rules.usage import method_on
+from fixers.syntax import nodes as n
+
+_CASTS = ("long", "int", "float", "double", "byte", "type", "type_as")
+_KEEP_VALUES = ("view", "unsqueeze", "expand", "expand_as", "repeat", "cuda", "cpu", "t", "view_as", "contiguous")
+
+
+class ArangeDtype(Rule):
+    """Keep `torch.arange` a float tensor.
+
+    It was float whatever its bounds. With integer bounds it is now int64, so fractions stored in it are silently
+    cut, and `mean` and layers refuse it. A call that is cast at once stays.
+    """
+
+    name = "arange-dtype"
+    changed_in = "torch 0.4.1"
+    calls = ("torch.arange",)
+    before = "positions = torch.arange(0, 5)"
+    after = "positions = torch.arange(0, 5, dtype=torch.float)"
+
+    def transform(self, call: n.Call, context: Context) -> Outcome:
+        if call.starred or call.argument(None, "dtype") or call.argument(None, "out"):
+            return None
+        following = method_on(call)
+        while following and following.method in _KEEP_VALUES:
+            following = method_on(following)
+        if following and following.method in _CASTS or any(context.value(arg).is_scalar("float") for arg in call.args):
+            return None
+        if not context.before((0, 4)):
+            return None
+        return fixed("arange gave floats.", context.edit.add_argument(call, "dtype=torch.float"))

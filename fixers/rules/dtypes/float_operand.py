@@ -1,0 +1,89 @@
+from fixers.analysis.library.operators import PROMOTION
+from fixers.analysis.values import INTEGRAL
+from fixers.context import Context
+from fixers.findings import fixed, note
+from fixers.rule import Outcome, Rule
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+_ARITHMETIC = ("add", "sub", "mul", "div", "fmod", "remainder", "pow")
+_COMPARING = ("eq", "ne", "lt", "le", "gt", "ge")
+_CLAMPING = ("clamp", "clamp_")
+_CLAMP_PROMOTES = (1, 9)
+
+
+class FloatOperand(Rule):
+    """Cut a float to an integer where it meets an integer tensor.
+
+    The number took the tensor's type first, so `100. * correct` was an integer and `labels * 0.5` was zero. Now the
+    result is silently a float. Where a fraction was lost, that was nearly always a bug; it is kept, with a note.
+    """
+
+    name = "float-operand"
+    changed_in = "torch 1.3"
+    labels = (
+        *((n.BinOp, op) for op in ("+", "-", "*", "/", "%", "//")),
+        *((n.AugAssign, f"{op}=") for op in "+-*/"),
+        *((n.Compare, op) for op in ("==", "!=", "<", "<=", ">", ">=")),
+    )
+    methods = (*_ARITHMETIC, *(f"{name}_" for name in _ARITHMETIC), *_COMPARING, *_CLAMPING)
+    calls = tuple(f"torch.{name}" for name in (*_ARITHMETIC, *_COMPARING, "clamp"))
+    before = "votes = torch.ones(3).long()\nscaled = 100. * votes"
+    after = "votes = torch.ones(3).long()\nscaled = 100 * votes"
+    example_era = ((1, 0), (3, 6))
+
+    def transform(self, node: Node, context: Context) -> Outcome:
+        operation = context.tensor_call(node)
+        if isinstance(node, n.Call) and not operation:
+            return
+        op = operation.op if operation else node.label
+        operands = (
+            [
+                operation.subject,
+                *(each.value for each in node.children[1 + operation.skip :] if isinstance(each, n.Argument)),
+            ]
+            if operation
+            else node.children
+        )
+        values = [context.value(operand) for operand in operands]
+        if not any(
+            value.tensors and all(t.dtype in INTEGRAL for t in value.tensors) and not value.unknown for value in values
+        ):
+            return
+        for operand, value in zip(operands, values):
+            whole = (
+                value.const is not None and value.const == int(value.const)
+                if value.is_scalar("float") and abs(value.const or 0) < 1e18
+                else False
+            )
+            if not value.is_scalar("float") or (isinstance(node, n.AugAssign) and operand is node.target):
+                continue
+            if _compares_alike(op, operand is operands[0], value.const, whole):
+                continue
+            if not context.before(_CLAMP_PROMOTES if op in _CLAMPING else PROMOTION):
+                return
+            literal = whole and isinstance(operand, n.Number)
+            edit = (
+                context.edit.replace(operand, "$n", n=int(value.const))
+                if literal
+                else context.edit.wrap(operand, "int($it)")
+            )
+            yield fixed(
+                "The number was cut to the tensor's integer type.",
+                edit,
+                at=operand,
+                certain=op.endswith(("_", "+=", "-=", "*=", "/=")),
+            )
+            if not whole:
+                yield note(
+                    "This lost its fraction, and still does. Convert the tensor with `.float()` if that was a bug.",
+                    at=operand,
+                )
+
+
+def _compares_alike(op: str, on_the_left: bool, const: float | None, whole: bool) -> bool:
+    """For integers, `x > 2.5` and `x > 2` are one test. A threshold that is not known is taken to be positive."""
+    op = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}.get(op, op)
+    if op not in ("==", "!=", "<", "<=", ">", ">="):
+        return False
+    return whole or (op in (("<", ">=") if on_the_left else (">", "<=")) and (const or 0) >= 0)

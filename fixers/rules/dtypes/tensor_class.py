@@ -1,0 +1,105 @@
+from fixers.analysis.library.operators import BOOL_MASKS
+from fixers.analysis.values import BOOL, FLOAT
+from fixers.context import Context
+from fixers.findings import fixed, todo
+from fixers.rule import Outcome, Rule
+from fixers.rules.usage import call_taking
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+
+class TensorClass(Rule):
+    """Ask a tensor for its dtype, not for its class.
+
+    Each dtype had a class of its own, and `torch.Tensor` meant the float one. Now `type(x)` is always `torch.Tensor`:
+    comparing it with `torch.LongTensor` is silently false, and calling it silently makes floats.
+    """
+
+    name = "tensor-class"
+    changed_in = "torch 0.4"
+    calls = ("builtins.type", "builtins.isinstance", "builtins.hasattr", "torch.typename")
+    before = "ids = torch.ones(2).long()\nmore = type(ids)([1, 2])\nsame = type(ids) == torch.LongTensor"
+    after = "ids = torch.ones(2).long()\nmore = ids.new([1, 2])\nsame = isinstance(ids, torch.LongTensor)"
+
+    def transform(self, call: n.Call, context: Context) -> Outcome:
+        name, value = context.name(call.func), context.value(call.args[0]) if call.args else None
+        if value is None or not (value.tensors or value.unknown):
+            return None
+        if name == "builtins.isinstance" and len(call.args) == 2:
+            return _instance_test(call, context)
+        if name == "builtins.type" and len(call.args) == 1:
+            return _class_use(call, call.args[0], context)
+        if name == "builtins.hasattr" and call.args[-1].text[1:-1] not in (
+            "grad",
+            "volatile",
+            "requires_grad",
+            "grad_fn",
+        ):
+            return None
+        if (
+            name != "builtins.type"
+            and {tensor.variable for tensor in value.tensors} == {True, False}
+            and context.before((0, 4))
+        ):
+            return todo("This told Tensors from Variables, which are one kind now. Decide what each should do.")
+        return None
+
+
+def _is_typed(name: str | None) -> bool:
+    return name is not None and name.startswith("torch.") and name.endswith("Tensor") and name != "torch.Tensor"
+
+
+def _instance_test(call: n.Call, context: Context) -> Outcome:
+    dtypes = {tensor.dtype for tensor in context.value(call.args[0]).tensors}
+    kind = context.name(call.args[1])
+    if kind == "torch.ByteTensor" and dtypes & {BOOL, None} and context.before(BOOL_MASKS):
+        return fixed("A comparison gives a BoolTensor now.", context.edit.wrap(call.args[1], "($it, torch.BoolTensor)"))
+    if kind == "torch.Tensor" and dtypes - {FLOAT, None} and context.before((0, 4)):
+        return fixed("torch.Tensor meant FloatTensor.", context.edit.retarget(call.args[1], "torch.FloatTensor"))
+    return None
+
+
+def _class_use(call: n.Call, subject: Node, context: Context) -> Outcome:
+    edit, tensor = context.edit, context.value(subject).is_tensor
+    match parent := call.parent:
+        case n.Compare(label="==" | "is" | "!=" | "is not" | "in" | "not in") if call is parent.left:
+            kinds = parent.right.children if "in" in parent.label.split() else [parent.right]
+            negation = "not " * (parent.label in ("!=", "is not", "not in"))
+            if kinds and all(
+                context.facts.names(kind) and all(map(_is_typed, context.facts.names(kind))) for kind in kinds
+            ):
+                template = "isinstance($x, $kinds)" if len(kinds) == 1 else "isinstance($x, ($kinds))"
+                return fixed(
+                    "`type(x)` is always torch.Tensor.",
+                    edit.replace(parent, negation + template, x=subject, kinds=kinds if len(kinds) > 1 else kinds[0]),
+                )
+            if (
+                tensor
+                and isinstance(other := parent.right, n.Call)
+                and other.func.label == "type"
+                and context.before((0, 4))
+            ):
+                if other.args and context.value(other.args[0]).is_tensor:
+                    template = f"$a.type() {'!=' if negation else '=='} $b.type()"
+                    return fixed(
+                        "Compare the tensors' types.", edit.replace(parent, template, a=subject, b=other.args[0])
+                    )
+        case n.Call() if tensor and context.before((0, 4)):
+            return fixed("Make a tensor of the same type.", edit.replace(call, "$x.new", x=subject))
+        case n.Attribute(
+            label="__name__", parent=n.Compare(label="==" | "!=", right=n.String(value="Variable")) as test
+        ):
+            return fixed(
+                "Test for torch.Tensor.",
+                edit.replace(test, "not " * (test.label == "!=") + "isinstance($x, torch.Tensor)", x=subject),
+            )
+        case n.Attribute(label="__name__") if (
+            tensor and context.value(subject).common("variable") is False and context.before((0, 4))
+        ):
+            return fixed(
+                "The class had the name of the tensor's type.",
+                edit.replace(parent, "$x.type().split('.')[-1]", x=subject),
+            )
+    if tensor and (user := call_taking(call)) and user.method == "type" and context.before((0, 4)):
+        return fixed("Convert to the tensor's type.", edit.replace(call, "$x.type()", x=subject))
+    return None

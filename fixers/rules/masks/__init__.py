@@ -1,0 +1,1 @@
+"""Masks were uint8, and are bool."""

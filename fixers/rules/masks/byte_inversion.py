@@ -1,0 +1,31 @@
+from fixers.analysis.library.operators import BOOL_MASKS
+from fixers.analysis.values import BYTE
+from fixers.context import Context
+from fixers.findings import fixed
+from fixers.rule import Outcome, Rule
+from fixers.rules.masks.mask_uses import selects
+from fixers.syntax import nodes as n
+
+
+class ByteInversion(Rule):
+    """Keep `~` on a uint8 mask a logical not.
+
+    It is now bitwise: 0 and 1 become 255 and 254, so the inverted mask silently selects everything. Old releases
+    allowed `~` on no other dtype.
+    """
+
+    name = "byte-inversion"
+    changed_in = "torch 1.2"
+    labels = ((n.UnaryOp, "~"),)
+    before = "padding = torch.zeros(3).byte()\nweights = (~padding).float()"
+    after = "padding = torch.zeros(3).byte()\nweights = (~padding.bool()).float()"
+    example_era = ((1, 0), (3, 6))
+
+    def transform(self, node: n.UnaryOp, context: Context) -> Outcome:
+        value = context.value(node.operand)
+        if not (value.is_tensor or (value.unknown and selects(node, context, by_index=False))):
+            return None
+        if value.dtype not in (None, BYTE) or not context.before(BOOL_MASKS):
+            return None
+        edit = context.edit.wrap(node.operand, "$it.bool()")
+        return fixed("`~` was a logical not.", edit, certain=selects(node, context, by_index=value.dtype == BYTE))

@@ -1,0 +1,54 @@
+from collections.abc import Iterator
+
+from fixers.analysis.library.operators import BOOL_MASKS
+from fixers.analysis.values import BYTE
+from fixers.context import Context
+from fixers.findings import fixed
+from fixers.rule import Outcome, Rule
+from fixers.rules.masks.mask_uses import MASKING, mask_argument
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+
+class ByteMask(Rule):
+    """Select with a bool mask, not a uint8 one.
+
+    `masked_fill` and its relatives raise on uint8, and indexing and `torch.where` warn. `.bool()` costs nothing on
+    a mask that is bool already, so an old mask of unknown dtype gets it too.
+    """
+
+    name = "byte-mask"
+    changed_in = "torch 1.2"
+    methods = MASKING
+    calls = ("torch.where", *(f"torch.{name}" for name in MASKING))
+    kinds = (n.Subscript,)
+    run_order = 7
+    before = "future = torch.ones(4, 4).triu(1).byte()\nscores = scores.masked_fill(future, -1e9)"
+    after = "future = torch.ones(4, 4).triu(1).byte()\nscores = scores.masked_fill(future.bool(), -1e9)"
+    example_era = ((1, 0), (3, 6))
+
+    def transform(self, node: n.Call | n.Subscript, context: Context) -> Outcome:
+        for mask in _byte_masks(node, context):
+            if isinstance(mask, n.Call) and mask.method == "byte":
+                edit = context.edit.rename(mask.func, "bool")
+            else:
+                edit = context.edit.wrap(mask, "$it.bool()")
+            yield fixed("Use a bool mask.", edit, at=mask)
+
+
+def _byte_masks(node: n.Call | n.Subscript, context: Context) -> Iterator[Node]:
+    if isinstance(node, n.Subscript):
+        indexed = context.value(node.value)
+        for index in node.index.children if isinstance(node.index, n.Tuple) else [node.index]:
+            value = context.value(index)
+            dtypes = {tensor.dtype for tensor in value.tensors}
+            if (indexed.tensors or indexed.unknown) and value.is_tensor and BYTE in dtypes and dtypes <= {BYTE, "bool"}:
+                yield index
+    elif mask := mask_argument(node, context):
+        value = context.value(mask)
+        dtypes = {tensor.dtype for tensor in value.tensors} | ({None} if value.unknown else set())
+        made_here = isinstance(mask, n.Compare) or (
+            isinstance(mask, n.UnaryOp) and context.dating.era.torch < BOOL_MASKS
+        )
+        if BYTE in dtypes or (None in dtypes and not made_here and context.dating.era.torch < (1, 5)):
+            yield mask

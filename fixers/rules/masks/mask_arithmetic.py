@@ -1,0 +1,123 @@
+from fixers.analysis.library.operators import BOOL_MASKS
+from fixers.analysis.summary import is_stored
+from fixers.analysis.values import BOOL, BYTE, Value
+from fixers.context import Context
+from fixers.edits.model import Edit
+from fixers.findings import fixed, todo
+from fixers.rule import Outcome, Rule
+from fixers.rules.usage import is_plain, method_on
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+_MESSAGE = "The mask was uint8: count with it as such."
+_OPERATORS = {"add": "+", "sub": "-", "mul": "*", "add_": "+=", "sub_": "-=", "mul_": "*="}
+
+
+class MaskArithmetic(Rule):
+    """Do arithmetic on a comparison's result in uint8, as before.
+
+    On bool, `+` is silently a logical or, so `(a + b).eq(2)`, the usual intersection in IoU code, is always empty.
+    Subtraction raises, and a product with a number is int64.
+    """
+
+    name = "mask-arithmetic"
+    changed_in = "torch 1.2"
+    labels = (*((n.BinOp, op) for op in "+-*"), *((n.AugAssign, f"{op}=") for op in "+-*|&^"), (n.UnaryOp, "-"))
+    methods = tuple(_OPERATORS)
+    calls = ("torch.add", "torch.sub", "torch.mul")
+    kinds = (n.Assign,)
+    run_order = 4
+    before = "a, b = torch.rand(2, 9)\nboth = ((a > 0.5) + (b > 0.5)).eq(2)"
+    after = "a, b = torch.rand(2, 9)\nboth = ((a > 0.5).byte() + (b > 0.5).byte()).eq(2)"
+
+    def transform(self, node: Node, context: Context) -> Outcome:
+        if isinstance(node, n.Assign):
+            return _stored_count(node, context)
+        if isinstance(node, n.UnaryOp):
+            return (
+                fixed(_MESSAGE, context.edit.wrap(node.operand, "$it.byte()"))
+                if _is_mask(context.value(node.operand))
+                else None
+            )
+        op, operands = node.label, list(node.children)
+        if isinstance(node, n.Call):
+            operation = context.tensor_call(node)
+            if operation is None or len(operation.args) != 1:
+                return None
+            op, operands = _OPERATORS[operation.op], [operation.subject, operation.args[0]]
+        left, right = map(context.value, operands)
+        masks = [operand for operand in operands if _is_mask(context.value(operand))]
+        if op in ("|=", "&=", "^=", "*=") and _is_mask(left) and right.dtype == BYTE:
+            return fixed("A bool mask takes only a bool mask.", context.edit.wrap(operands[1], "$it.bool()"))
+        if op.endswith("="):
+            return _in_place(op, operands, context)
+        with_number = len(masks) == 1 and (left.is_number or right.is_number)
+        if (len(masks) == 2 and op == "*") or (with_number and op == "-" and left.const == 1):
+            return None
+        if masks and op == "-" and (right.dtype == BYTE or left.dtype == BYTE or len(masks) == 2):
+            return fixed(_MESSAGE, [context.edit.wrap(mask, "$it.byte()") for mask in masks])
+        if not (len(masks) == 2 or with_number) or (op == "+" and _only_tested(node)) or not context.before(BOOL_MASKS):
+            return None
+        certain = op == "-" or _compared_with(node) not in (None, 0, 1)
+        return fixed(_MESSAGE, [context.edit.wrap(mask, "$it.byte()") for mask in masks], certain=certain)
+
+
+def _is_mask(value: Value) -> bool:
+    return value.is_tensor and value.dtype == BOOL
+
+
+def _comparison(node: Node) -> tuple[str, Node] | None:
+    if isinstance(node.parent, n.Compare) and node is node.parent.left:
+        return node.parent.label, node.parent.right
+    call = method_on(node)
+    names = {"gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
+    return (names[call.method], call.args[0]) if call and call.method in names and call.args else None
+
+
+def _compared_with(node: Node) -> object:
+    test = _comparison(node)
+    return test[1].value if test and isinstance(test[1], n.Number) else None
+
+
+def _only_tested(node: Node) -> bool:
+    """`(a + b) > 0` is a logical or in either dtype."""
+    test = _comparison(node)
+    return test is not None and (test[0], test[1].text) in ((">", "0"), (">=", "1"), ("==", "0"), ("!=", "0"))
+
+
+def _in_place(op: str, operands: list[Node], context: Context) -> Outcome:
+    target, other = operands
+    starts_as_mask = any(tensor.dtype == BOOL for tensor in context.value(target).tensors)
+    if op == "-=" and context.value(target).dtype == BYTE and _is_mask(context.value(other)):
+        return fixed(_MESSAGE, context.edit.wrap(other, "$it.byte()"))
+    counts = op in ("+=", "-=") or (op == "*=" and context.value(other).is_number)
+    if not starts_as_mask or not counts or not (op != "+=" or context.before(BOOL_MASKS)):
+        return None
+    edits = [context.edit.wrap(other, "$it.byte()")] if op == "-=" and _is_mask(context.value(other)) else []
+    if isinstance(target, n.Subscript):
+        return _from_the_start(target.value, edits, context)
+    if is_plain(target):
+        return _from_the_start(target, edits, context)
+    return fixed(_MESSAGE, context.edit.wrap(target, "$it.byte()"), edits)
+
+
+def _stored_count(statement: n.Assign, context: Context) -> Outcome:
+    target, number = statement.targets[0], context.value(statement.value)
+    if not isinstance(target, n.Subscript) or not _is_mask(context.value(target.value)):
+        return None
+    if not number.is_number or number.is_scalar("bool") or number.const in (0, 1) or not context.before(BOOL_MASKS):
+        return None
+    return _from_the_start(target.value, [], context)
+
+
+def _from_the_start(target: Node, edits: list[Edit], context: Context) -> Outcome:
+    """Changing it in place must reach everything that holds it, so it is converted where it is made."""
+    origins = [
+        each
+        for each in context.facts.origins(target)
+        if _is_mask(context.value(each)) and not context.facts.callees(each)
+    ]
+    makers = [each for each in origins if not isinstance(each, n.Statement)]
+    if not makers or any(is_stored(each) for each in makers):
+        return todo(f"{_MESSAGE} Call `.byte()` where it is made.")
+    return fixed(_MESSAGE, [context.edit.wrap(each, "$it.byte()") for each in makers], edits)

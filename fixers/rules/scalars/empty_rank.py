@@ -1,0 +1,52 @@
+from fixers.context import Context
+from fixers.findings import fixed
+from fixers.rule import Outcome, Rule
+from fixers.rules.usage import call_taking, is_condition, passed_to
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+
+class EmptyRank(Rule):
+    """Test for an empty tensor by its number of elements.
+
+    An empty result had no dimensions, so `x.dim() == 0` was the test for it. Today it has shape (0,) or (0, n), and
+    the test is silently false.
+    """
+
+    name = "empty-rank"
+    changed_in = "torch 0.4"
+    methods = ("dim", "ndimension", "size")
+    labels = ((n.Attribute, "shape"),)
+    before = "kept = torch.ones(3).nonzero()\nif kept.dim() == 0:\n    print('none')"
+    after = "kept = torch.ones(3).nonzero()\nif kept.numel() == 0:\n    print('none')"
+
+    def transform(self, node: n.Call | n.Attribute, context: Context) -> Outcome:
+        tensor = node.value if isinstance(node, n.Attribute) else None if node.arguments else node.receiver
+        if tensor is None or not context.value(tensor).is_tensor:
+            return None
+        rank: Node | None = node
+        if isinstance(node, n.Attribute) or node.method == "size":
+            match node.parent:
+                case n.Compare(label="==" | "!=") as test if test.right.text in (
+                    "()",
+                    "torch.Size()",
+                    "torch.Size([])",
+                ):
+                    edit = context.edit.replace(test, f"$x.numel() {test.label} 0", x=tensor)
+                    return fixed("An empty tensor has a shape now.", edit) if context.before((0, 4)) else None
+            rank = (
+                call_taking(node)
+                if passed_to(node, context) == "builtins.len"
+                else node
+                if is_condition(node)
+                else None
+            )
+        if rank is None or not (is_condition(rank) or _compared_with_zero(rank)) or not context.before((0, 4)):
+            return None
+        return fixed("An empty tensor has dimensions now.", context.edit.replace(rank, "$x.numel()", x=tensor))
+
+
+def _compared_with_zero(rank: Node) -> bool:
+    test = rank.parent
+    tests = {("==", "0"), ("!=", "0"), (">", "0"), ("<=", "0"), ("<", "1"), (">=", "1")}
+    return isinstance(test, n.Compare) and rank is test.left and (test.label, test.right.text) in tests

@@ -1,0 +1,81 @@
+from fixers.analysis.summary import is_stored
+from fixers.analysis.values import Array, Tensor, Value
+from fixers.context import Context
+from fixers.findings import fixed, todo
+from fixers.rule import Outcome, Rule
+from fixers.rules.usage import method_name, method_on, used_as_number
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+
+class ScalarIndex(Rule):
+    """Take the number out of a loss or other reduction with `.item()`, not `[0]`.
+
+    They had shape (1,) and are now 0-dim, which cannot be indexed. `.data[0]` has two other meanings that must
+    stay: the first element of a vector, and the first row of anything larger.
+    """
+
+    name = "scalar-index"
+    changed_in = "torch 0.4"
+    kinds = (n.Subscript,)
+    before = "loss = F.mse_loss(output, output * 0)\ntotal += loss.data[0]"
+    after = "loss = F.mse_loss(output, output * 0)\ntotal += loss.item()"
+
+    def transform(self, node: n.Subscript, context: Context) -> Outcome:
+        if node.index.text not in ("0", "-1") or is_stored(node):
+            return None
+        value, core = context.value(node.value), _without_conversions(node.value)
+        item = context.edit.replace(node, "$x.item()", x=core)
+        if method_name(node) == "item":
+            item = context.edit.replace(node, "$x", x=core)
+        flags = _zero_dim(value)
+        if flags == {True}:
+            if value.common("variable"):  # still a Variable, with its graph
+                return fixed("A 0-dim tensor needs no index.", context.edit.replace(node, "$x", x=node.value))
+            return fixed("Use .item().", item)
+        if flags == {True, False} and value.rank == 1 and not value.common("variable"):
+            return fixed("It may or may not be 0-dim.", context.edit.replace(node, "$x.reshape(-1)[0].item()", x=core))
+        if _unwraps(node.value) and value.only(Tensor, Array) and (True in flags or None in flags):
+            return self._unknown_rank(node, core, context)
+        return None
+
+    def _unknown_rank(self, node: n.Subscript, core: Node, context: Context) -> Outcome:
+        if any(_used_as_tensor(use) for use in context.facts.uses(node)) or not context.before((1, 0)):
+            return None
+        item = context.edit.replace(node, "$x.item()", x=core)
+        if not used_as_number(node, context):
+            return todo("The rank is not known. Use `.item()` if this is a loss; a row of a matrix can stay.", item)
+        if all(isinstance(each, n.Call) and len(each.args) > 1 for each in context.facts.origins(core)):
+            return fixed(
+                "Use .item(): it is used as a number.", item, certain=True
+            )  # a criterion; a vector would raise
+        general = context.edit.replace(node, "$x.reshape(-1)[0].item()", x=core)
+        return fixed("It is used as a number, and may be 0-dim or a vector.", general, certain=True)
+
+
+def _zero_dim(value: Value) -> set[bool | None]:
+    """For each tensor or array that it can be: whether it is 0-dim today. A number that starts a sum is passed over."""
+    shaped = [*value.tensors, *value.of(Array)]
+    return {None if atom.shape is None else atom.zero_dim or atom.shape == () for atom in shaped}
+
+
+def _unwraps(node: Node) -> bool:
+    while isinstance(node, n.Call) and node.method in ("cpu", "numpy") and node.receiver:
+        node = node.receiver
+    return isinstance(node, n.Attribute) and node.label == "data"
+
+
+def _without_conversions(node: Node) -> Node:
+    """`.item()` needs none of `.data`, `.cpu()` and `.numpy()`."""
+    match node:
+        case n.Attribute(label="data") if not (isinstance(node.value, n.Name) and node.value.label == "self"):
+            return _without_conversions(node.value)
+        case n.Call(method="cpu" | "numpy" | "detach", arguments=[], receiver=Node() as receiver):
+            return _without_conversions(receiver)
+    return node
+
+
+def _used_as_tensor(use: Node) -> bool:
+    parent = use.parent
+    looped = isinstance(parent, n.For | n.ForClause) and use is parent.iterable
+    return looped or method_on(use) is not None or (isinstance(parent, n.Subscript) and use is parent.value)

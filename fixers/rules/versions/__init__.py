@@ -1,0 +1,1 @@
+"""Code that asks which torch it runs on."""

@@ -44,7 +44,7 @@ class Spelling:
                 found.setdefault(node.label, []).append(node)
         return found
 
-    def _visible(self, name: str, at: Node) -> list[Node]:
+    def visible(self, name: str, at: Node) -> list[Node]:
         """What binds the name in the nearest scope around `at` that binds it."""
         scope = innermost = scope_of(at)
         while True:
@@ -57,7 +57,7 @@ class Spelling:
             scope = scope_of(scope)
 
     def is_free(self, name: str, at: Node) -> bool:
-        return not self._visible(name, at)
+        return not self.visible(name, at)
 
     def unused_name(self, wanted: str) -> str:
         taken = {node.label for node in self._file.nodes if type(node) is n.Name} | self._binders.keys()
@@ -72,7 +72,7 @@ class Spelling:
         """Each name that is sure to stand for one import here, with its meaning and its aliases."""
         for name, binders in self._binders.items():
             if isinstance(binders[0], n.Alias) and name != "*":
-                visible = self._visible(name, at)
+                visible = self.visible(name, at)
                 meanings = set(map(self._meaning, visible))
                 if (
                     len(meanings) == 1
@@ -111,7 +111,7 @@ class Spelling:
             else NeededImport(module, alias=_CUSTOMARY.get(module, ""))
         )
         name = wanted.alias or wanted.name or root
-        if any(self._meaning(binder) != (root if name == root else module) for binder in self._visible(name, at)):
+        if any(self._meaning(binder) != (root if name == root else module) for binder in self.visible(name, at)):
             wanted = NeededImport(wanted.module, wanted.name, self.unused_name("_" + module.rpartition(".")[2]))
         text = (wanted.alias or wanted.name or module) + qualified[len(module) :]
         return Code((text,), imports=frozenset((wanted,)))

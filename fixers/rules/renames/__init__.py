@@ -1,0 +1,1 @@
+"""Names of torch that were moved, renamed or removed."""

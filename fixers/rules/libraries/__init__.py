@@ -1,0 +1,1 @@
+"""SciPy, Pillow, PyYAML, scikit-learn and pandas."""

@@ -1,0 +1,1 @@
+"""What NumPy has removed or changed, up to NumPy 2."""

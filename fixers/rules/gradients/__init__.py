@@ -1,0 +1,1 @@
+"""Custom autograd Functions, backward passes, and writes that autograd now refuses."""

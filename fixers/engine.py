@@ -40,8 +40,7 @@ class Job:
 
 def migrate(job: Job) -> Plan:
     dispatcher = Dispatcher(job.rules)
-    eras = {path: dating.era for path, dating in job.datings.items()}
-    facts = analyse(job.project, eras, job.seen, dispatcher.names)
+    facts = analyse(job.project, job.datings, job.seen, dispatcher.names)
     findings = [_unanalysed(facts, site, error) for site, error in facts.failures.items()]
     findings = [finding for finding in findings if finding.path in job.editable]
     memo: dict[Hashable, Any] = {}

@@ -1,7 +1,7 @@
 """Work out which releases each file was written for, and say why."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fixers.analysis.clues import Clue, code_clues
 from fixers.analysis.summary import Project
@@ -34,7 +34,13 @@ def date_files(
             own[path] = code_clues(project.module(number))
             project.trim()
     everything = [clue for clues in own.values() for clue in clues]
-    whole = _project_range([clue for clue in (*outside, *everything) if clue.about == "torch"], outside)
+    torches = [clue for clue in (*outside, *everything) if clue.about == "torch"]
+    last_for_python_2 = [
+        replace(clue, about="torch", newest=(1, 4), weak=True)
+        for clue in everything
+        if clue.newest == PYTHON_2 and clue.about == "python"
+    ]
+    whole = _project_range([*torches, *last_for_python_2[:1]])
     pythons = [clue for clue in (*everything, *outside) if clue.about == "python"]
     datings = {}
     for path, clues in own.items():
@@ -56,28 +62,35 @@ def _bounds(clues: Iterable[Clue]) -> Range:
     return lower and lower.oldest or OLDEST_TORCH, upper and upper.newest or NEWEST_TORCH, why
 
 
-def _project_range(clues: Sequence[Clue], outside: Sequence[Clue]) -> Range:
-    pins = [clue for clue in outside if clue.about == "torch" and clue.oldest and clue.oldest == clue.newest]
-    if pins and len({clue.oldest for clue in pins}) == 1:
+def _project_range(clues: Sequence[Clue]) -> Range:
+    """Pins outrank the code, and the code outranks weak clues, which count in turn while they fit."""
+    pins = [clue for clue in clues if not clue.weak and clue.what.startswith("the pin")]
+    firm = [clue for clue in clues if not clue.weak]
+    if pins and _bounds(pins)[0] == _bounds(pins)[1]:
         return _bounds(pins)
-    oldest, newest, why = _bounds(clues)
-    if oldest <= newest:
-        return oldest, newest, why
-    # Half ported: a file with no clues of its own may belong to either half.
-    return newest, _bounds(clue for clue in clues if not clue.newest or clue.newest >= oldest)[1], why
+    kept = _without_leftovers(firm)
+    # `Variable` with nothing newer outranks training without it, which is only a clue in its absence.
+    for clue in sorted((clue for clue in clues if clue.weak), key=lambda clue: clue.what.startswith("training")):
+        oldest, newest, _ = _bounds([*kept, clue])
+        kept += [clue] if oldest <= newest else []
+    return _bounds(kept)
+
+
+def _without_leftovers(clues: Sequence[Clue]) -> list[Clue]:
+    """Old idioms stay behind in code that has moved on; new ones cannot come early."""
+    oldest = _bounds(clues)[0]
+    return [clue for clue in clues if not clue.newest or clue.newest >= oldest]
 
 
 def _file_range(clues: Sequence[Clue], whole: Range) -> Range:
-    torch = [clue for clue in clues if clue.about == "torch"]
-    oldest, newest, why = _bounds(torch)
-    if oldest > newest:  # old idioms that were left in a file that has moved on
-        oldest, newest, why = _bounds(clue for clue in torch if not clue.newest or clue.newest >= oldest)
-    if newest < whole[0] or oldest > whole[1]:
+    """In a half-ported project, a file whose own clues contradict the rest goes by its own."""
+    oldest, newest, why = _bounds(_without_leftovers([c for c in clues if c.about == "torch" and not c.weak]))
+    if newest < whole[0]:
+        return _bounds([*why, *(c for c in clues if c.weak and c.newest and c.newest >= oldest)])
+    if oldest > whole[1]:
         return oldest, newest, why
-    tighter = [
-        clue for clue in why if (clue.oldest or OLDEST_TORCH) > whole[0] or (clue.newest or NEWEST_TORCH) < whole[1]
-    ]
-    return max(oldest, whole[0]), min(newest, whole[1]), (*whole[2], *tighter)
+    own = why if oldest > whole[0] or newest < whole[1] else ()
+    return max(oldest, whole[0]), min(newest, whole[1]), (*whole[2], *own)
 
 
 def _python(

@@ -215,9 +215,20 @@ def _dict(frame: Frame, node: n.Dict) -> Value:
 
 
 def _comprehension(frame: Frame, node: n.Comprehension) -> Value:
+    first = node.clauses[0]
+    iterable = evaluate(frame, first.iterable)
     before, frame.env = frame.env, dict(frame.env)
+    known = known_items(frame.heap, iterable) if node.label == "list" and len(node.clauses) == 1 else None
+    if known and len(known) <= 4 and not first.conditions:  # as in `x, y = [part.cuda() for part in batch]`
+        results = []
+        for item in known:
+            unpack(frame, first.target, item)
+            results.append(evaluate(frame, node.element))
+        frame.env = before
+        return new_container(frame, node, "list", join_all(results), results)
     for clause in node.clauses:
-        unpack(frame, clause.target, frame.machine.iterate(frame, evaluate(frame, clause.iterable), clause.iterable))
+        iterable = iterable if clause is first else evaluate(frame, clause.iterable)
+        unpack(frame, clause.target, frame.machine.iterate(frame, iterable, clause.iterable))
         for condition in clause.conditions:
             evaluate(frame, condition)
             frame.env = narrow(frame, condition, True)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Hashable, Iterator, Mapping
 from functools import cached_property
 
 from fixers.analysis import objects, outside
+from fixers.analysis.dating import Dating
 from fixers.analysis.hints import Hints
 from fixers.analysis.interpreter import Interpreter
 from fixers.analysis.library.containers import known_items
@@ -26,23 +27,22 @@ from fixers.analysis.values import (
     join_all,
     parts_of,
 )
-from fixers.era import Era
 from fixers.observation import Observations, Span
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 
 def analyse(
-    project: Project, eras: Mapping[str, Era], seen: Observations | None = None, names: Collection[str] = ()
+    project: Project, datings: Mapping[str, Dating], seen: Observations | None = None, names: Collection[str] = ()
 ) -> "Facts":
     """`names` are further qualified names that a star import may bring in."""
     known = outside.known_names() | set(names)
-    run = Interpreter(project, eras, Hints(), seen or {}, known)
+    run = Interpreter(project, datings, Hints(), seen or {}, known)
     run.run()
     if run.hints.collected:
         shared = {site for site, callers in run.callers.items() if len(callers) > 1}
         shared |= {site for site, runs in run.activations.items() if len({a.call_site for a in runs.values()}) > 1}
-        run = Interpreter(project, eras, Hints(run.hints, shared), seen or {}, known)
+        run = Interpreter(project, datings, Hints(run.hints, shared), seen or {}, known)
         run.run()
     return Facts(run)
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from fixers.analysis import calls, objects, outside
+from fixers.analysis.dating import Dating
 from fixers.analysis.expressions import evaluate
 from fixers.analysis.hints import Hints
 from fixers.analysis.modules import Modules
@@ -13,7 +14,7 @@ from fixers.analysis.state import Activation, Frame, Heap, Invocation, Scope
 from fixers.analysis.statements import assign, execute
 from fixers.analysis.summary import Project
 from fixers.analysis.values import NONE, UNKNOWN, Class, Function, Instance, Value, join, stream
-from fixers.era import Era
+from fixers.era import Era, Version
 from fixers.observation import Observations
 from fixers.syntax import nodes as n
 from fixers.syntax.base import SITE_BITS, Node
@@ -24,9 +25,9 @@ MAX_RUNS = 5
 
 class Interpreter:
     def __init__(
-        self, project: Project, eras: Mapping[str, Era], hints: Hints, seen: Observations, names: Collection[str]
+        self, project: Project, datings: Mapping[str, Dating], hints: Hints, seen: Observations, names: Collection[str]
     ) -> None:
-        self.project, self.eras, self.hints, self.seen = project, eras, hints, seen
+        self.project, self.datings, self.hints, self.seen = project, datings, hints, seen
         self.known_names = names
         """Qualified names that a star import may bring in."""
         self.heap = Heap()
@@ -76,7 +77,10 @@ class Interpreter:
         self.project.trim()
 
     def era_at(self, site: int) -> Era:
-        return self.eras[self.project.summaries[site >> SITE_BITS].path]
+        return self.datings[self.project.summaries[site >> SITE_BITS].path].era
+
+    def newest_at(self, site: int) -> Version:
+        return self.datings[self.project.summaries[site >> SITE_BITS].path].newest
 
     def new_scope(self, node: Node, kind: str, parent: Scope | None) -> Scope:
         if node.site not in self._bindings:

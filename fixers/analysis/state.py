@@ -9,7 +9,7 @@ from fixers.analysis.hints import Hints
 from fixers.analysis.scopes import Bindings
 from fixers.analysis.summary import Project
 from fixers.analysis.values import BOTTOM, Atom, Function, Object, Value, as_value, join
-from fixers.era import Era
+from fixers.era import Era, Version
 from fixers.syntax.base import Node
 
 Env = dict[str, Value]
@@ -98,6 +98,10 @@ class Frame:
     def split(self) -> bool:
         """Whether Tensors and Variables were two kinds, and nothing had rank 0."""
         return self.era.torch < (0, 4)
+
+    def unsure_of(self, release: Version) -> bool:
+        """Whether the code may have been written before this release, or after."""
+        return self.era.torch < release <= self.machine.newest_at(self.scope.site)
 
     @property
     def context(self) -> Hashable:

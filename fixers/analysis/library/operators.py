@@ -185,6 +185,11 @@ def _promoted(frame: Frame, op: str, operands: list[Tensor | Scalar], doubtful: 
         return FLOAT
     if scalar and scalar.type == "float" and (torch >= PROMOTION or None in dtypes):
         return FLOAT
+    fractional = scalar is not None and scalar.type == "float"
+    if (op == "/" and frame.unsure_of(TRUE_DIVISION)) or (
+        (fractional or None in dtypes) and frame.unsure_of(PROMOTION)
+    ):
+        return None
     if torch < PROMOTION:  # operands had to be of one type, and a number took the tensor's
         dtypes = dtypes - {None} or dtypes
     if None in dtypes or (doubtful and torch >= PROMOTION):
@@ -194,7 +199,9 @@ def _promoted(frame: Frame, op: str, operands: list[Tensor | Scalar], doubtful: 
     if torch >= BOOL_MASKS:
         return LONG if scalar and scalar.type == "int" else BOOL
     negated = scalar is not None and scalar.const == 1 and (op == "^" or (op == "-" and scalar is operands[0]))
-    return BOOL if negated or (op in ("&", "|", "^", "*") and scalar is None) else BYTE
+    if negated or (op in ("&", "|", "^", "*") and scalar is None):
+        return BOOL
+    return None if frame.unsure_of(BOOL_MASKS) else BYTE
 
 
 def matmul_shape(a: Any, b: Any) -> Any:

@@ -35,6 +35,11 @@ _CHANGED_ATTRIBUTES = frozenset(
     """data grad volatile requires_grad shape __class__ batch_sizes saved_tensors saved_variables ix message
     next has_key iteritems iterkeys itervalues keys values items func_name func_code im_func im_self""".split()  # noqa: SIM905
 )
+_UNCHANGED_CALLS = frozenset(
+    """len get setdefault pop extend write strip lstrip rstrip lower upper replace startswith endswith
+    isdigit""".split()  # noqa: SIM905
+)
+"""Common in loops over text, and the same in every era."""
 _WATCHABLE = (
     *(n.Name, n.Attribute, n.Call, n.Subscript, n.BinOp, n.UnaryOp, n.BoolOp, n.Compare, n.IfExp, n.Number),
     *(n.List, n.Dict, n.Set, n.Comprehension, n.Tuple, n.String, n.Lambda, n.Await, n.Yield, n.NamedExpr),
@@ -91,12 +96,12 @@ class Instrumenter(OldSyntax):
         return self.python2 and "absolute_import" not in self.futures
 
     def on_Call(self, node: n.Call) -> str:
-        if self.follows_tensors or not isinstance(node.func, n.Attribute):
+        if node.func.label not in _UNCHANGED_CALLS and (self.follows_tensors or not isinstance(node.func, n.Attribute)):
             self.wrap(node.func, "call")
         return self.spliced(node)
 
     def on_Attribute(self, node: n.Attribute) -> str:
-        called = isinstance(node.parent, n.Call) and node.parent.func is node
+        called = isinstance(node.parent, n.Call) and node.parent.func is node and node.label not in _UNCHANGED_CALLS
         if _is_augmented(node):
             self._wrap_augmented(node)
         elif called and node.label in ("keys", "values", "items") and _ignores_order(node.parent):

@@ -147,9 +147,8 @@ def binary(name: str) -> Function:
 
     def apply(left: Any, right: Any) -> Any:
         kinds = type(left), type(right)
-        if kinds not in found:
-            found[kinds] = _find_operator(name, *kinds)
-        return found[kinds](left, right)
+        function = found.get(kinds) or found.setdefault(kinds, _find_operator(name, *kinds))
+        return function(left, right)
 
     return apply
 

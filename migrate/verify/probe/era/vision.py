@@ -110,6 +110,12 @@ def _save_image(today: Function, *args: Any, **kwargs: Any) -> None:
     today(*args[:2], **options, **kwargs)
 
 
+@changed(V_0_9, f"{_FUNCTIONAL}.affine")
+def _affine(today: Function, *args: Any, **kwargs: Any) -> Any:
+    release.note("This transform had another centre and shear then, which is not emulated")
+    return today(*args, **kwargs)
+
+
 @changed(V_0_2_2, f"{_FUNCTIONAL}.normalize")
 def _normalize(today: Function, tensor: Tensor, mean: Any, std: Any, inplace: bool = True) -> Tensor:
     """It worked in place, on as many channels as there were both channels and means."""

@@ -6,6 +6,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
+from ..operators import OPERATORS
 from ..registry import Function, changed
 from ..release import before
 from .spellings import INTEGRAL, both, forms, is_integral, only_shapes_differ, operators
@@ -49,6 +50,9 @@ for _until, _operator, _name in ((TRUE_DIVISION, "truediv", "div"), (FLOORING, "
     changed(_until, *operators(f"i{_operator}"), f"torch.Tensor.{_name}_")(_truncating(_divide_in_place, _always))
 
 
+changed((1, 5), *operators("ifloordiv"))(lambda today, left, right: OPERATORS["floordiv"](left, right))
+
+
 def _deciding_dtype(operands: tuple[Any, ...]) -> Any:
     """Tensors with dimensions outranked 0-dim ones, which outranked numbers. None unless an integer dtype wins."""
     tensors = [operand for operand in operands if isinstance(operand, Tensor)]
@@ -85,13 +89,15 @@ changed((1, 8), *_with_updates("mod"), *forms("remainder", "fmod"))(_without_pro
 changed((1, 12), *forms("clamp", "clamp_min", "clamp_max"))(_without_promotion)
 
 
-@changed((1, 5), *operators("truediv", "pow"), since=PROMOTION)
+@changed((1, 5), *operators("truediv", "floordiv", "pow"), since=PROMOTION)
 def _number_first(today: Function, left: Any, right: Any) -> Any:
     """`7.5 / t` and `2.5 ** t` kept the tensor's dtype for longer."""
     return today(int(left) if isinstance(left, float) and is_integral(right) else left, right)
 
 
-@changed((1, 5), *operators("add", "sub", "mul", "truediv"), *both("add", "sub", "mul", "div"), since=PROMOTION)
+@changed(
+    (1, 5), *operators("add", "sub", "mul", "truediv", "floordiv"), *both("add", "sub", "mul", "div"), since=PROMOTION
+)
 def _numpy_integers(today: Function, *args: Any, **kwargs: Any) -> Any:
     """For two releases, a NumPy integer promoted as a float does."""
     return today(*(float(arg) if _is_numpy_integer(arg) else arg for arg in args), **kwargs)

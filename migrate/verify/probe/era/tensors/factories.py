@@ -24,6 +24,15 @@ changed((0, 4), *forms("multinomial"))(defaulting(1, "num_samples", 1))
 changed((0, 4), *forms("dot"))(lambda today, first, second: today(first.reshape(-1), second.reshape(-1)))
 
 
+@changed((1, 5), "torch.tensor", "torch.as_tensor")
+def _from_data(today: Function, data: Any, *args: Any, **kwargs: Any) -> Tensor:
+    """NumPy's float64 scalars counted as Python floats."""
+    first = data
+    while isinstance(first, list | tuple) and first:
+        first = first[0]
+    return _floating(today, data, **kwargs) if isinstance(first, float) and not args else today(data, *args, **kwargs)
+
+
 @changed((0, 4), "torch.cat", "torch.stack")
 def _any_sequence(today: Function, *args: Any, **kwargs: Any) -> Tensor:
     parts, *rest = args or (kwargs.pop("seq", None) or kwargs.pop("sequence"),)

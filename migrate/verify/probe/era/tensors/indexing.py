@@ -1,8 +1,8 @@
 """Reading and writing through subscripts."""
 
-import sys
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,11 +16,11 @@ GET, SET = operators("getitem", "setitem")
 
 def _part(index: Any) -> Any:
     """Before 1.1 only a tensor was a mask: a list of bools or an array of bytes held positions."""
-    if before(1, 1):
-        if type(index) is list and index and all(type(item) is bool for item in index):
-            return [int(item) for item in index]
-        if (numpy := sys.modules.get("numpy")) and type(index) is numpy.ndarray and index.dtype == numpy.uint8:
-            return index.astype(numpy.int64)
+    if type(index) is list and index and before(1, 2):
+        bools = (bool, np.bool_) if before(1, 1) else np.bool_
+        return [int(item) for item in index] if all(isinstance(item, bools) for item in index) else index
+    if type(index) is np.ndarray and index.dtype == np.uint8 and before(1, 1):
+        return index.astype(np.int64)
     return as_mask(index)
 
 

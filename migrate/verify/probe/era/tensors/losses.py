@@ -7,12 +7,12 @@ from torch import Tensor, nn
 
 from ..registry import Function, changed, restored
 from ..release import before, note
-from .spellings import functionals, only_shapes_differ
+from .spellings import builds_graph, functionals, only_shapes_differ
 
 _EPSILON = 1e-12
 
 
-def _reduction(size_average: Any = None, reduce: Any = None, reduction: str = "mean") -> str:
+def _reduction(size_average: Any = None, reduce: Any = None, reduction: str = "mean", **_: Any) -> str:
     if size_average is None and reduce is None:
         return reduction.removeprefix("elementwise_")
     return "none" if reduce is not None and not reduce else "mean" if size_average is None or size_average else "sum"
@@ -55,6 +55,30 @@ def _binary_entropy(
         note("This loss saturates: it was capped at 27.6 then, and is capped at 100 now")
     losses = _SaturatedEntropy.apply(input, target)
     return _reduced(losses if weight is None else losses * weight, _reduction(*args, **kwargs))
+
+
+@changed((1, 13), *functionals("kl_div"))
+def _positive_targets(today: Function, input: Tensor, target: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """Where the target was not positive, the loss was 0 whatever the input."""
+    if kwargs.get("log_target") or not ((target < 0).any() or input.isinf().any()):
+        return today(input, target, *args, **kwargs)
+    return today(torch.where(target > 0, input, 0), target.clamp(min=0), *args, **kwargs)
+
+
+@changed((1, 2), *functionals("l1_loss"))
+def _no_error(today: Function, input: Tensor, target: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """An element that equalled its target had the gradient of one above it."""
+    loss = today(input, target, *args, **kwargs)
+    if not builds_graph(input) or target.requires_grad or not (ties := input == target).any():
+        return loss
+    note("An element equal to its target had a gradient in this loss then, and has none now")
+    return loss + _reduced(torch.where(ties, input - input.detach(), 0), _reduction(*args, **kwargs))
+
+
+@changed((1, 10), *functionals("triplet_margin_loss"))
+def _triplet(today: Function, anchor: Tensor, positive: Tensor, negative: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """Distances ran over the second dimension."""
+    return today(*(x.movedim(1, -1) if x.dim() > 2 else x for x in (anchor, positive, negative)), *args, **kwargs)
 
 
 @changed((1, 0), *functionals("mse_loss", "l1_loss", "smooth_l1_loss", "kl_div", "soft_margin_loss"))

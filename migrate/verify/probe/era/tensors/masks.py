@@ -31,6 +31,12 @@ def _invert(today: Function, mask: Tensor) -> Tensor:
     return 1 - mask if is_bytes(mask) else today(mask)
 
 
+@changed((1, 5), *operators("and_", "or_"), since=BOOL_MASKS)
+def _with_number(today: Function, mask: Any, other: Any) -> Any:
+    stays_bool = isinstance(mask, Tensor) and mask.dtype is torch.bool and isinstance(other, int)
+    return today(mask, bool(other) if stays_bool else other)
+
+
 @changed(BOOL_ONLY, *forms("masked_fill", "masked_select", "masked_scatter"))
 def _masked(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     mask, *rest = args or (kwargs.pop("mask"),)

@@ -1,5 +1,6 @@
 """Progress on standard error, and the report on standard output."""
 
+import shlex
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -7,20 +8,34 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
+    from migrate.report.summary import Asked
     from migrate.result import Result
+
+_CARRIED = {"from_torch": "--from"} | {
+    name: f"--{name.replace('_', '-')}"
+    for name in ("from_python", "to", "select", "ignore", "exclude", "unsafe", "python", "legacy_python", "steps")
+}
+"""The options that the suggested next command repeats."""
 
 
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
-    from rich.console import Console
-    from rich.text import Text
+    from migrate.report.progress import showing_progress
 
-    console = Console(stderr=True)
-    if console.is_terminal:
-        with console.status("") as status:
-            yield lambda line: status.update(Text(line))
-    else:
-        yield lambda line: None
+    with showing_progress() as tell:
+        yield tell
+
+
+def _asked() -> "Asked":
+    from migrate.report.summary import Asked
+
+    given = click.get_current_context().params
+    words = []
+    for name, flag in _CARRIED.items():
+        for value in given[name] if isinstance(given.get(name), tuple) else [given.get(name)]:
+            words += [] if not value else [flag] if value is True else [flag, str(value)]
+    paths = given.get("paths") or filter(None, [given.get("path")])
+    return Asked(shlex.join(map(str, paths)), shlex.join(words), shlex.quote(given["run"]) if given.get("run") else "")
 
 
 def report(result: "Result", given: Mapping[str, Any]) -> int:
@@ -30,5 +45,5 @@ def report(result: "Result", given: Mapping[str, Any]) -> int:
     if given["format_"] == "json":
         click.echo(json_report.render(result))
     else:
-        terminal.show(result)
+        terminal.show(result, _asked())
     return result.exit_status

@@ -1,0 +1,1 @@
+"""Time an original and its port, and say where the time moved."""

@@ -12,6 +12,9 @@ from migrate.verify.failures import failure_of
 from migrate.verify.request import Options, Progress, Request
 from migrate.verify.result import Difference, Verdict, Verification
 from migrate.verify.runtime import Workspace, open_workspace
+from migrate.verify.speed.laps import NotTimed
+from migrate.verify.speed.result import Speed
+from migrate.verify.speed.session import measure_speed
 from migrate.verify.trace import Trace
 from migrate.verify.trial import BLATANT, Trial
 
@@ -54,6 +57,8 @@ def _verify(workspace: Workspace) -> Verification:
     if migration and ruling.verdict == "differs" and ruling.difference:
         culprit = find_culprit(trial, migration, comparison, ruling.difference, seed)
     ran, never = coverage.split(edits)
+    ran_well = ruling.verdict != "differs" and not (failure_of(comparison.original) or failure_of(comparison.port))
+    speed = _speed(trial, bool(edits)) if request.options.speed and ran_well else None
     return Verification(
         ruling.verdict,
         workspace.reference,
@@ -68,7 +73,16 @@ def _verify(workspace: Workspace) -> Verification:
         edits_never_run=never,
         culprit=culprit,
         tests=tuple(comparison.tests),
+        speed=speed,
     )
+
+
+def _speed(trial: Trial, edited: bool) -> Speed | None:
+    try:
+        return measure_speed(trial.workspace, trial.original, trial.port, edited)
+    except NotTimed as reason:
+        trial.notes.append(f"Speed was not measured: {reason}.")
+        return None
 
 
 def _run_seeds(trial: Trial) -> tuple[int, Comparison, Ruling]:
@@ -119,9 +133,10 @@ def _rule(request: Request, comparison: Comparison) -> Ruling:
             f"The project's module {name} was loaded from {path}, outside the scratch copy, so it was not compared."
         )
         return Ruling("inconclusive", reason)
-    if failure := failure_of(comparison.original):
+    if (failure := failure_of(comparison.original)) and not _parted_in_time(comparison):
         return _original_failed(comparison, failure)
-    if failure := failure_of(comparison.port):
+    # If both were cut off by the clock, the port did not fail.
+    if (failure := failure_of(comparison.port)) and not _both_out_of_time(comparison):
         failure = replace(failure, message=f"the port {failure.message}")
         earlier = first and first.excess > BLATANT and first.order < comparison.port.length
         return Ruling("differs", f"Only {failure.message}.", first.difference if first and earlier else failure)
@@ -133,6 +148,20 @@ def _rule(request: Request, comparison: Comparison) -> Ruling:
             "differs", f"{first.difference.message[0].upper()}{first.difference.message[1:]}.", first.difference
         )
     return _agreement(comparison)
+
+
+def _both_out_of_time(comparison: Comparison) -> bool:
+    return comparison.original.run.exit.limit == comparison.port.run.exit.limit == "time"
+
+
+def _parted_in_time(comparison: Comparison) -> bool:
+    """Whether the original was only still running, after the port had crashed or gone wrong in its first step."""
+    original, port, first = comparison.original, comparison.port, comparison.first
+    if original.run.exit.limit != "time":
+        return False
+    if _both_out_of_time(comparison):
+        return bool(first and first.excess > BLATANT and not first.difference.step and first.difference.kind != "update")
+    return bool(failure_of(port)) and original.length > port.length
 
 
 def _original_failed(comparison: Comparison, failure: Difference) -> Ruling:

@@ -31,6 +31,10 @@ def start():
         _pin()
     if SETTINGS["record"]:
         _record()
+    if SETTINGS["timing"]:
+        from . import timing
+
+        timing.install()
     if SETTINGS["emulated"]:
         from . import era
 
@@ -69,6 +73,9 @@ def _record():
 def _exit(native, status):
     # type: (Callable[[int], None], int) -> None
     try:
+        # Multiprocessing prints a child's exception itself. Python 2 exits with 255 where it cannot start a program.
+        if status not in (0, 255) and "+" in log.State.name and not log.State.muted:
+            log.emit("error", message="status {0} in a child process".format(status), site=None)
         log.end_process()
     finally:
         native(status)

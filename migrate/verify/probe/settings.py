@@ -21,6 +21,7 @@ SETTINGS = {
     "record": True,  # record tensors, text and files, on a virtual clock
     "steps": None,  # end the run after this many training steps
     "lines": {},  # by path, groups of lines: report each group of which a line runs
+    "timing": None,  # time the run: see timing/__init__.py
     "simulate_device": False,
     "always_stand_in": False,  # use stand-ins even for data and weights that are on disk
     "sort_sets": False,

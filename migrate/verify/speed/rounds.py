@@ -1,0 +1,57 @@
+"""One round: start every side, and let them work by turns."""
+
+import os
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from threading import Event
+
+from migrate.verify.runtime import Side, Workspace
+from migrate.verify.speed.laps import NotTimed, Timing, read_timing
+
+WORK_SECONDS = 4.0
+"""A side that has worked this long in a round is ended."""
+
+
+def run_round(workspace: Workspace, sides: Mapping[str, Side], lines: bool = False) -> dict[str, Timing]:
+    turns, interrupted = workspace.folder("turns"), Event()
+    timing = {
+        "turns": str(turns),
+        "sides": list(sides),
+        "seconds": WORK_SECONDS,
+        "lines": lines,
+        "sample": any(side.emulated for side in sides.values()),
+    }
+    limits = replace(workspace.limits, seconds=workspace.limits.seconds * len(sides))
+
+    def time_side(name: str) -> Timing:
+        try:
+            run = workspace.run(
+                sides[name],
+                workspace.request.options.run or "",
+                probe={"record": False, "pin": False, "sort_sets": False, "timing": timing | {"side": name}},
+                env=_fixed_threads(),
+                limits=limits,
+                cancelled=interrupted.is_set,
+            )
+        finally:
+            (turns / f"{name}.ready").touch()
+        found, ended_well = read_timing(run.out), run.exit.ok or run.stopped
+        workspace.discard(run)
+        if not ended_well:
+            raise NotTimed(f"the {'port' if name == 'port' else 'original'} {run.exit.describe()}")
+        if not found.laps:
+            raise NotTimed("the command ran no Python process to its end")
+        return found
+
+    with ThreadPoolExecutor(len(sides)) as pool:
+        try:
+            return dict(zip(sides, pool.map(time_side, sides)))
+        finally:
+            interrupted.set()
+
+
+def _fixed_threads() -> dict[str, str]:
+    """Releases choose different numbers by themselves."""
+    threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, (os.cpu_count() or 1) // 2))
+    return dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), threads)

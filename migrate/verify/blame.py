@@ -37,7 +37,12 @@ def find_culprit(
     edit = None if trial.realign else _Bisection(trial, migration, comparison, seed).search(edits)
     if edit:
         return Culprit("edit", edit)
-    return Culprit("todo", todos[0]) if todos else None
+    if todos:
+        return Culprit("todo", todos[0])
+    # An edit that the port cannot run without escapes the search.
+    if edits and not nearness(edits[0]) and difference.kind != "failure":
+        return Culprit("edit", edits[0])
+    return None
 
 
 def _symptom(comparison: Comparison) -> tuple[int, object]:

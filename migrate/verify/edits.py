@@ -54,43 +54,36 @@ class Coverage:
     def __init__(self, original: Tree, port: Tree, changes: Sequence[Change]) -> None:
         self._trees = {False: original, True: port}
         self._tables: dict[tuple[bool, str], dict[int, Statement]] = {}
-        self._watched = [(change, statements) for change in changes if (statements := self._statements(change))]
-        self._ran: dict[tuple[bool, str, Lines], int] = {}
+        self._watched = {id(change): statements for change in changes if (statements := self._statements(change))}
+        self._ran: set[tuple[bool, str, Lines]] = set()
 
     def lines(self, in_port: bool) -> dict[str, list[Lines]]:
         """The probe's `lines` setting: what has not been seen to run."""
         wanted = defaultdict(set)
-        for change, statements in self._watched:
-            for statement in statements if self.first_run(change) is None else ():
-                if statement.in_port == in_port:
+        for statements in self._watched.values():
+            if statements[0].in_port == in_port and not self._any_ran(statements):
+                for statement in statements:
                     wanted[statement.path].add(statement.lines)
         return {path: sorted(groups) for path, groups in wanted.items()}
 
     def add(self, trace: Trace, in_port: bool) -> None:
-        for event in trace.others["ran"]:
-            self._ran.setdefault((in_port, event["path"], tuple(event["lines"])), event["order"])
-
-    def first_run(self, change: Change) -> int | None:
-        """Its place in the run."""
-        statements = next((found for other, found in self._watched if other is change), [])
-        return min(
-            (self._ran[key] for s in statements if (key := (s.in_port, s.path, s.lines)) in self._ran), default=None
-        )
+        self._ran |= {(in_port, event["path"], tuple(event["lines"])) for event in trace.others["ran"]}
 
     def split(self, changes: Sequence[Change]) -> tuple[tuple[Change, ...], tuple[Change, ...]]:
         """Those that ran and those that did not. Changes to comments or notebooks are in neither."""
-        watched = {id(change) for change, _ in self._watched}
-        known = [(change, self.first_run(change) is not None) for change in changes if id(change) in watched]
+        known = [(change, self._any_ran(found)) for change in changes if (found := self._watched.get(id(change)))]
         return tuple(change for change, ran in known if ran), tuple(change for change, ran in known if not ran)
 
     def none_ran(self, changes: Sequence[Change]) -> bool:
         """A changed import proves nothing about the code that needed it."""
-        wanted = {id(change) for change in changes}
-        code = [change for change, found in self._watched if id(change) in wanted and not found[0].is_import]
         if any(change.path.endswith(".ipynb") for change in changes):
             return False
+        code = [change for change in changes if (found := self._watched.get(id(change))) and not found[0].is_import]
         ran, never = self.split(code or changes)
         return bool(never) and not ran
+
+    def _any_ran(self, statements: list[Statement]) -> bool:
+        return any((statement.in_port, statement.path, statement.lines) in self._ran for statement in statements)
 
     def _statements(self, change: Change) -> list[Statement]:
         in_port = any(change.port_lines.values())

@@ -160,7 +160,9 @@ def _parted_in_time(comparison: Comparison) -> bool:
     if original.run.exit.limit != "time":
         return False
     if _both_out_of_time(comparison):
-        return bool(first and first.excess > BLATANT and not first.difference.step and first.difference.kind != "update")
+        return bool(
+            first and first.excess > BLATANT and not first.difference.step and first.difference.kind != "update"
+        )
     return bool(failure_of(port)) and original.length > port.length
 
 

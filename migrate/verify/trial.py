@@ -64,7 +64,9 @@ class Trial:
     ) -> Trace:
         command = self.workspace.request.options.run or ""
         probe = {"aside": self.aside[side.legacy], **probe}
-        run = self.workspace.run(side, command, seed=seed, probe=probe, env=_environment(), cancelled=cancelled)
+        run = self.workspace.run(
+            side, command, seed=seed, probe=probe, env=comparison_environment(), cancelled=cancelled
+        )
         return read_trace(run)
 
     def judge(self, original: Trace, port: Trace, twin: Trace | None = None) -> Comparison:
@@ -153,7 +155,7 @@ def _tell_the_others(probe: Mapping[str, Any]) -> None:
         Path(probe["follow"], "follower-ended").touch()
 
 
-def _environment() -> dict[str, str]:
+def comparison_environment() -> dict[str, str]:
     return {
         "OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS") or str(max(1, (os.cpu_count() or 1) // 2)),
         # Glibc then fills new memory with one pattern, so an uninitialised tensor is the same on both sides.

@@ -135,11 +135,7 @@ def _compare_part(
         for series, port in _paired(sides, kind):
             if series.original and port and (complete or port[0].get("moment") != "final"):
                 values.compare(series, port, strict=False)
-    training = Training(tally, relative, complete, realigned)
-    for series, port in _paired(sides, "step"):
-        training.compare(series, port, all_needed=True)
-    for series, port in _paired(sides, "loose"):
-        _compare_loose(training, series, port, stepped)
+    _compare_training(Training(tally, relative, complete, realigned), sides)
     lines = [side["print"][None] for side in sides]
     compare_lines(
         tally, [sorted(side, key=lambda e: e["text"]) for side in lines] if part.unordered else lines, complete
@@ -163,6 +159,20 @@ def _compare_calls(values: Values, pairs: list[tuple[Series, list[Event]]]) -> N
             values.tally.notes.append(f"The port calls other modules in place of {series.original[0]['name']}.")
         elif has_parameters and values.complete:
             values.tally.findings.append(count_finding(series.original[0], [], len(series.original), 0))
+
+
+def _compare_training(training: Training, sides: list[Streams]) -> None:
+    stepped = [any(side["step"].values()) for side in sides[:2]]
+    by_hand = [sum(map(len, side["loose"].values())) > 1 for side in sides[:2]]
+    if stepped[0] != stepped[1] and by_hand[stepped.index(False)]:
+        training.tally.notes.append(
+            "Only one side uses an optimizer, so gradients and updates show only in the losses."
+        )
+        return
+    for series, port in _paired(sides, "step"):
+        training.compare(series, port, all_needed=True)
+    for series, port in _paired(sides, "loose"):
+        _compare_loose(training, series, port, stepped[0])
 
 
 def _compare_loose(training: Training, series: Series, port: list[Event], stepped: bool) -> None:

@@ -1,6 +1,5 @@
 """Compare printed lines."""
 
-import math
 from collections.abc import Sequence
 
 from migrate.verify.compare.findings import Finding, Tally, difference_at
@@ -27,9 +26,10 @@ def compare_lines(
         if not (ours and theirs or complete):
             return
         if same_text(ours, theirs):
-            tally.agreed += any(map(str.isdigit, ours)) and (index >= len(twin) or twin[index]["text"] == ours)
+            tally.agreed += _has_steady_number(ours, twin[index]["text"] if index < len(twin) else ours)
         elif ours and theirs and _within_noise(original, twin, index, theirs):
             tally.notes.append(VARYING_NOTE)
+            tally.agreed += _has_steady_number(ours, twin[index]["text"])
         elif _same_but_for_line_breaks(original[index:], port[index:]):
             tally.agreed += 1
             return
@@ -39,6 +39,15 @@ def compare_lines(
             varies = bool(twin) and len(twin) != len(original)
             tally.findings.append(Finding(difference_at(place, kind, message), place["order"], 1.0, varies))
             return
+
+
+def _has_steady_number(original: str, twin: str) -> bool:
+    """Only such a line is evidence."""
+    if original == twin:
+        return any(map(str.isdigit, original))
+    return any(
+        isinstance(ours, Number) and _same_token(ours, other, 0) for ours, other in zip(_flat(original), _flat(twin))
+    )
 
 
 def _quote(text: str) -> str:
@@ -69,13 +78,14 @@ def _same_tokens(original: Sequence[Token], port: Sequence[Token], noise: Sequen
 
 def _same_token(first: Token, second: Token, noise: float) -> bool:
     if not isinstance(first, Number) or not isinstance(second, Number):
-        return first == second or noise == math.inf
+        return first == second
     apart = abs(first.value - second.value)
     if first.value == second.value or apart <= NOISE_FACTOR * noise:
         return True
     if first.whole and second.whole:
         return False
-    return apart <= max(RELATIVE * abs(first.value), 1.01 * first.step, 1.01 * second.step, SMALLEST)
+    step = max(first.step, second.step) if first.step and second.step else 0.0
+    return apart <= max(RELATIVE * abs(first.value), 1.01 * step, SMALLEST)
 
 
 def _flat(text: str) -> list[Token]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from migrate.verify.compare.findings import Finding, Tally, difference_at
 from migrate.verify.compare.tolerance import Gap, Series, Sketch, allowance, judge
 from migrate.verify.compare.values import count_finding
-from migrate.verify.probe.measure import pair_up
-from migrate.verify.trace import Event
+from migrate.verify.probe.measure import distance, pair_up
+from migrate.verify.trace import Event, Site
 
 GRADIENT_FACTOR = 5
 """Gradients and updates carry the rounding of the whole forward and backward pass."""
@@ -68,7 +68,7 @@ class Training:
                 if gap := self._gap(series, index, i, theirs[j], quantity, largest):
                     name = _name(theirs[j])
                     message = f"{wording.format(name)} {gap.describe()}"
-                    site = port.get("backward") if kind == "gradient" else None
+                    site = self._gradient_site(port, ours[i], theirs[j]) if kind == "gradient" else None
                     difference = difference_at(port, kind, message, name, gap.size, site)
                     yield Finding(difference, port["order"], gap.excess, gap.unrepeatable)
         self.tally.agreed += len(pairs)
@@ -77,6 +77,13 @@ class Training:
         if all_needed:
             yield from _unpaired(port, ours, {i for i, _ in pairs}, "original")
             yield from _unpaired(port, theirs, {j for _, j in pairs}, "port")
+
+    def _gradient_site(self, port: Event, ours: Event, theirs: Event) -> Site | None:
+        """The backward pass, unless the gradient was right after it and was spoilt on its way to the step."""
+        fresh = ours.get("fresh"), theirs.get("fresh")
+        if all(fresh) and distance(*fresh) <= allowance(*fresh, self.relative * GRADIENT_FACTOR):
+            return port["clip"]
+        return port.get("backward")
 
     def _gap(self, series: Series, index: int, i: int, item: Event, quantity: str, largest: float) -> Gap | None:
         own = series.original[index]["parameters"][i]

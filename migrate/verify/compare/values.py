@@ -98,7 +98,7 @@ class Values:
             self.tally.agreed += 1
             if isinstance(value, tuple) and isinstance(other := ours[path][0], tuple) and value[3] != other[3]:
                 self.tally.inexact_from = min(self.tally.inexact_from, port["order"])
-            if tracked and not ours[path][1] and port["kind"] == "call":
+            if tracked and not ours[path][1] and port["kind"] in ("call", "saved"):
                 message = f"the port builds an autograd graph for {_label(port, path)}, and the original does not"
                 self.tally.findings.append(Finding(difference_at(port, "graph", message, _name(port)), port["order"]))
 

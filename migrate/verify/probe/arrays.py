@@ -11,6 +11,21 @@ if MYPY:
 CHUNK = 1 << 20  # elements handled at a time, so that big tensors cost no second copy
 
 
+class Private(object):
+    building = False
+
+
+def random_state(seed):
+    # type: (int) -> Any
+    """A numpy generator of the probe's own. Numpy asks for entropy even so, which must not count as the program's."""
+    module = __import__("numpy.random").random
+    Private.building = True
+    try:
+        return module.RandomState(seed)
+    finally:
+        Private.building = False
+
+
 def torch_version():
     # type: () -> tuple[int, ...]
     return tuple(int(part) for part in sys.modules["torch"].__version__.split(".")[:2])

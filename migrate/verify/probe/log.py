@@ -114,13 +114,14 @@ def end_process():
         State.ended = True
         for callback in ([] if State.muted else _part_enders) + _process_enders:
             callback()
-        if State.descriptor is not None:
-            emit("end")
+        emit("end")
 
 
 def stop():
     # type: () -> None
-    """End the whole run: it has made the steps asked for."""
+    """End the whole run: it has made the steps asked for. A test runs to its end, as it has yet to assert."""
+    if State.part:
+        return
     end_process()
     open(os.path.join(SETTINGS["out"], "stopped"), "w").close()
     os._exit(0)

@@ -10,7 +10,7 @@ import functools
 import random
 import sys
 
-from .. import hooks, log, sites
+from .. import arrays, hooks, log, sites
 from ..settings import SETTINGS
 from . import streams
 
@@ -122,13 +122,15 @@ def _patch_numpy(module):
     hooks.wrap(module, "seed", _numpy_seed)
     # Where an unseeded RandomState or Generator gets its entropy.
     source = getattr(module, "bit_generator", None) or getattr(module, "_bit_generator", None)
-    hooks.wrap(source, "randbits", lambda native, bits: _fresh_seed(sites.calling_module()))
+    hooks.wrap(
+        source, "randbits", lambda native, bits: 0 if arrays.Private.building else _fresh_seed(sites.calling_module())
+    )
 
 
 def _numpy_draw(name, native, *args, **kwargs):
     # type: (str, Any, *Any, **Any) -> Any
     if streams.count_draw("numpy", "numpy" not in _seeded):
-        native = getattr(_spare.setdefault("numpy", sys.modules["numpy.random"].RandomState(1)), name)
+        native = getattr(_spare.setdefault("numpy", arrays.random_state(1)), name)
     return native(*args, **kwargs)
 
 

@@ -9,7 +9,7 @@ from __future__ import absolute_import, division
 import collections
 import zlib
 
-from .. import log, sites
+from .. import arrays, log, sites
 from ..settings import SETTINGS
 
 MYPY = False
@@ -61,7 +61,7 @@ class Streams(object):
         stream = "%s %d" % (kind, size)
         if count_draw(stream):
             stream += " aside"
-        self._state = self._state or __import__("numpy.random").random.RandomState(0)
+        self._state = self._state or arrays.random_state(0)
         self._state.seed([SETTINGS["seed"], self.base, checksum(stream), self.counts[stream]])
         self.counts[stream] += 1
         return self._state

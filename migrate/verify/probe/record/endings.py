@@ -4,6 +4,7 @@ from __future__ import absolute_import
 
 import os
 import sys
+import threading
 
 from .. import hooks, log, sites
 from ..settings import SETTINGS
@@ -16,6 +17,7 @@ if MYPY:
 def install():
     # type: () -> None
     hooks.wrap(sys, "excepthook", _uncaught)
+    hooks.wrap(threading, "excepthook", _uncaught_in_thread)
     log.at_exit(_report_outsiders)
 
 
@@ -43,6 +45,14 @@ def _uncaught(native, *failure):
     # type: (Any, *Any) -> None
     log.emit("error", **describe_failure(failure))
     native(*failure)
+
+
+def _uncaught_in_thread(native, failure):
+    # type: (Any, Any) -> None
+    described = describe_failure(tuple(failure)[:3])
+    if described["site"] and failure.exc_type is not SystemExit:
+        log.emit("error", **described)
+    native(failure)
 
 
 def _report_outsiders():

@@ -61,7 +61,7 @@ def change(before, after):
 def _random_weights():
     # type: () -> list[Any]
     if not _weights:
-        source = __import__("numpy.random").random.RandomState(0)
+        source = arrays.random_state(0)
         rows = arrays.CHUNK // WIDTH
         _weights.append(source.standard_normal((WIDTH, PROJECTIONS)) / PROJECTIONS**0.5)
         _weights.append(source.uniform(0.5, 1.5, rows) * source.choice([-1, 1], rows))
@@ -103,6 +103,15 @@ def of_object(value):
     """(path, sketch or text, whether it requires grad) of each leaf. A `?` in a path marks an optional leaf."""
     if arrays.is_tensor(value):
         return [("", of_tensor(value), bool(getattr(value, "requires_grad", False)))]
+    try:
+        return _of_structure(value)
+    except Exception:  # any class may be in there, and the program must not fail for our sake
+        log.note("A {0} could not be read, and was not compared.".format(type(value).__name__))
+        return []
+
+
+def _of_structure(value):
+    # type: (Any) -> list[tuple[str, Any, bool]]
     numpy = __import__("numpy")
     leaves, rest, checksum = [], [], 0  # type: tuple[list[tuple[str, Any, bool]], list[float], int]
     for path, leaf, tracked in _leaves(value, "", ()):

@@ -23,12 +23,14 @@ if MYPY:
 # An error in a step stays in the parameters, so a long run need not record them all.
 DETAILED_STEPS = 100
 LATER_EVERY = 20
+EARLY_STEPS = 10  # gradients are recorded before clipping too, to locate a difference
 FRUITLESS_WALKS = 5
 BACKWARDS_PER_STEP = 100  # how --steps ends a loop whose optimizer never steps
 
 _optimizers = ByIdentity()  # their key, once they have stepped
 _built_at = ByIdentity()
 _last_seen = ByIdentity()  # the sketch of each parameter as we left it
+_fresh = ByIdentity()  # that of its gradient as the backward pass left it
 _counts = collections.Counter()  # type: collections.Counter[Any]
 
 
@@ -36,6 +38,7 @@ class Training(threading.local):
     stepping = False
     closure = False
     backward_site = None  # type: Any
+    clip_site = None  # type: Any
 
 
 _training = Training()
@@ -47,7 +50,15 @@ def install(torch):
     hooks.wrap(torch.autograd, "grad", _grad)
     hooks.wrap(torch.optim.Optimizer, "__init__", _adopt)
     hooks.wrap(torch.optim.Optimizer, "__setstate__", _adopt)
+    for name in ("clip_grad_norm", "clip_grad_norm_", "clip_grad_value_"):
+        hooks.wrap(torch.nn.utils, name, _clip)
     log.at_end_of_part(_finish)
+
+
+def _clip(native, *args, **kwargs):
+    # type: (Any, *Any, **Any) -> Any
+    _training.clip_site = sites.user_site()
+    return native(*args, **kwargs)
 
 
 def _quietly(native, args, kwargs):
@@ -88,10 +99,21 @@ def _backward(native, *args, **kwargs):
     loose = [leaf for leaf in loose if leaf.grad is not None]
     if loose and _detailed("loose"):
         log.emit("loose", site=site, parameters=_take(loose, "loose"))
+    _note_fresh_gradients()
     _counts["backward"] += 1
     if not _counts["optimizers"]:
         log.State.step = _counts["backward"]
     return result
+
+
+def _note_fresh_gradients():
+    # type: () -> None
+    _fresh.clear()
+    _training.clip_site = None
+    for optimizer, _ in _optimizers.items() if _counts["backward"] < EARLY_STEPS else ():
+        for parameter in _parameters(optimizer):
+            if parameter.grad is not None:
+                _fresh.set(parameter, sketch.of_tensor(parameter.grad))
 
 
 def _listed(value):
@@ -207,7 +229,9 @@ def _step(native, optimizer, *args, **kwargs):
     for tensor, item, value in zip(tensors, items, before):
         _last_seen.set(tensor, sketch.of_tensor(tensor))
         item["update"] = sketch.change(value, _last_seen.get(tensor))
+        item["fresh"] = _fresh.get(tensor)
     places = {"site": sites.user_site(), "backward": _training.backward_site, "built": _built_at.get(optimizer)}
+    places["clip"] = _training.clip_site
     log.emit("step", key=key, name=type(optimizer).__name__, settings=settings, parameters=items, **places)
     _counts["steps"] += 1
     log.State.step = _counts["steps"]

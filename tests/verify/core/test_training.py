@@ -1,0 +1,77 @@
+"""Whole verifications of programs that train."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.verifying import LEGACY_PYTHON, needs_legacy_python, verify_edit, verify_pair
+
+PORTS = Path(__file__).parents[2] / "fixtures" / "ports"
+
+# Plain tensors, as the first use of an optimizer takes seconds. The steps are large enough to make it chaotic.
+CHAOTIC = """
+    import torch
+
+    layers = [(torch.randn(16, 16) / 2).requires_grad_() for _ in range(5)]
+    for step in range(150):
+        x = target = torch.randn(8, 16)
+        for weight in layers:
+            x = torch.tanh(x.mm(weight))
+        loss = (x - target).pow(2).sum() / 7
+        loss.backward()
+        for weight in layers:
+            weight.data -= 0.5 * weight.grad.data
+            weight.grad.data.zero_()
+        print(step, loss.item())
+"""
+RESPELT = CHAOTIC.replace("x.mm(weight)", "(x * 3).mm(weight) / 3")
+
+
+def test_chaos_from_rounding_is_no_difference(tmp_path):
+    verification = verify_pair(tmp_path, CHAOTIC, RESPELT, seeds=1)
+    assert (verification.verdict, verification.steps) == ("equivalent", 150)
+    assert any("re-aligned" in note for note in verification.notes)
+    assert verification.port_losses == pytest.approx(verification.original_losses, rel=1e-3)
+
+
+def test_a_small_late_mistake_is_found_in_spite_of_chaos(tmp_path):
+    port = RESPELT.replace("-= 0.5", "-= (0.5 if step < 140 else 0.505)")
+    difference = verify_pair(tmp_path, CHAOTIC, port, seeds=1).first_difference
+    assert difference.step == 141
+
+
+def test_steps_end_an_endless_loop(tmp_path):
+    endless = CHAOTIC.replace("range(150)", "iter(int, 1)")
+    verification = verify_edit(tmp_path, endless, "pow(2)", "square()", seeds=1, steps=5, run="python main.py && false")
+    assert (verification.verdict, verification.steps, len(verification.port_losses)) == ("equivalent", 5, 5)
+
+
+def test_an_original_that_does_not_repeat_itself_is_inconclusive(tmp_path):
+    source = "import os, torch\ntorch.nn.Tanh()(torch.tensor(list(os.urandom(64))) / 255)\n"
+    verification = verify_pair(tmp_path, source, source)
+    assert verification.verdict == "inconclusive" and "does not repeat itself" in verification.reason
+
+
+@pytest.mark.parametrize(
+    "python", [None, pytest.param(LEGACY_PYTHON, marks=needs_legacy_python)], ids=["emulated", "real"]
+)
+def test_a_large_adam_epsilon_is_not_aligned(tmp_path, python):
+    source = """
+        import torch
+
+        for eps in (1e-8, 1e-3):
+            weight = torch.ones(3, requires_grad=True)
+            optimizer = torch.optim.Adam([weight], 0.1, eps=eps)
+            (weight.sum() * eps * 10).backward()
+            optimizer.step()
+    """
+    verification = verify_pair(tmp_path, source, source, legacy_python=python)
+    assert (verification.first_difference.kind, verification.first_difference.step) == ("update", 1)
+    assert sum("Adam" in note for note in verification.notes) == 2
+
+
+def test_a_faithful_port_is_equivalent_under_the_era_layer(tmp_path):
+    sources = [(PORTS / "classifier" / side / "main.py").read_text() for side in ("before", "after")]
+    verification = verify_pair(tmp_path, *sources, legacy_python=None, seeds=1)
+    assert (verification.verdict, verification.reference, verification.steps) == ("equivalent", "emulated", 24)
+    assert verification.edits_run and not verification.edits_never_run

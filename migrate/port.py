@@ -97,9 +97,9 @@ class Port:
         group: int | None = None,
     ) -> Item:
         lines = self._lines[path]
-        cell, line = self.workspace.sources[path].document.locate(line)
+        cell, within = self.workspace.sources[path].document.locate(line)
         code = lines[min(port_line, len(lines)) - 1].strip()
-        return Item(rule, status, message, path, line, line if cell else port_line, cell, code, unsafe, group)
+        return Item(rule, status, message, path, within, within if cell else port_line, cell, code, unsafe, group, line)
 
     @cached_property
     def _lines(self) -> dict[str, list[str]]:

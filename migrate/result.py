@@ -26,6 +26,8 @@ class Item:
     has_unsafe_edit: bool = False
     group: int | None = None
     """Its index among the plan's findings, which is also the id of its `Change` in a verification."""
+    text_line: int = 0
+    """Its line in the original's whole text, which for a notebook is the code of all cells."""
 
 
 @dataclass(frozen=True)

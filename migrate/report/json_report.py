@@ -10,6 +10,7 @@ from migrate.report.patch import patch
 from migrate.result import Result
 
 FORMAT = 1
+_OWN = ("group", "text_line")
 
 
 def report(result: Result) -> dict[str, Any]:
@@ -28,7 +29,7 @@ def report(result: Result) -> dict[str, Any]:
             }
             for dating, paths in summarise_datings(result.datings).items()
         ],
-        "findings": [{key: value for key, value in asdict(item).items() if key != "group"} for item in result.items],
+        "findings": [{key: value for key, value in asdict(item).items() if key not in _OWN} for item in result.items],
         "examined": result.examined,
         "not_examined": [{"path": path, "reason": reason} for path, reason in result.skipped.items()],
         "changed": list(result.changes),

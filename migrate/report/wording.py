@@ -122,7 +122,10 @@ def speed_split(speed: Speed) -> str:
     return "; ".join(f"{name}: {part.verdict}, {ratio(part)}" for name, part in parts.items() if part)
 
 
-def moved_line(result: Result, line: MovedLine) -> str:
+def line_place(result: Result, line: MovedLine) -> str:
     where = place(result, line.path, line.line) + ("" if line.in_port else " of the original")
-    inside = f" in {line.inside}" if line.inside else ""
-    return f"{where}{inside}, {times(Pair(line.original, line.port))}: {line.code}"
+    return where + (f" in {line.inside}" if line.inside else "")
+
+
+def moved_line(result: Result, line: MovedLine) -> str:
+    return f"{line_place(result, line)}, {times(Pair(line.original, line.port))}: {line.code}"

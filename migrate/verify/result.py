@@ -76,6 +76,8 @@ class Verification:
     """Training steps on which the two agreed, in one run."""
     original_losses: tuple[float, ...] = ()
     port_losses: tuple[float, ...] = ()
+    losses_before_difference: int | None = None
+    """How many of the port's losses came before the first difference."""
     edits_run: tuple[Change, ...] = ()
     edits_never_run: tuple[Change, ...] = ()
     culprit: Culprit | None = None

@@ -69,12 +69,18 @@ def _verify(workspace: Workspace) -> Verification:
         steps=_steps_agreed(comparison),
         original_losses=comparison.original.losses()[:CURVE_POINTS],
         port_losses=comparison.port.losses()[:CURVE_POINTS],
+        losses_before_difference=_losses_before(comparison) if ruling.difference else None,
         edits_run=ran,
         edits_never_run=never,
         culprit=culprit,
         tests=tuple(comparison.tests),
         speed=speed,
     )
+
+
+def _losses_before(comparison: Comparison) -> int:
+    order = comparison.first.order if comparison.first else comparison.port.length + 1
+    return sum(event["order"] < order for event in comparison.port.events("loss"))
 
 
 def _speed(trial: Trial, edited: bool) -> Speed | None:

@@ -57,7 +57,7 @@ def _in_rounds(workspace: Workspace, sides: Sides) -> Speed:
 
 
 def _clear(found: Ratio) -> bool:
-    return found.verdict != "same" or (1 / CLOSE < found.low and found.high < CLOSE)
+    return found.verdict != "same" or (found.low > 1 / CLOSE and found.high < CLOSE)
 
 
 def summarise(rounds: Sequence[Round], sides: Sides) -> Speed:

@@ -1,0 +1,116 @@
+"""The page's sections, in the order in which a reviewer needs them."""
+
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+
+from fixers.era import show_version
+from migrate import __version__
+from migrate.report import wording
+from migrate.report.html import charts, diffs
+from migrate.report.html.markup import Content, Markup, badge, facts, joined, prose, table, tag
+from migrate.result import Item, Result
+from migrate.verify.result import Verification
+from migrate.verify.speed.result import Pair, Speed
+
+HEAD = Markup(
+    '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">"
+)
+MOST_PLACES = 20
+
+
+def render(result: Result) -> str:
+    style = Markup(files(__package__).joinpath("page.css").read_text("utf-8"))
+    title = f"Migration of {result.root.name} to torch {show_version(result.target)}"
+    found = result.verification
+    speed = found.speed if found and isinstance(found.speed, Speed) else None
+    body = [
+        tag("header", tag("h1", title), tag("div.tiles", _tiles(result, speed))),
+        _section("To do", _findings(result, result.having("todo"))),
+        tag(
+            "div.columns",
+            _section("Verification", found and _verification(result, found)),
+            _section("Speed", speed and _speed(result, speed)),
+        ),
+        _section("Changes", diffs.changes(result)),
+        _section("Notes", _findings(result, result.having("note"))),
+        _section("Tests and modules", found and _parts(found)),
+        _section("Scope", facts(_scope(result))),
+        tag("footer", f"torch-migrate {__version__}"),
+    ]
+    head = tag("head", HEAD, tag("title", title), tag("style", style))
+    return f"<!doctype html>\n{tag('html', head, tag('body', body), lang='en')}\n"
+
+
+def _section(title: str, content: Content) -> Markup | None:
+    inside = joined(content)
+    return tag("section", tag("h2", title), inside, id=title.lower().replace(" ", "-")) if inside else None
+
+
+def _tiles(result: Result, speed: Speed | None) -> Iterator[Markup]:
+    def tile(headline: str, detail: str, state: str) -> Markup:
+        return tag("div.tile", tag("strong", headline), detail, data_state=state)
+
+    todos, found = len(result.having("todo")), result.verification
+    if result.command != "verify" or result.items:
+        yield tile(wording.count(todos, "to-do"), "left for a person", "todo" if todos else "ran")
+        where = f"in {len(result.changes)} of {wording.count(result.examined, 'file')}"
+        yield tile(
+            wording.count(len(result.having("fixed")), "edit"), where + ", not written" * (not result.written), ""
+        )
+    if found:
+        yield tile(found.verdict, f"{found.reference} reference", found.verdict)
+    else:
+        yield tile("not verified", "nothing was run", "inconclusive")
+    if speed:
+        verdict = speed.overall.verdict
+        yield tile("same speed" if verdict == "same" else verdict, wording.ratio(speed.overall), verdict)
+
+
+def _findings(result: Result, items: Sequence[Item]) -> Iterator[Markup]:
+    for item in items:
+        likely = " `--unsafe` makes the likely edit." * item.has_unsafe_edit
+        head = tag("code.place", wording.place_of(result, item)), tag("span.rule", item.rule)
+        code = tag("pre", item.code) if item.code else None
+        yield tag("div.finding", head, tag("p", prose(item.message + likely)), code, data_state=item.status)
+
+
+def _verification(result: Result, found: Verification) -> Iterator[Content]:
+    yield tag("p", badge(found.verdict), " ", found.reason)
+    yield charts.loss_curves(found)
+    yield facts([("Reference", wording.REFERENCES[found.reference]), *wording.evidence(result, found, MOST_PLACES)])
+    yield (tag("p.aside", prose(note)) for note in found.notes)
+
+
+def _speed(result: Result, speed: Speed) -> Iterator[Content]:
+    yield tag("p", badge(speed.overall.verdict), " ", wording.speed_headline(speed))
+    yield charts.phase_bars(speed)
+    method = f"{wording.count(speed.rounds, 'round')}, {wording.count(speed.threads, 'thread')}, {speed.device}"
+    rows = [("Cause", wording.speed_split(speed)), ("Cost", wording.speed_costs(speed)), ("Method", method)]
+    yield facts(row for row in rows if row[1])
+    if speed.lines:
+        cells = (
+            [
+                [tag("code.place", wording.line_place(result, line)), tag("pre", line.code)],
+                line.phase,
+                wording.times(Pair(line.original, line.port)),
+            ]
+            for line in speed.lines
+        )
+        yield table(["Moved most", "Phase", "Under the tracer"], cells)
+    yield tag("p.aside", " ".join([speed.measured, *speed.caveats]))
+
+
+def _parts(found: Verification) -> Iterator[Markup]:
+    for kind, parts in (("Test", found.tests), ("Module", found.modules)):
+        if parts:
+            ordered = sorted(parts, key=lambda part: part.status == "equivalent")
+            yield table([kind, "Result", ""], ([tag("code", p.name), badge(p.status), p.detail] for p in ordered))
+
+
+def _scope(result: Result) -> Iterator[tuple[str, Content]]:
+    yield from (("Written for", era) for era in wording.eras(result))
+    yield "Examined", wording.count(result.examined, "file")
+    for path, reason in result.skipped.items():
+        yield "Not examined", [tag("code", wording.place(result, path)), f" {reason}"]
+    yield from (("Notice", prose(notice)) for notice in result.notices)

@@ -43,6 +43,11 @@ verifying = _together(
     click.option(
         "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="The limit for one run."
     ),
+    click.option(
+        "--device",
+        type=click.Choice(["auto", "simulated", "cpu"]),
+        help="With no GPU, simulate one if the original needs it, always or never.  [default: auto]",
+    ),
     click.option("--speed/--no-speed", default=True, help="Time both sides after comparing them."),
 )
 

@@ -1,6 +1,7 @@
 """Fit a recipe that was found on the original to the parameters that the class has in the port."""
 
 import contextlib
+import re
 from typing import Any
 
 from fixers.syntax import nodes as n
@@ -17,6 +18,9 @@ class Unfit(Exception):
 def fit(recipe: Recipe, ours: Target, original: Project, theirs: Target, port: Project) -> Recipe:
     if ours.kind != theirs.kind:
         raise Unfit(f"the port has made it a {theirs.kind}")
+    for name in re.findall(r"'module\.(\w+)\(", repr(recipe["call"])):
+        if _parameter_count(original, ours, name) != _parameter_count(port, theirs, name):
+            raise Unfit(f"its {name} is missing in the port, or has other parameters")
     before, after = (
         {name: _method(project, target, name) for name in ("__init__", "forward")}
         for project, target in ((original, ours), (port, theirs))
@@ -31,6 +35,11 @@ def fit(recipe: Recipe, ours: Target, original: Project, theirs: Target, port: P
 
 def _method(project: Project, target: Target, name: str) -> n.FunctionDef | None:
     return next((node.methods[name] for node in project.lineage(target.node) if name in node.methods), None)
+
+
+def _parameter_count(project: Project, target: Target, name: str) -> int | None:
+    method = _method(project, target, name)
+    return len(_required(_parameters(method))) if method else None
 
 
 def _decorators(method: n.FunctionDef | None) -> set[str]:

@@ -1,6 +1,7 @@
 """CUDA-only snippets. Run as a script, it tries each on the simulated device and prints what happened as JSON."""
 
 import json
+import os
 import sys
 
 SET_UP = """
@@ -155,6 +156,11 @@ def outcome(snippet):
 if __name__ == "__main__":
     sys.path.insert(0, sys.argv[1])
     import device
+    import torch  # noqa: F401  (imported once, for all the children)
 
-    device.install(strict=sys.argv[2] == "strict")
-    print(json.dumps({snippet: outcome(snippet) for snippet in json.load(sys.stdin)}))
+    for manner, snippets in sorted(json.load(sys.stdin).items()):
+        if not os.fork():
+            device.install(strict=manner == "strict")
+            print(json.dumps([manner, {snippet: outcome(snippet) for snippet in snippets}]))
+            break
+        os.wait()

@@ -14,17 +14,22 @@ PROBE = Path(migrate.verify.__path__[0]) / "probe"
 LEGACY_PYTHON = os.environ.get("TORCH_MIGRATE_LEGACY_PYTHON")
 
 
-def outcomes(python, manner, snippets):
-    command = [python, "-B", cuda_cases.__file__, PROBE, manner]
+def outcomes(python, **snippets):
+    command = [python, "-B", cuda_cases.__file__, PROBE]
     environment = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
     done = subprocess.run(command, input=json.dumps(snippets), env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+    return dict(map(json.loads, done.stdout.splitlines()))
 
 
 @pytest.fixture(scope="module")
-def strict():
-    return outcomes(sys.executable, "strict", [*ON_GPU, *ON_GPU_TODAY, *ON_CPU, *REFUSED])
+def today():
+    return outcomes(sys.executable, strict=[*ON_GPU, *ON_GPU_TODAY, *ON_CPU, *REFUSED], lenient=list(REFUSED))
+
+
+@pytest.fixture
+def strict(today):
+    return today["strict"]
 
 
 @pytest.mark.parametrize("snippet", ON_GPU + ON_GPU_TODAY)
@@ -42,10 +47,10 @@ def test_mixed_devices_raise(strict, snippet):
     assert REFUSED[snippet] in strict[snippet]
 
 
-def test_lenient_device_refuses_nothing():
-    assert outcomes(sys.executable, "lenient", list(REFUSED)) == dict.fromkeys(REFUSED, "ran")
+def test_lenient_device_refuses_nothing(today):
+    assert today["lenient"] == dict.fromkeys(REFUSED, "ran")
 
 
 @pytest.mark.skipif(not LEGACY_PYTHON, reason="needs TORCH_MIGRATE_LEGACY_PYTHON")
 def test_old_torch_runs_cuda_code_on_the_cpu():
-    assert outcomes(LEGACY_PYTHON, "lenient", ON_GPU) == dict.fromkeys(ON_GPU, "cpu")
+    assert outcomes(LEGACY_PYTHON, lenient=ON_GPU)["lenient"] == dict.fromkeys(ON_GPU, "cpu")

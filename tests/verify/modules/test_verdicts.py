@@ -50,6 +50,10 @@ class Tagger(nn.Module):
     def forward(self, x, state):
         return self.lstm(self.embed(x), state)
 
+class Reader(Tagger):
+    def init_hidden(self, batch):
+        return [Variable(torch.ones(2, batch, args.hidden))] * 2
+
 class Noisy(nn.Module):
     def forward(self, x):
         return x + Variable(torch.randn(x.size()).cuda())
@@ -148,7 +152,7 @@ def mistaken(folder):
 
 def test_a_faithful_port_is_equivalent_without_any_training(faithful, folder):
     assert faithful.verdict == "equivalent"
-    assert [module.status for module in faithful.modules] == ["equivalent"] * 6
+    assert [module.status for module in faithful.modules] == ["equivalent"] * 7
     assert not list(folder.iterdir())
 
 
@@ -156,7 +160,8 @@ def test_the_report_says_what_each_module_was_given(faithful):
     details = {name: module.detail for name, module in by_name(faithful).items()}
     assert details["Classifier"] == "Classifier(classes=10)(x=floats([3, 1, 28, 28]))"
     assert details["Head"] == "inside Classifier"
-    assert details["Tagger"].startswith("Tagger(config=config(words=8))(x=integers(")
+    assert details["Reader"].startswith("Reader(config=config(words=8))(x=integers(")
+    assert details["Reader"].endswith("state=module.init_hidden(5))")
     assert details["Policy"].endswith("assuming ACTIONS = 8")
 
 
@@ -172,7 +177,7 @@ def test_each_mistake_is_found_in_its_module(mistaken):
     assert "gradient" in modules["Reverse"].detail
     assert "Classifier.head" in modules["Classifier"].detail
     assert "same device" in modules["Noisy"].detail
-    assert [name for name, module in modules.items() if module.status == "equivalent"] == ["Tagger", "Policy"]
+    assert [name for name, module in modules.items() if module.status == "equivalent"] == ["Tagger", "Reader", "Policy"]
 
 
 def test_the_first_difference_has_a_line_of_the_port(mistaken):
@@ -223,4 +228,4 @@ def test_a_real_old_interpreter_serves_as_the_reference(tmp_path):
     before, after = {"main.py": SCRIPT}, {"main.py": edited(SCRIPT, PORT)}
     result = compare(tmp_path, before, after, Era((1, 0), (3, 6)), legacy_python=LEGACY_PYTHON)
     assert (result.verdict, result.reference) == ("equivalent", "real")
-    assert [module.status for module in result.modules] == ["equivalent"] * 6
+    assert [module.status for module in result.modules] == ["equivalent"] * 7

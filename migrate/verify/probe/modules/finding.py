@@ -4,8 +4,6 @@ from __future__ import absolute_import
 
 import sys
 
-import torch
-
 from .. import sites
 from ..device.needs import lacks_gpu
 from . import limits
@@ -14,7 +12,7 @@ from .subject import Unusable, failure_site
 
 MYPY = False
 if MYPY:
-    from typing import Any
+    from typing import Any, Callable
 
     from .subject import Subject
 
@@ -75,10 +73,7 @@ def _confirmed(subject, recipe):
         built = subject.build(recipe)
         sys.setprofile(forwards)
         try:
-            result = subject.call(built, recipe, 0)
-            sys.setprofile(None)
-            if recipe["backward"]:
-                subject.backward(result, 0)
+            subject.train(built, recipe, 0)
             break
         except Exception as error:
             if not recipe["backward"] or lacks_gpu(describe(error, None)):
@@ -86,7 +81,10 @@ def _confirmed(subject, recipe):
             gaps = ["forward only: the original's backward ends in " + describe(error, failure_site())]
         finally:
             sys.setprofile(None)
-    recipe["evaluate"] = isinstance(built, torch.nn.Module) and _evaluates(subject, built, recipe)
+    recipe["passes"] = 1 + _succeeds(
+        lambda: subject.train(subject.build(recipe) if subject.is_function else built, recipe, 1)
+    )
+    recipe["evaluate"] = not subject.is_function and _succeeds(lambda: subject.evaluate(built, recipe, 2))
     return {
         "recipe": recipe,
         "static": subject.is_static,
@@ -96,11 +94,10 @@ def _confirmed(subject, recipe):
     }
 
 
-def _evaluates(subject, module, recipe):
-    # type: (Subject, Any, dict[str, Any]) -> bool
+def _succeeds(action):
+    # type: (Callable[[], object]) -> bool
     try:
-        module.eval()
-        subject.call(module, recipe, 1)
+        action()
     except Exception:
         return False
     return True

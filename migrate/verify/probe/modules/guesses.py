@@ -100,6 +100,15 @@ def for_setting(name, use):
     return found + named + others
 
 
+def for_state(name, methods):
+    # type: (str, list[str]) -> list[Spec]
+    """Recurrent models usually make their own first state."""
+    makers = [method for method in methods if re.match(r"(?i)init_?(hidden|state)s?$", method)]
+    if not makers or not re.search(r"^(last_)?hidden$|^h$|^hx$|state$", name):
+        return []
+    return [("code", "module.{}({})".format(makers[0], batch)) for batch in (LENGTH, BATCH, "", 1)]
+
+
 def for_input(name, use):
     # type: (str, dict[str, Any]) -> list[Spec]
     found = [tuple(word) for word in use.get("words", [])]

@@ -17,7 +17,6 @@ MYPY = False
 if MYPY:
     from typing import Any, Iterator
 
-STATEMENT_SECONDS = 3
 _MISSING = re.compile(r"No module named '?([\w.]+)")
 
 
@@ -32,9 +31,10 @@ class Absent(types.ModuleType):
 
 
 class Loader(object):
-    def __init__(self, plans):
-        # type: (dict[str, Any]) -> None
-        self.plans = plans
+    def __init__(self, plans, seconds):
+        # type: (dict[str, Any], float) -> None
+        """`seconds` is the limit for each statement."""
+        self.plans, self.seconds = plans, seconds
         self.entry = ""
         self.failures = []  # type: list[tuple[str, int, BaseException]]
         self.classes = []  # type: list[tuple[int, dict[str, Any]]]
@@ -134,7 +134,7 @@ class Loader(object):
                 if statement.lineno in imports:
                     _import(code, vars(module))
                 else:
-                    with limits.cpu_time(STATEMENT_SECONDS):
+                    with limits.cpu_time(self.seconds):
                         eval(code, vars(module))
             except (Exception, SystemExit, limits.Exceeded) as error:
                 self.failures.append((path, statement.lineno, error))

@@ -115,6 +115,8 @@ class Search(object):
             options = guess(name, self.hints["uses"].get(name, {}))
             if name == "*" and part == "init":
                 options = guesses.LAYERS
+            if part == "call" and not self.subject.on_gpu:
+                options = guesses.for_state(name, dir(self.subject.kind)) + options
             default = self.hints["options"].get(name)
             if part == "config" and default and default[1] != "None":
                 options.insert(0, frozen(default))

@@ -13,7 +13,8 @@ import sys
 
 import torch
 
-from .. import sites
+from .. import log, sites
+from ..record import sketch
 from ..record.forward import NAMES
 from ..settings import SETTINGS
 from . import limits
@@ -26,6 +27,7 @@ if MYPY:
 
     Arguments = list[tuple[str, str]]
 
+STATEMENT_SECONDS = 3
 HARNESS = "_torch_migrate_harness"
 
 
@@ -78,7 +80,8 @@ def failure_site():
 class Subject(object):
     def __init__(self, job, plans, harness):
         # type: (dict[str, Any], dict[str, Any], Any) -> None
-        self.job, self.loader = job, Loader(plans)
+        # What loaded in time during the search must not fail to on one side of the comparison.
+        self.job, self.loader = job, Loader(plans, STATEMENT_SECONDS * (3 if "recipe" in job else 1))
         self.on_gpu = torch.cuda.is_available()
         self.had_byte_masks = tuple(SETTINGS["era"]["torch"]) < (1, 2)
         self.mask_type = "uint8" if self.had_byte_masks and SETTINGS["legacy"] else "bool"
@@ -144,7 +147,7 @@ class Subject(object):
             # A module may change its input in place, which a leaf does not allow.
             return self.harness.copy(leaf) if needs_gradient else leaf
 
-        values = Values(self.names, seed + 1, self.mask_type, variable)
+        values = Values(dict(self.names, module=built), seed + 1, self.mask_type, variable)
         if "order" in recipe:
             settings = Values(self.names, 0, self.mask_type, self._place)
             given = {name: settings(text) for name, text in recipe["init"]}
@@ -153,13 +156,27 @@ class Subject(object):
         args, kwargs = _arguments(recipe["call"], values, self.signature()["call"])
         return (self.harness.apply if self.is_static else self.harness.call)(built, args, kwargs)
 
-    def backward(self, result, seed):
+    def train(self, built, recipe, seed):
+        # type: (Any, dict[str, Any], int) -> None
+        result = self.call(built, recipe, seed)
+        if self.is_function and SETTINGS["record"]:  # the recorder sees only the calls of modules
+            name, leaves = self.job["name"], sketch.of_object(result)
+            log.emit("call", key=(name, ""), name=name, site=None, details=None, leaves=leaves)
+        if recipe["backward"]:
+            self._backward(result, seed)
+
+    def evaluate(self, module, recipe, seed):
+        # type: (Any, dict[str, Any], int) -> None
+        module.eval()
+        self.call(module, recipe, seed)
+
+    def _backward(self, result, seed):
         # type: (Any, int) -> None
         """With uneven gradients: the sum of a softmax has none, whatever its axis."""
         outputs = [tensor for tensor in tensors_in(result) if getattr(tensor, "requires_grad", False)]
         gradients = []
         for output in outputs:
-            values = Values({}, seed + 2, self.mask_type, lambda tensor: tensor)
+            values = Values({}, seed + 1000, self.mask_type, lambda tensor: tensor)
             gradients.append(values.floats([output.numel()]).view(output.size()).type_as(output.data))
         if outputs:
             self.harness.backward(outputs, gradients)

@@ -8,8 +8,8 @@ import sys
 import numpy
 import torch
 
-from .. import log, sites
-from ..record import endings, sketch
+from .. import log
+from ..record import endings
 from ..settings import SETTINGS
 from . import limits
 from .subject import Unusable
@@ -97,13 +97,8 @@ def _exercise(subject):
     recipe, seed = subject.job["recipe"], 4 * SETTINGS["seed"]
     _seed()
     built = subject.build(recipe)
-    result = subject.call(built, recipe, seed)
-    if subject.is_function:
-        name = subject.job["name"]
-        site = sites.user_site()
-        log.emit("call", key=(name, ""), name=name, site=site, details=None, leaves=sketch.of_object(result))
-    if recipe["backward"]:
-        subject.backward(result, seed)
+    # A second pass shows faults in kept state, and tells a slightly wrong gradient from a ReLU that rounding tipped.
+    for number in range(recipe["passes"]):
+        subject.train(subject.build(recipe) if subject.is_function else built, recipe, seed + number)
     if recipe["evaluate"]:
-        built.eval()
-        subject.call(built, recipe, seed + 1)
+        subject.evaluate(built, recipe, seed + 2)

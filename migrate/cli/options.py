@@ -6,6 +6,9 @@ from typing import Any, TypeVar
 
 import click
 
+from migrate.cli import rule_files
+from migrate.cli.completion import rule_names
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -19,13 +22,22 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 paths = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(path_type=Path, allow_dash=True))
+sources = _together(
+    paths,
+    click.option(
+        "--stdin-filename", type=click.Path(path_type=Path), help="With - as PATH: the file that the input stands for."
+    ),
+)
+
+_RULES: dict[str, Any] = {"multiple": True, "metavar": "RULES", "shell_complete": rule_names}
 
 rewriting = _together(
     click.option("--from", "from_torch", metavar="VERSION", help="The torch it was written for.  [default: inferred]"),
     click.option("--from-python", metavar="VERSION", help="The Python it was written for.  [default: inferred]"),
     click.option("--to", metavar="VERSION", help="The torch the result must run on.  [default: the newest known]"),
-    click.option("--select", multiple=True, metavar="RULES", help="Only these rules or families, comma-separated."),
-    click.option("--ignore", multiple=True, metavar="RULES", help="Not these rules or families."),
+    click.option("--select", **_RULES, help="Only these rules or families, comma-separated."),
+    click.option("--ignore", **_RULES, help="Not these rules or families."),
+    rule_files.option,
     click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave these paths alone, as in .gitignore."),
     click.option("--unsafe", is_flag=True, default=None, help="Also make the likely edit of each to-do that has one."),
     click.option("--jobs", metavar="N", help="How many processes to use.  [default: one a core]"),
@@ -51,6 +63,37 @@ verifying = _together(
     click.option("--speed/--no-speed", default=True, help="Time both sides after comparing them."),
 )
 
+branching = _together(
+    click.option("--base", metavar="REV", help="The commit to migrate.  [default: HEAD; of a URL, its default branch]"),
+    click.option("--name", metavar="BRANCH", help="The branch to write.  [default: torch-migrate]"),
+    click.option("--push", is_flag=True, default=None, help="Push the branch."),
+    click.option("--pr", is_flag=True, default=None, help="Push it, and open or update a pull request with gh or glab."),
+    click.option("--remote", metavar="NAME", help="Where to push.  [default: origin]"),
+    click.option("--host", type=click.Choice(["github", "gitlab"]), help="What serves it.  [default: from its URL]"),
+    click.option("--dry-run", is_flag=True, help="Say what would happen, and write no commit."),
+    click.option(
+        "--work-dir",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="Where clones of URLs are kept.  [default: torch-migrate-work]",
+    ),
+)
+
+def _in_a_folder(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    """Checked first, so that a long verification does not end in this error."""
+    if path and not path.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {path.parent}")
+    if path and path.suffix in (".py", ".ipynb"):
+        raise click.BadParameter(f"{path} is a source file; name the page to write, such as report.html")
+    return path
+
+
 reporting = _together(
-    click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", help="The report's form."),
+    click.option(
+        "--html",
+        type=click.Path(dir_okay=False, writable=True, path_type=Path),
+        metavar="FILE",
+        callback=_in_a_folder,
+        help="Also write the report as one self-contained page.",
+    ),
+    click.option("--format", "format_", type=click.Choice(["text", "json", "markdown", "sarif", "github"]), default="text", help="The report's form."),
 )

@@ -3,15 +3,18 @@
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from migrate.errors import UsageError
 
 if TYPE_CHECKING:
     from migrate.report.summary import Asked
     from migrate.result import Result
 
-_CARRIED = {"from_torch": "--from"} | {
+_CARRIED = {"from_torch": "--from", "rule_files": "--rules"} | {
     name: f"--{name.replace('_', '-')}"
     for name in ("from_python", "to", "select", "ignore", "exclude", "unsafe", "python", "legacy_python", "steps")
 }
@@ -40,10 +43,27 @@ def _asked() -> "Asked":
 
 def report(result: "Result", given: Mapping[str, Any]) -> int:
     """Print the result in the form that the options ask for, and return the exit status."""
-    from migrate.report import json_report, terminal
+    from migrate.report import github, json_report, sarif, terminal
 
     if given["format_"] == "json":
         click.echo(json_report.render(result))
+    elif given["format_"] in ("sarif", "github"):
+        click.echo((sarif if given["format_"] == "sarif" else github).render(result))
+    elif given["format_"] == "markdown":
+        from migrate.report import markdown
+
+        click.echo(markdown.render(result), nl=False)
     else:
         terminal.show(result, _asked())
+    if given.get("html"):
+        _write_page(result, given["html"])
     return result.exit_status
+
+
+def _write_page(result: "Result", path: Path) -> None:
+    from migrate.report import html
+
+    try:
+        path.write_text(html.render(result), "utf-8")
+    except OSError as error:
+        raise UsageError(f"{path}: cannot write the page: {error.strerror}") from None

@@ -1,5 +1,6 @@
 """Source text in, edits and findings out. Nothing here touches files, processes or git."""
 
+import gc
 import sys
 
 from fissix.pgen2 import driver, pgen
@@ -10,3 +11,5 @@ driver.load_grammar = lambda path, *_args, **_keywords: pgen.generate_grammar(pa
 
 # Trees are walked recursively, and a sum of a thousand terms is a tree a thousand deep.
 sys.setrecursionlimit(max(sys.getrecursionlimit(), 20_000))
+# A run makes millions of small objects that stay alive, and the collector would scan them over and over.
+gc.set_threshold(100_000, 20, 20)

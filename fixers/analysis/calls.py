@@ -32,8 +32,9 @@ from fixers.analysis.values import (
     stream,
 )
 from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
 
-MAX_CONTEXTS = 12
+MAX_CONTEXTS = 8
 """Further calls of one function share an activation, whose arguments are all of theirs together."""
 MAX_NAMESAKES = 3
 
@@ -51,7 +52,7 @@ def _call_atom(atom: Any, invocation: Invocation) -> Value:
     if kind is Class:
         return _instantiate(atom, invocation)
     if kind is Instance:
-        bases = objects.outside_bases(frame.heap, atom.cls)
+        bases = objects.outside_bases(atom.cls)
         for name in ("__call__", "forward"):
             if method := objects.member(frame, atom, name, invocation.node):
                 if "torch.autograd.Function" in bases:
@@ -91,7 +92,7 @@ def _call_inherited(atom: Instance | Super | Class, name: str, invocation: Invoc
         context = _new_instance(atom, invocation)
         return _apply(forward.map(lambda f: f._replace(bound=context) if type(f) is Function else f), invocation)
     instance: Any = atom.instance if type(atom) is Super else atom
-    return outside.call_inherited(instance, objects.outside_bases(frame.heap, instance.cls), name, invocation)
+    return outside.call_inherited(instance, objects.outside_bases(instance.cls), name, invocation)
 
 
 def _apply(forward: Value, invocation: Invocation) -> Value:
@@ -128,7 +129,7 @@ def _super(invocation: Invocation) -> Value:
 
 def _new_instance(cls: Class, invocation: Invocation) -> Value:
     instance = Instance(cls, invocation.node.site, invocation.frame.context)
-    for member in objects.lineage(invocation.frame.heap, cls):
+    for member in objects.lineage(cls):
         invocation.frame.machine.instances[member][instance] = None
     return as_value(instance)
 
@@ -149,28 +150,38 @@ def _call_function(function: Function, invocation: Invocation) -> Value:
     if site != function.site:
         machine.callers[function.site].add(site)
     activations = machine.activations[function.site]
-    key: Any = (function.scope, arguments)
+    key: Any = (function.scope, *(value.atoms for value in arguments))
     if key not in activations and len(activations) >= MAX_CONTEXTS:
         key = "shared"
     activation = activations.get(key)
     if activation is None:
-        scope = machine.new_scope(node, "function", function.scope)
-        activation = activations[key] = Activation(scope, function, arguments, site)
+        activation = activations[key] = _new_activation(machine, node, function, arguments, site)
         machine.activate(activation)
     elif key == "shared":
         _widen(machine, activation, arguments)
     activation.callers[frame.activation] = None
-    if key == "shared":
-        return activation.result.made_at(site)
-    return Value(activation.result.atoms, activation.result.sources | {site})
+    result = activation.result
+    sources = {site, *result.sources}
+    for entry, value in zip(activation.entries, arguments):
+        machine.passed[entry].update(value.sources)
+        if entry in sources:  # an argument that comes back is this caller's
+            sources = sources - {entry} | value.sources
+    return Value(result.atoms, frozenset(sources))
+
+
+def _new_activation(
+    machine: Any, node: Node, function: Function, arguments: tuple[Value, ...], site: int
+) -> Activation:
+    entries = tuple(range(-len(machine.passed) - 1, -len(machine.passed) - 1 - len(arguments), -1))
+    machine.passed.update((entry, set()) for entry in entries)
+    inside = tuple(Value(value.atoms, frozenset((entry,))) for value, entry in zip(arguments, entries))
+    return Activation(machine.new_scope(node, "function", function.scope), function, inside, site, entries=entries)
 
 
 def _widen(machine: Any, activation: Activation, arguments: tuple[Value, ...]) -> None:
-    widened = tuple(map(join, activation.arguments, arguments))
-    if [value.atoms for value in widened] != [value.atoms for value in activation.arguments]:
-        activation.runs = min(activation.runs, 1)
+    widened = tuple(join(old, Value(new.atoms)) for old, new in zip(activation.arguments, arguments))
     if widened != activation.arguments:
-        activation.arguments = widened
+        activation.arguments, activation.runs = widened, min(activation.runs, 1)
         machine.heap.stale[activation] = None
 
 
@@ -219,7 +230,7 @@ def call_unseen(frame: Frame, function: Function, cls: Class | None) -> None:
     node = frame.machine.project.node(function.site)
     invocation = Invocation(frame, node, open=True)
     decorators = objects.decorator_names(node)
-    bases = objects.outside_bases(frame.heap, cls) if cls else []
+    bases = objects.outside_bases(cls) if cls else []
     autograd = "torch.autograd.Function" in bases and node.label in ("forward", "backward")
     if cls is not None and ("staticmethod" not in decorators or autograd):
         if not frame.machine.instances[cls]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 from fixers.analysis import objects, outside
 from fixers.analysis.dating import Dating
@@ -40,6 +40,7 @@ def analyse(
     run = Interpreter(project, datings, Hints(), seen or {}, known)
     run.run()
     if run.hints.collected:
+        run.hints.reach_callers(run.sites_of)
         shared = {site for site, callers in run.callers.items() if len(callers) > 1}
         shared |= {site for site, runs in run.activations.items() if len({a.call_site for a in runs.values()}) > 1}
         run = Interpreter(project, datings, Hints(run.hints, shared), seen or {}, known)
@@ -82,7 +83,7 @@ class Facts:
         if type(atom) is Instance:
             atom = atom.cls
         if type(atom) is Class:
-            return objects.outside_bases(self._run.heap, atom)
+            return objects.outside_bases(atom)
         return [atom.name] if type(atom) is Object else []
 
     def bases(self, definition: n.ClassDef) -> list[str]:
@@ -128,7 +129,11 @@ class Facts:
 
     def origins(self, node: Node) -> list[Node]:
         """The expressions that computed the value, in any file, with the project's calls that it came through."""
-        return [self.project.node(site) for site in sorted(self.value(node).sources)]
+        return self.makers(self.value(node))
+
+    def makers(self, value: Value) -> list[Node]:
+        """The same for a value. Use this, not `value.sources`, which also holds stand-ins for arguments."""
+        return [self.project.node(site) for site in sorted(self._run.sites_of(value.sources))]
 
     def uses(self, node: Node) -> Iterator[Node]:
         """Where the value that this expression computes is consumed, in any file: look at each one's parent.
@@ -183,8 +188,9 @@ class Facts:
     @cached_property
     def _appearances(self) -> dict[int, list[int]]:
         found = defaultdict(list)
+        sites_of = cache(self._run.sites_of)
         for site, value in self._run.values.items():
-            for source in value.sources:
+            for source in sites_of(value.sources):
                 found[source].append(site)
         return found
 

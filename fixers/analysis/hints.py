@@ -3,7 +3,7 @@
 A first run collects them and a second applies them. A watched run's observations are applied the same way.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from fixers.analysis.modules import canonical
@@ -58,6 +58,11 @@ class Hints:
             for name, fact in facts.items():
                 if fact is not None and known.setdefault(name, fact) != fact:
                     known[name] = _CONFLICT
+
+    def reach_callers(self, sites_of: Callable[[Iterable[int]], set[int]]) -> None:
+        """What was learnt of a parameter holds for the arguments passed to it."""
+        for entry in [source for source in self.collected if source < 0]:
+            self._add(Value(frozenset(), frozenset(sites_of([entry]))), self.collected.pop(entry))
 
     def refine(self, site: int, value: Value, function: int, split: bool) -> Value:
         facts = {name: fact for name, fact in self.settled[site].items() if fact is not _CONFLICT}

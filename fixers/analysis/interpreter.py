@@ -1,7 +1,7 @@
 """Run a project abstractly: every module, then every function that no module reached."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from fixers.analysis import calls, objects, outside
@@ -35,6 +35,8 @@ class Interpreter:
         self.values: dict[int, Value] = {}
         self.callers: dict[int, set[int]] = defaultdict(set)
         """By function: the sites that call it."""
+        self.passed: dict[int, set[int]] = {}
+        """By an activation's entry, which is negative: the sources of the arguments that callers passed there."""
         self.exports: dict[tuple[int, str], set[int]] = defaultdict(set)
         """By file and name: the sites in other files that read it from there."""
         self.failures: dict[int, str] = {}
@@ -75,6 +77,16 @@ class Interpreter:
         while self.heap.stale:
             self.activate(next(iter(self.heap.stale)))
         self.project.trim()
+
+    def sites_of(self, sources: Iterable[int]) -> set[int]:
+        """The expressions behind some sources, through every call that passed them on."""
+        found = set(sources)
+        waiting = [source for source in found if source < 0]
+        while waiting:
+            new = self.passed[waiting.pop()] - found
+            found |= new
+            waiting += (source for source in new if source < 0)
+        return {source for source in found if source >= 0}
 
     def era_at(self, site: int) -> Era:
         return self.datings[self.project.summaries[site >> SITE_BITS].path].era
@@ -129,7 +141,7 @@ class Interpreter:
         return frame.returned if frame.dead else join(frame.returned, NONE)
 
     def outside_bases(self, cls: Class) -> list[str]:
-        return objects.outside_bases(self.heap, cls)
+        return objects.outside_bases(cls)
 
     def call(self, callee: Value, call: Invocation) -> Value:
         return calls.call(callee, call)

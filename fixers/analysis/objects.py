@@ -24,28 +24,22 @@ from fixers.analysis.values import (
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-MAX_BASES = 8
 
-
-def lineage(heap: Heap, cls: Class) -> list[Atom]:
+def lineage(cls: Class) -> list[Atom]:
     """The class, then its bases in the project, then those outside it."""
     found: list[Atom] = [cls]
     for member in found:
         if type(member) is Class:
-            for position in range(MAX_BASES):
-                bases = heap.read(member.scope, f"<base {position}>")
-                if not bases:
-                    break
-                found += [base for base in sorted(bases.atoms, key=str) if base not in found]
-    return sorted(found, key=lambda member: type(member) is not Class)
+            found += [base for base in member.scope.bases if base not in found]
+    return sorted(found, key=lambda member: type(member) is not Class) if len(found) > 2 else found
 
 
-def outside_bases(heap: Heap, cls: Class) -> list[str]:
-    return [base.name for base in lineage(heap, cls) if type(base) is Ref and base.name != "builtins.object"]
+def outside_bases(cls: Class) -> list[str]:
+    return [base.name for base in lineage(cls) if type(base) is Ref and base.name != "builtins.object"]
 
 
 def class_member(heap: Heap, cls: Class, name: str, after: Class | None = None) -> Value:
-    members = lineage(heap, cls)
+    members = lineage(cls)
     for member in members[members.index(after) + 1 :] if after in members else members:
         if type(member) is Class and (value := heap.read(member.scope, name)):
             return value
@@ -108,7 +102,7 @@ def attribute(frame: Frame, owner: Value, name: str, node: Node) -> Value:
         if kind in (Instance, Class, Super):
             if found := member(frame, atom, name, node):
                 return found
-            bases = outside_bases(frame.heap, atom.cls) if kind is Instance else []
+            bases = outside_bases(atom.cls) if kind is Instance else []
             return outside.inherited_attribute(frame, atom, bases, name, node)
         if kind is Object and (found := frame.heap.read(atom, name)):
             return found

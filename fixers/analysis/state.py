@@ -15,7 +15,7 @@ from fixers.syntax.base import Node
 Env = dict[str, Value]
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class Scope:
     """Its variables, as nested functions and other modules see them, are heap cells owned by the scope."""
 
@@ -24,6 +24,7 @@ class Scope:
     """`module`, `class` or `function`."""
     parent: "Scope | None"
     bindings: Bindings
+    bases: list[Atom] = field(default_factory=list)
     stars: list[Atom] = field(default_factory=list)
     rebound: set[str] = field(default_factory=set)
     """Names that nested functions assign through `global` or `nonlocal`."""
@@ -38,6 +39,8 @@ class Activation:
     arguments: tuple[Value, ...] = ()
     call_site: int = -1
     result: Value = BOTTOM
+    entries: tuple[int, ...] = ()
+    """For each argument, the source that stands for it inside. So one activation serves callers that pass like values."""
     callers: dict["Activation", None] = field(default_factory=dict)
     runs: int = 0
     running: bool = False

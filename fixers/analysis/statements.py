@@ -214,10 +214,10 @@ def _class(frame: Frame, node: n.ClassDef) -> None:
     cls = Class(node.site, machine.class_scopes[key])
     for decorator in node.decorators:
         evaluate(frame, decorator)
-    for position, base in enumerate(node.bases.arguments):
+    for base in node.bases.arguments:
         value = evaluate(frame, base.value)
         if not base.label:
-            frame.heap.write(cls.scope, f"<base {position}>", value)
+            cls.scope.bases += sorted(value.atoms.difference(cls.scope.bases), key=lambda atom: str(atom[0]))
     frame.publish()
     body = Frame(machine, cls.scope, frame.activation, frame.era)
     execute(body, node.body)

@@ -4,6 +4,7 @@ Atoms describe the program as its own era ran it. Fields that say how today's to
 """
 
 from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 FLOAT, LONG, BYTE, BOOL = "float", "long", "byte", "bool"
@@ -143,7 +144,7 @@ Atom = (
 ) | ProjectModule
 
 NOTHING = Scalar("none")
-MAX_ATOMS, MAX_SOURCES, MAX_DEPTH = 16, 32, 4
+MAX_ATOMS, MAX_TENSORS, MAX_SOURCES, MAX_DEPTH = 16, 5, 32, 4
 
 
 class Value(NamedTuple):
@@ -175,7 +176,11 @@ class Value(NamedTuple):
 
     def map(self, change: Callable[[Any], "Atom | Value"]) -> "Value":
         """Apply to each atom. The result keeps only the sources that `change` gives it."""
-        return join_all(as_value(change(atom)) for atom in self.atoms)
+        result = BOTTOM
+        for atom in self.atoms:
+            changed = as_value(change(atom))
+            result = join(result, changed) if result.atoms else changed
+        return result
 
     def made_at(self, site: int) -> "Value":
         return Value(self.atoms, frozenset((site,)))
@@ -282,16 +287,28 @@ def join(a: Value, b: Value) -> Value:
         return a
     if not a.atoms:
         return b
-    sources = a.sources if len(a.sources) > MAX_SOURCES or b.sources <= a.sources else a.sources | b.sources
+    sources = a.sources if b.sources <= a.sources or len(a.sources) > MAX_SOURCES else a.sources | b.sources
     if b.atoms <= a.atoms:
         return a if sources is a.sources else Value(a.atoms, sources)
+    return Value(_united(a.atoms, b.atoms), sources)
+
+
+@lru_cache(maxsize=20_000)
+def _united(a: frozenset[Atom], b: frozenset[Atom]) -> frozenset[Atom]:
     merged: dict[Hashable, Atom] = {}
-    for atom in a.atoms | b.atoms:
+    for atom in a | b:
         key = _family(atom)
         merged[key] = _merge(merged[key], atom) if key in merged else atom
-    if len(merged) > MAX_ATOMS:
-        return Value(a.atoms | UNKNOWN.atoms, sources)
-    return Value(frozenset(merged.values()), sources)
+    atoms = frozenset(merged.values())
+    tensors = [atom for atom in atoms if type(atom) is Tensor]
+    if len(tensors) > MAX_TENSORS:
+        atoms = atoms.difference(tensors) | {_any_of(tensors)}
+    return atoms if len(atoms) <= MAX_ATOMS else a | UNKNOWN.atoms
+
+
+def _any_of(tensors: list[Tensor]) -> Tensor:
+    common = Tensor(*map(agreed, zip(*tensors)))
+    return common._replace(shape=None, zero_dim=False, layout=max(tensor.layout for tensor in tensors))
 
 
 def join_all(values: Iterable[Value]) -> Value:

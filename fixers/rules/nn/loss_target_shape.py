@@ -63,7 +63,7 @@ def _made_alike(loss: Loss, context: Context) -> bool:
             if isinstance(call, n.Call) and call.enclosing(n.FunctionDef) is loss.call.enclosing(n.FunctionDef):
                 alike = call.func.label.endswith(("_like", "view_as", "reshape_as", "expand_as"))
                 if any(it.text in spellings or alike and it.text == model.text for it in call.args[:1]):
-                    return len(context.value(made).sources) <= 1
+                    return len(context.facts.origins(made)) <= 1
     return False
 
 

@@ -31,6 +31,7 @@ _REDUCTIONS = (
     "any",
     "all",
 )
+_PRINTERS = ("builtins.print", "builtins.str")
 
 
 class TensorNumber(Rule):
@@ -68,8 +69,9 @@ class TensorNumber(Rule):
             return todo("This was a number where it indexes a tensor, and is a 0-dim tensor now.") if required else None
         elif not (given.is_tensor and _probably_number(node, any(numbers), required, context)):
             return None
-        if not context.before((0, 4)):
-            return None
+        shown = any(conversion(use) == "s" or passed_to(use, context) in _PRINTERS for use in uses)
+        if (context.dating.newest >= (0, 4) and not (required or shown)) or not context.before((0, 4)):
+            return None  # where the era is a guess, only a use that shows the difference is worth a to-do
         template = "$it.item()"
         if operation and operation.op in ("any", "all"):
             template = "bool($it)"

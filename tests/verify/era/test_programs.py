@@ -119,6 +119,10 @@ def test_star_imports_bring_old_names_and_leave_builtins(run):
     assert run(TORCH_1_0, "from numpy import *\nprint(max(2, 5), product([2, 3]), float is type(1.))") == "5 6 True"
 
 
+def test_a_module_imported_by_name_is_the_old_one(run):
+    assert run(TORCH_1_0, "import importlib\nprint(importlib.import_module('torch').full((1,), 1))") == "tensor([1.])"
+
+
 def test_versions(run):
     main = """
         import torchvision

@@ -7,7 +7,7 @@ from typing import Any
 
 from . import dispatch
 from .facade import Facade, disguise, module_named
-from .registry import ENTRIES, MODULES
+from .registry import ALWAYS, ENTRIES, MODULES, Function, changed
 
 _waiting = {
     "numpy": ".arrays",
@@ -26,6 +26,13 @@ def activate() -> None:
         if not loading and (emulation := _waiting.pop(package, None)):
             import_module(emulation, __package__)
             dispatch.forget()
+
+
+@changed(ALWAYS, "importlib.import_module")
+def _import_module(today: Function, *args: Any, **kwargs: Any) -> Any:
+    found = today(*args, **kwargs)
+    activate()
+    return disguise(found)
 
 
 def module(name: str, top: bool, beside: bool) -> Any:

@@ -65,7 +65,7 @@ restored((1, 1), "torch.utils.data.dataloader.numpy_type_map")(
     {dtype: getattr(torch, f"{name}Tensor") for dtype, name in _ARRAY_TYPES.items()}
 )
 restored((1, 1), "torch.distributions.utils._finfo")(lambda tensor: torch.finfo(tensor.dtype))
-restored((1, 9), "torch.autograd.variable.__call__")(torch.tensor)
+restored((1, 9), "torch.autograd.variable.__call__", "torch.tensor.__call__")(torch.tensor)
 
 
 @restored(ALWAYS, "torch.jit.script", "torch.jit.script_method")

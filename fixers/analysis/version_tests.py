@@ -111,10 +111,9 @@ def _evaluate(node: Node, version: str, facts: Facts) -> Any:
 
 
 def orders_releases(test: Node, facts: Facts) -> bool:
-    """Whether it compares the whole version by order, and so says what to do on releases that came later."""
+    """Whether it compares by order, and so says what to do on releases that came later."""
     comparisons = _parts(test, facts, lambda node, _: isinstance(node, n.Compare))
-    pieces = _parts(test, facts, lambda node, _: isinstance(node, n.Subscript) and not isinstance(node.index, n.Slice))
-    return bool(comparisons) and all(each.label in _ORDERINGS for each in comparisons) and not pieces
+    return bool(comparisons) and all(each.label in _ORDERINGS for each in comparisons)
 
 
 def named_releases(tests: list[Node], facts: Facts) -> list[str]:

@@ -34,15 +34,13 @@ class Editor:
     def replace(self, node: Node, template: str, /, **fillers: Filler) -> Edit:
         """Replace an expression, argument or simple statement. Edits inside the nodes that it keeps still apply."""
         code = _laid_out(self.code(node, template, **fillers), node)
-        span = node.start, node.end
-        if not any(isinstance(part, Keep) and part.outer == (node.outer_start, node.outer_end) for part in code.parts):
-            return self._edit(node, span, code, need=required(node))
-        # The node's own parentheses belong to the part that is kept.
         outer = node.outer_start, node.outer_end
-        node.outer_start, node.outer_end = span
-        need = required(node)
-        node.outer_start, node.outer_end = outer
-        return self._edit(node, outer, code, need=need, wraps=True)
+        wraps = any(isinstance(part, Keep) and part.outer == outer for part in code.parts)
+        # Parentheses that only held the old expression together go with it, and come back if they are needed.
+        receiver = isinstance(node.parent, n.Attribute) and "\n" not in node.file.text[outer[0] : outer[1]]
+        if wraps or receiver:
+            return self._edit(node, outer, code, need=required(node, bare=True), wraps=wraps)
+        return self._edit(node, (node.start, node.end), code, need=required(node))
 
     def wrap(self, node: Node, template: str, /, **fillers: Filler) -> Edit:
         """Replace an expression by a template in which `$it` is the expression: `$it.item()`."""

@@ -29,10 +29,10 @@ def precedence(node: Node) -> int:
     return _FIXED.get(type(node), ATOM)
 
 
-def required(node: Node) -> int:
-    """What an expression needs to stand in this node's place without further parentheses."""
+def required(node: Node, bare: bool = False) -> int:
+    """What an expression needs to stand in this node's place; with `bare`, in that of its parentheses too."""
     parent = node.parent
-    if node.parenthesised:
+    if node.parenthesised and not bare:
         return TUPLE
     match parent:
         case n.Attribute() | n.Call() | n.Await():

@@ -22,8 +22,8 @@ class VariableCheck(Rule):
     changed_in = "torch 0.4"
     references = (VARIABLE,)
     calls = ("torch.is_tensor",)
-    before = "if type(h) == Variable:\n    h = h.detach()"
-    after = "if isinstance(h, torch.Tensor):\n    h = h.detach()"
+    before = "\nif type(h) == Variable:\n    h = h.detach()"
+    after = "\nif isinstance(h, torch.Tensor):\n    h = h.detach()"
 
     def transform(self, node: Node, context: Context) -> Outcome:
         if isinstance(node, n.Call):
@@ -43,7 +43,11 @@ class VariableCheck(Rule):
             case _ if (call := call_taking(listed)) and passed_to(listed, context) == "builtins.isinstance":
                 test, subject = call, call.args[0]
                 if any(context.name(other) == "torch.Tensor" for other in listed.children if listed is not node):
-                    yield fixed("torch.Tensor covers Variable.", context.edit.remove_items(listed, [node]))
+                    rest = [other for other in listed.children if other is not node]
+                    yield fixed(
+                        "torch.Tensor covers Variable.",
+                        context.edit.replace(listed, "($rest)" if rest[1:] else "$rest", rest=rest),
+                    )
                     return
                 edit = context.edit.replace(node, "torch.Tensor")
             case _:

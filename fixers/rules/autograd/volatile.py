@@ -77,7 +77,7 @@ def _conditional(body: Node, regions: Regions, context: Context) -> Iterator[Pro
         if any(regions.work(statement) & Work.VOLATILE for statement in run[:1]):
             continue
         conditions = {_gradients_on(node, flag, run[0], origins) for node, flag in origins if node.start < run[-1].end}
-        if len(conditions) == 1 and (condition := conditions.pop()):
+        if len(conditions) == 1 and (condition := next(iter(conditions))):
             yield _enclosed(run, f"with torch.set_grad_enabled({condition}):", regions, context)
         elif conditions - {""} or not regions.work(body) & Work.BACKWARD and conditions:
             yield todo("A value here was volatile on some runs. Use `with torch.set_grad_enabled(...)`.", at=run[0])

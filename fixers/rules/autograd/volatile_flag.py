@@ -26,6 +26,8 @@ class VolatileFlag(Rule):
             return None
         if not value.tensors and ("torch" not in node.file.text or not is_stored(node)):
             return None
+        if isinstance(node.parent, n.UnaryOp) and node.parent.label == "not":
+            return fixed("Ask whether gradients are on.", context.edit.replace(node.parent, "torch.is_grad_enabled()"))
         if not is_stored(node):
             return fixed("Ask whether gradients are off.", context.edit.replace(node, "not torch.is_grad_enabled()"))
         statement = node.parent

@@ -47,8 +47,7 @@ def _byte_masks(node: n.Call | n.Subscript, context: Context) -> Iterator[Node]:
     elif mask := mask_argument(node, context):
         value = context.value(mask)
         dtypes = {tensor.dtype for tensor in value.tensors} | ({None} if value.unknown else set())
-        made_here = isinstance(mask, n.Compare) or (
-            isinstance(mask, n.UnaryOp) and context.dating.era.torch < BOOL_MASKS
-        )
+        negated = isinstance(mask, n.UnaryOp) or (isinstance(mask, n.BinOp) and mask.left.text == "1")
+        made_here = isinstance(mask, n.Compare) or (negated and context.dating.era.torch < BOOL_MASKS)
         if BYTE in dtypes or (None in dtypes and not made_here and context.dating.era.torch < (1, 5)):
             yield mask

@@ -18,8 +18,8 @@ class ScalarIndex(Rule):
     name = "scalar-index"
     changed_in = "torch 0.4"
     kinds = (n.Subscript,)
-    before = "loss = F.mse_loss(output, output * 0)\ntotal += loss.data[0]"
-    after = "loss = F.mse_loss(output, output * 0)\ntotal += loss.item()"
+    before = "loss = F.cross_entropy(output, target)\ntotal += loss.data[0]"
+    after = "loss = F.cross_entropy(output, target)\ntotal += loss.item()"
 
     def transform(self, node: n.Subscript, context: Context) -> Outcome:
         if node.index.text not in ("0", "-1") or is_stored(node):

@@ -34,7 +34,8 @@ class VersionBranch(Rule):
         now = taken(tests, today, facts)
         if now is None:
             return _undecided(tests, context)
-        if now != taken(tests, "2.0.0", facts) or any(text[0] >= "2" for text in named_releases(tests, facts)):
+        varies = now != taken(tests, "2.0.0", facts) and context.dating.era.torch >= (1, 0)
+        if varies or any(part.text[1:2] == "2" for test in tests for part in test.find(n.String)):
             return None
         index = now if all(orders_releases(test, facts) for test in tests) else _own_branch(node, tests, context)
         if index is None:

@@ -8,12 +8,11 @@ This runs the definitions in those repositories, though not their training.
 """
 
 import argparse
-import io
 import json
+import os
 import re
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from pathlib import Path
@@ -31,9 +30,14 @@ def checkout(folder: Path, commit: str | None, scratch: Path) -> Path:
     heads = [*folder.glob("HEAD"), *folder.glob("*/HEAD")]
     if not commit or not heads:
         return folder
-    archive = subprocess.run(["git", "--git-dir", heads[0].parent, "archive", commit], capture_output=True, check=True)
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(scratch / folder.name, filter="data")
+    git = ["git", "-C", heads[0].parent]
+    listing = subprocess.run([*git, "ls-tree", "-rz", "--name-only", commit], capture_output=True, check=True)
+    for name in filter(None, os.fsdecode(listing.stdout).split("\0")):
+        content = subprocess.run([*git, "cat-file", "blob", f"{commit}:{name}"], capture_output=True)
+        if content.returncode == 0:  # a partial clone may lack its largest files
+            path = scratch / folder.name / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.stdout)
     return scratch / folder.name
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from fixers.engine import Job, migrate
 from fixers.era import CURRENT_PYTHON, Era
 from fixers.rule import Rule, catalogue, choose
+from migrate.custom_rules import custom_rules
 from migrate.eras import settle_eras
 from migrate.errors import UsageError
 from migrate.port import Port
@@ -22,7 +23,7 @@ from migrate.verify.request import Overlay, Progress, Request, Tree
 
 def chosen_rules(settings: Settings) -> list[Rule]:
     try:
-        return choose(catalogue().values(), settings.select, settings.ignore)
+        return choose([*catalogue().values(), *custom_rules(settings.rule_files)], settings.select, settings.ignore)
     except KeyError as error:
         raise UsageError(f"no rule or family is called {error}; `torch-migrate rules` lists them") from None
 
@@ -74,6 +75,10 @@ class Run:
             if seen := watch(self.original, self.era, settings.verify, sites, self.progress):
                 self.progress("rewriting with what was seen")
                 plan = migrate(replace(job, seen=seen))
+        if settings.verify.run is not None and any(rule.family == "speed" for rule in self.rules):
+            from migrate.speed_edits import vet_speed_edits
+
+            plan = vet_speed_edits(Port(plan, workspace, self.records), self.original, settings, self.progress)
         return Port(plan, workspace, self.records)
 
     def result(self, command: str, port: Port | None) -> Result:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fixers.era import NEWEST_TORCH, OLDEST_TORCH, Version, parse_version, show_version
+from migrate.custom_rules import RuleFile
 from migrate.errors import UsageError
 from migrate.verify.request import Options
 
@@ -25,6 +26,7 @@ class Settings:
     exclude: tuple[str, ...] = ()
     unsafe: bool = False
     jobs: int | None = None
+    rule_files: tuple[RuleFile, ...] = ()
     verify: Options = field(default_factory=Options)
 
 
@@ -69,7 +71,7 @@ _KEYS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "unsafe": ("unsafe", _switch),
     "jobs": ("jobs", _count),
 }
-"""What a file may set. `run` is not here: reading a project must never execute it."""
+"""What a file may set. `run` and `rules` are not here: reading a project must never execute it."""
 
 
 def load_settings(root: Path, given: Mapping[str, Any]) -> Settings:
@@ -80,11 +82,15 @@ def load_settings(root: Path, given: Mapping[str, Any]) -> Settings:
         if key.replace("_", "-") not in _KEYS:
             raise UsageError(f"{path}: unknown setting {key!r}; the settings are {', '.join(_KEYS)}")
         settings = _with(settings, key.replace("_", "-"), value, f"{path}: {key}")
+    return with_options(settings, given)
+
+
+def with_options(settings: Settings, given: Mapping[str, Any]) -> Settings:
     for key, (name, _) in _KEYS.items():
         if given.get(name) not in (None, ()):
             settings = _with(settings, key, given[name], f"--{key}")
     options = {each.name: given[each.name] for each in fields(Options) if given.get(each.name) is not None}
-    return replace(settings, verify=Options(**options))
+    return replace(settings, rule_files=tuple(given.get("rule_files", ())), verify=Options(**options))
 
 
 def _with(settings: Settings, key: str, value: Any, where: str) -> Settings:

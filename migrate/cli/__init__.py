@@ -7,7 +7,7 @@ import traceback
 import click
 
 from migrate import __version__
-from migrate.cli import rewrite, rules, verify
+from migrate.cli import branch, completion, rewrite, rules, verify
 from migrate.errors import UsageError
 
 
@@ -28,8 +28,11 @@ for _command in (
     rewrite.check,
     rewrite.undo,
     verify.verify,
+    branch.branch,
+    branch.fleet,
     rules.rules,
     rules.explain,
+    completion.completion,
 ):
     cli.add_command(_command)
 

@@ -67,7 +67,7 @@ branching = _together(
     click.option("--base", metavar="REV", help="The commit to migrate.  [default: HEAD; of a URL, its default branch]"),
     click.option("--name", metavar="BRANCH", help="The branch to write.  [default: torch-migrate]"),
     click.option("--push", is_flag=True, default=None, help="Push the branch."),
-    click.option("--pr", is_flag=True, default=None, help="Push it, and open or update a pull request with gh or glab."),
+    click.option("--pr", is_flag=True, default=None, help="Push, and open or update a pull request with gh or glab."),
     click.option("--remote", metavar="NAME", help="Where to push.  [default: origin]"),
     click.option("--host", type=click.Choice(["github", "gitlab"]), help="What serves it.  [default: from its URL]"),
     click.option("--dry-run", is_flag=True, help="Say what would happen, and write no commit."),
@@ -77,6 +77,7 @@ branching = _together(
         help="Where clones of URLs are kept.  [default: torch-migrate-work]",
     ),
 )
+
 
 def _in_a_folder(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
     """Checked first, so that a long verification does not end in this error."""
@@ -95,5 +96,11 @@ reporting = _together(
         callback=_in_a_folder,
         help="Also write the report as one self-contained page.",
     ),
-    click.option("--format", "format_", type=click.Choice(["text", "json", "markdown", "sarif", "github"]), default="text", help="The report's form."),
+    click.option(
+        "--format",
+        "format_",
+        type=click.Choice(["text", "json", "markdown", "sarif", "github"]),
+        default="text",
+        help="The report's form.",
+    ),
 )

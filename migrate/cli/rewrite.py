@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from migrate.cli import options, output
+from migrate.cli import options, output, stdin
 
 
 def _migrate(command: str, paths: Sequence[Path], given: Mapping[str, Any]) -> int:
@@ -15,11 +15,20 @@ def _migrate(command: str, paths: Sequence[Path], given: Mapping[str, Any]) -> i
     from migrate.sources.journal import write_changes
     from migrate.sources.workspace import find_root
 
+    if stdin.wanted(paths, given):
+        return stdin.migrate(command, given)
     paths = paths or [Path()]
     root = find_root(paths)
     with output.progress() as progress:
         run = Run.open(root, paths, load_settings(root, given), progress)
-        port, result = run.migrate(command)
+        port = run.rewrite()
+    if given.get("interactive"):
+        from migrate.cli.interactive import choose
+
+        port = choose(port)
+    with output.progress() as progress:
+        run.progress = progress
+        result = run.finish(command, port)
     if command == "apply" and (files := run.files_to_write(port)):
         write_changes(root, files)
         result.written = True
@@ -27,7 +36,7 @@ def _migrate(command: str, paths: Sequence[Path], given: Mapping[str, Any]) -> i
 
 
 @click.command()
-@options.paths
+@options.sources
 @options.rewriting
 @options.verifying
 @options.reporting
@@ -40,7 +49,7 @@ def preview(paths: Sequence[Path], **given: Any) -> int:
 
 
 @click.command()
-@options.paths
+@options.sources
 @options.rewriting
 @options.verifying
 @options.reporting
@@ -50,7 +59,8 @@ def check(paths: Sequence[Path], **given: Any) -> int:
 
 
 @click.command()
-@options.paths
+@options.sources
+@click.option("-i", "--interactive", is_flag=True, help="Show each edit, and ask whether to make it.")
 @options.rewriting
 @options.verifying
 @options.reporting

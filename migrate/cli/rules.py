@@ -4,6 +4,7 @@ import json
 
 import click
 
+from migrate.cli.completion import rule_names
 from migrate.errors import UsageError
 
 
@@ -23,7 +24,7 @@ def rules(format_: str) -> int:
 
 
 @click.command()
-@click.argument("rule")
+@click.argument("rule", shell_complete=rule_names)
 def explain(rule: str) -> int:
     """Say what a rule changes, since which release, and why."""
     from difflib import get_close_matches

@@ -1,0 +1,123 @@
+"""The Python API. Options are keywords named as on the command line, but `--from` is `from_torch`.
+
+Nothing here prints. Bad input raises `UsageError`.
+"""
+
+import os
+from collections.abc import Mapping
+from dataclasses import fields
+from io import BytesIO
+from pathlib import Path
+from tokenize import detect_encoding
+from typing import Any, NamedTuple
+
+from fixers.context import Context
+from fixers.findings import fixed, note, todo
+from fixers.rule import Outcome, Rule
+from fixers.syntax import nodes
+from migrate.comparison import compare
+from migrate.custom_rules import read_rule_file
+from migrate.errors import UsageError
+from migrate.git.branch import Order, make_branch
+from migrate.pipeline import Run
+from migrate.report.json_report import report as as_json
+from migrate.result import Result
+from migrate.settings import Settings, load_settings
+from migrate.single_file import migrate_content
+from migrate.sources import journal
+from migrate.sources.workspace import find_root
+from migrate.verify.request import Options
+
+__all__ = [
+    "Context",
+    "Outcome",
+    "Result",
+    "Rewritten",
+    "Rule",
+    "UsageError",
+    "apply",
+    "as_json",
+    "branch",
+    "fixed",
+    "nodes",
+    "note",
+    "preview",
+    "rewrite",
+    "todo",
+    "undo",
+    "verify",
+]
+
+StrPath = str | os.PathLike[str]
+
+_OPTIONS = {each.name for each in (*fields(Settings), *fields(Options))} - {"verify", "rule_files"} | {"rules"}
+_BRANCHING = {each.name for each in fields(Order)} - {"location", "given"}
+
+
+class Rewritten(NamedTuple):
+    source: str
+    result: Result
+
+
+def preview(*paths: StrPath, **options: Any) -> Result:
+    """What `apply` would do. Writes nothing."""
+    return _open(paths, options).migrate("preview")[1]
+
+
+def apply(*paths: StrPath, **options: Any) -> Result:
+    """Rewrite the files in place."""
+    run = _open(paths, options)
+    port, result = run.migrate("apply")
+    if files := run.files_to_write(port):
+        journal.write_changes(run.workspace.root, files)
+        result.written = True
+    return result
+
+
+def undo(*paths: StrPath, force: bool = False) -> list[str]:
+    """Restore what the last `apply` of these paths changed, and return those files."""
+    return journal.undo(find_root([*map(Path, paths or ["."])]), force)
+
+
+def verify(path: StrPath = ".", after: StrPath | None = None, *, against: str | None = None, **options: Any) -> Result:
+    """Run the original and the port. The verdict is in `verification`."""
+    return compare(Path(path), Path(after) if after else None, against, _given(options), _quietly)
+
+
+def branch(repository: StrPath = ".", **options: Any) -> Result:
+    """Commit the migration to a branch, which `extra["branch"]` describes."""
+    return make_branch(Order.of(os.fspath(repository), _given(options, _BRANCHING)), _quietly)[1]
+
+
+def rewrite(source: str, path: StrPath | None = None, **options: Any) -> Rewritten:
+    """Migrate a text. With a `path`, it stands in for that file of its project."""
+    try:
+        encoding = detect_encoding(BytesIO(source.encode("ascii", "replace")).readline)[0]
+        content = source.encode(encoding, "surrogateescape")
+    except (SyntaxError, UnicodeError) as error:
+        raise UsageError(f"the source does not fit its coding line: {error}") from None
+    new, result = migrate_content("preview", content, Path(path) if path else None, _given(options), _quietly)
+    return Rewritten(new.decode(encoding, "surrogateescape"), result)
+
+
+def _open(paths: tuple[StrPath, ...], options: Mapping[str, Any]) -> Run:
+    places = [*map(Path, paths or ["."])]
+    root = find_root(places)
+    return Run.open(root, places, load_settings(root, _given(options)), _quietly)
+
+
+def _given(options: Mapping[str, Any], more: set[str] | None = None) -> dict[str, Any]:
+    known = _OPTIONS | (more or set())
+    if unknown := sorted(options.keys() - known):
+        raise TypeError(f"unknown option {unknown[0]!r}; the options are {', '.join(sorted(known))}")
+    given = dict(options)
+    files = given.pop("rules", None) or ()
+    files = [files] if isinstance(files, str | os.PathLike) else files
+    for name, kind in (("work_dir", Path), ("python", os.fspath), ("legacy_python", os.fspath)):
+        if given.get(name):
+            given[name] = kind(given[name])  # type: ignore[operator]
+    return given | {"rule_files": tuple(read_rule_file(Path(each)) for each in files)}
+
+
+def _quietly(_line: str) -> None:
+    pass

@@ -1,0 +1,56 @@
+"""`apply --interactive`: show each edit, and ask."""
+
+from collections.abc import Iterator
+from difflib import unified_diff
+
+import click
+
+from fixers.syntax.lexing import LINE_BREAK
+from migrate.port import Port
+from migrate.report.wording import printable
+
+_ANSWERS = {
+    "y": "make this edit",
+    "n": "leave it, as a to-do",
+    "r": "make it and all later edits of this rule",
+    "s": "leave it and all later edits of this rule",
+    "a": "make it and all later edits",
+    "q": "leave it and all later edits; those chosen so far are made",
+}
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def choose(port: Port) -> Port:
+    """Edits that stand or fall together are one question. Nothing is written before the last answer."""
+    findings, groups = port.plan.findings, port.plan.fixed
+    settled: dict[str, bool] = {}
+    chosen = []
+    for number, group in enumerate(groups, 1):
+        rule = findings[group].rule
+        if rule in settled:
+            chosen += [group] * settled[rule]
+            continue
+        click.echo("\n".join(_shown(port, group)), err=True)
+        answer = _ask(f"({number}/{len(groups)}) Make this edit [{','.join(_ANSWERS)},?]")
+        yes = answer in "yra"
+        chosen += [group] * yes
+        if answer in "rs":
+            settled[rule] = yes
+        elif answer in "aq":
+            settled = {finding.rule: yes for finding in findings} | settled
+    return port if chosen == groups else port.only(chosen)
+
+
+def _ask(question: str) -> str:
+    while (answer := click.prompt(question, prompt_suffix="? ", err=True).strip().lower()) not in _ANSWERS:
+        click.echo("\n".join(f"{key} - {meaning}" for key, meaning in _ANSWERS.items()), err=True)
+    return answer
+
+
+def _shown(port: Port, group: int) -> Iterator[str]:
+    finding = port.plan.findings[group]
+    yield "\n" + click.style(printable(f"{finding.path}:{finding.line} [{finding.rule}] {finding.message}"), bold=True)
+    for path, made in port.plan.render([group]).items():
+        before, after = (LINE_BREAK.split(text.rstrip("\r\n")) for text in (port.plan.original(path), made.text))
+        for line in list(unified_diff(before, after, n=2, lineterm=""))[2:]:
+            yield click.style(printable(line + f" {path}" * line.startswith("@")), fg=_COLOURS.get(line[0]))

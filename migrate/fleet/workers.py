@@ -1,0 +1,133 @@
+"""Where a fleet's repositories are migrated: in local processes, or on a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from fixers.rule import catalogue
+from migrate import __version__
+from migrate.errors import UsageError
+from migrate.fleet.row import Row, migrate_one
+from migrate.git.branch import Order
+from migrate.git.draft import Draft, make_draft
+from migrate.git.snapshot import Snapshot
+
+PATIENCE = 120
+"""Seconds to wait for a cluster that has no worker."""
+
+
+@dataclass(frozen=True)
+class Workers:
+    width: Callable[[], int]
+    """How many repositories to have under way."""
+    new_slot: Callable[[], Executor]
+    work: Callable[[Order, Row | None], Row]
+
+
+def open_workers(jobs: int | str | None, scheduler: str | None) -> AbstractContextManager[Workers]:
+    return _cluster(scheduler, int(jobs or 0)) if scheduler else _local(int(jobs or os.cpu_count() or 1))
+
+
+@contextmanager
+def _local(jobs: int) -> Iterator[Workers]:
+    # Spawned, since a fork would inherit locks that the progress display's thread holds.
+    context = multiprocessing.get_context("spawn")
+    others = set(multiprocessing.active_children())
+    with ExitStack() as slots:
+        try:
+            yield Workers(lambda: jobs, lambda: slots.enter_context(ProcessPoolExecutor(1, context, _tie)), migrate_one)
+        except BaseException:
+            for process in set(multiprocessing.active_children()) - others:
+                process.terminate()
+            raise
+
+
+def _tie() -> None:
+    """A worker ends with its parent, and not before. It unwinds first, which removes its scratch folders."""
+
+    def stop(*_: object) -> None:
+        threading.Timer(2, os._exit, [1]).start()
+        raise SystemExit(1)
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    signal.signal(signal.SIGINT, lambda *_: None)
+    signal.signal(signal.SIGTERM, stop)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _cluster(address: str, jobs: int) -> Iterator[Workers]:
+    """Git stays on this machine, in threads. Workers only turn snapshots into drafts, which is safe to repeat."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UsageError("--scheduler needs Dask; install it with `pip install 'torch-migrate[fleet]'`") from None
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"--scheduler: cannot reach {address}: {error}") from None
+
+    def width() -> int:
+        """Twice the threads, so that the next snapshot is there when a worker is free."""
+        with suppress(OSError):
+            return jobs or min(max(2 * sum(client.nthreads().values()), 2), 64)
+        return 2
+
+    # The client closes first, which wakes the threads that wait for it.
+    with ExitStack() as slots, client:
+        _await_worker(client)
+        work = partial(migrate_one, elsewhere=partial(_draft_on, client))
+        yield Workers(width, lambda: slots.enter_context(ThreadPoolExecutor(1)), work)
+
+
+def _await_worker(client: Any) -> None:
+    try:
+        client.wait_for_workers(1, PATIENCE)
+    except TimeoutError:
+        raise UsageError(f"--scheduler: the cluster has had no worker for {PATIENCE} seconds") from None
+
+
+def _draft_on(client: Any, snapshot: Snapshot, given: Mapping[str, Any]) -> Draft:
+    from distributed import KilledWorker
+
+    future = client.submit(_Task(_build(), snapshot, given).draft, pure=False)
+    while True:
+        try:
+            return future.result(timeout=10)
+        except TimeoutError:
+            if future.done():
+                raise
+            _await_worker(client)
+        except KilledWorker:
+            raise UsageError("every worker that took it died, perhaps for lack of memory") from None
+        except CancelledError:
+            raise UsageError("the connection to the cluster was lost") from None
+
+
+def _build() -> str:
+    return f"{__version__} with {len(catalogue())} rules"
+
+
+@dataclass(frozen=True, repr=False)
+class _Task:
+    """One opaque object, since Dask would take arguments apart, and print them in its logs."""
+
+    build: str
+    snapshot: Snapshot
+    given: Mapping[str, Any]
+
+    def draft(self) -> Draft:
+        if self.build != _build():
+            raise UsageError(f"a worker has torch-migrate {_build()}, and this machine {self.build}; install the same")
+        return make_draft(self.snapshot, self.given)

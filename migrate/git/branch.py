@@ -1,0 +1,148 @@
+"""Put a migration on a branch, and on request push it and open a pull request."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal
+
+from migrate.errors import UsageError
+from migrate.git.commits import identity, standing, write_commits
+from migrate.git.draft import Draft, make_draft
+from migrate.git.hosts import find_host
+from migrate.git.remote import Remote
+from migrate.git.repository import Repository
+from migrate.git.snapshot import Snapshot, take_snapshot
+from migrate.git.source import Source, open_source
+from migrate.result import Result
+from migrate.verify.request import Progress
+
+State = Literal["created", "updated", "unchanged", "nothing to migrate"]
+Elsewhere = Callable[[Snapshot, Mapping[str, Any]], Draft]
+
+
+@dataclass(frozen=True)
+class Order:
+    """What to do with one repository."""
+
+    location: str
+    given: Mapping[str, Any] = field(default_factory=dict)
+    """The rewriting and verifying options, as `load_settings` takes them."""
+    base: str | None = None
+    name: str = "torch-migrate"
+    push: bool = False
+    pr: bool = False
+    remote: str = "origin"
+    host: str | None = None
+    dry_run: bool = False
+    work_dir: Path = Path("torch-migrate-work")
+
+    @classmethod
+    def of(cls, location: str, options: Mapping[str, Any]) -> "Order":
+        """From options by their names on the command line, None or empty where absent."""
+        stated = {name: value for name, value in options.items() if value not in (None, ())}
+        own = {each.name: stated.pop(each.name) for each in fields(cls) if each.name in stated}
+        return cls(location, stated, **own)
+
+    def open(self) -> Source:
+        return open_source(self.location, self.base, self.work_dir)
+
+
+@dataclass
+class Branch:
+    repository: str
+    name: str
+    base: str
+    state: State = "nothing to migrate"
+    """In a dry run, what it would be."""
+    commit: str | None = None
+    commits: int = 0
+    pushed: str | None = None
+    pull_request: str | None = None
+
+
+def make_branch(
+    order: Order, progress: Progress, source: Source | None = None, elsewhere: Elsewhere | None = None
+) -> tuple[Branch, Result]:
+    """`elsewhere` makes the draft on another machine. All writing happens here."""
+    progress("reading the repository")
+    source = source or order.open()
+    repository = source.repository
+    if repository.ask("check-ref-format", "--branch", order.name) != order.name:
+        raise UsageError(f"--name: {order.name!r} is not a valid branch name")
+    remote = Remote.find(repository, order.remote) if order.push or order.pr else None
+    host = find_host(remote, order.host) if remote and order.pr else None
+    snapshot = take_snapshot(repository, source.name, source.base, bool(order.given.get("run")), bool(elsewhere))
+    draft = elsewhere(snapshot, order.given) if elsewhere else make_draft(snapshot, order.given, progress)
+
+    result, branch = draft.result, Branch(str(repository.top), order.name, source.base)
+    result.root = repository.top / repository.prefix
+    result.notices += _left_out(source, snapshot)
+    if draft.steps:
+        progress("committing")
+        if order.name == source.base_branch:
+            raise UsageError(f"--name: {order.name} is the branch to start from; give another name, or another --base")
+        there = remote.examine(order.name, source.base, draft) if remote else None
+        _commit(order, repository, draft, branch, there.tip if there and there.same else None)
+        result.written = not order.dry_run
+        if remote and there and branch.commit and not order.dry_run:
+            progress("pushing")
+            result.notices += remote.unpublished(source.base)
+            branch.pushed = remote.push(order.name, branch.commit, there)
+            if host:
+                branch.pull_request, what = host.publish(order.name, source.base_branch, draft, repository.prefix)
+                result.notices.append(f"The {host.noun} {what}: {branch.pull_request}")
+    result.notices.append(_summary(branch, order))
+    result.extra["branch"] = asdict(branch)
+    return branch, result
+
+
+def _commit(order: Order, repository: Repository, draft: Draft, branch: Branch, published: str | None) -> None:
+    """`published` is a commit of the remote that holds this result already, and is taken over."""
+    ref, notices = f"refs/heads/{order.name}", draft.result.notices
+    old = repository.commit(ref)
+    branch.commits, branch.state = len(draft.steps), "updated" if old else "created"
+    if old:
+        found = standing(repository, old, branch.base, draft)
+        if found.same:
+            branch.state, branch.commit = "unchanged", old
+            notices += [f"The branch also has {len(found.foreign)} commit(s) by others."] * bool(found.foreign)
+            return
+        found.require_ours(f"{repository.top}: the branch {order.name}")
+    if worktree := repository.checked_out_in(order.name):
+        raise UsageError(
+            f"{worktree}: the branch {order.name} is checked out here; switch away, or give another --name"
+        )
+    if order.dry_run:
+        return
+    stand_in = identity(repository)
+    branch.commit = published or write_commits(repository, branch.base, draft, stand_in)
+    if stand_in and not published:
+        notices.append("git has no user.name and user.email here, so the commits are by torch-migrate.")
+    # Given the old value, git refuses if somebody has moved the branch meanwhile.
+    repository.run(
+        "update-ref", "--no-deref", "-m", "torch-migrate", ref, branch.commit, old or "", environment=stand_in
+    )
+
+
+def _left_out(source: Source, snapshot: Snapshot) -> list[str]:
+    notices = []
+    if not source.cloned and (paths := source.repository.uncommitted()):
+        notices.append(f"Uncommitted work was left out: {_some(paths)}.")
+    if snapshot.borrowed:
+        notices.append(f"The run could also read these from the checkout: {_some(sorted(snapshot.borrowed))}.")
+    return notices
+
+
+def _some(paths: list[str]) -> str:
+    return ", ".join(paths[:5]) + f" and {len(paths) - 5} more" * (len(paths) > 5)
+
+
+def _summary(branch: Branch, order: Order) -> str:
+    if branch.state == "nothing to migrate":
+        return f"There is no edit to make at {branch.base[:10]}, so no branch was written."
+    verb = "is" if branch.state == "unchanged" else "would be" if order.dry_run else "was"
+    return (
+        f"The branch {branch.name} {verb} {branch.state} in {branch.repository}:"
+        f" {branch.commits} commit{'s' * (branch.commits != 1)} on {branch.base[:10]}"
+        + (f"; on {order.remote}: {branch.pushed}." if branch.pushed else ".")
+    )

@@ -1,0 +1,123 @@
+"""Migrate a snapshot into a series of commits, as plain data. This is the part that a remote worker does."""
+
+import importlib
+import tempfile
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from fixers.era import show_version
+from fixers.rule import Rule
+from migrate.git.repository import EXECUTABLE, PLAIN
+from migrate.git.snapshot import Snapshot
+from migrate.pipeline import Run
+from migrate.port import Port
+from migrate.record import NAME as RECORD
+from migrate.result import Result
+from migrate.settings import load_settings
+from migrate.verify.request import Progress
+
+NOT_VERIFIED = "not verified"
+_WIDTH = 72
+_TODOS_SHOWN = 30
+
+
+@dataclass(frozen=True)
+class Step:
+    """One commit."""
+
+    message: str
+    files: Mapping[str, tuple[str, bytes]]
+    """The mode and content of what it changes, by path from the top of the repository."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    steps: Sequence[Step]
+    result: Result
+
+    @property
+    def verdict(self) -> str:
+        return self.result.verification.verdict if self.result.verification else NOT_VERIFIED
+
+
+def make_draft(snapshot: Snapshot, given: Mapping[str, Any], progress: Progress = lambda line: None) -> Draft:
+    """The settings are those of the commit, under the options in `given`."""
+    with tempfile.TemporaryDirectory(prefix="torch-migrate-") as home:
+        root = snapshot.unpack(Path(home))
+        run = Run.open(root, [root], load_settings(root, given), progress)
+        port, result = run.migrate("branch")
+        files = {path: after for path, (_, after) in run.files_to_write(port).items()}
+    prefix = snapshot.prefix
+    left_out = {path.removeprefix(prefix): why for path, why in snapshot.left_out.items() if path.startswith(prefix)}
+    result.skipped = {**result.skipped, **left_out}
+    steps = list(_steps(snapshot, port, run.rules, files)) if files else []
+    if steps:
+        steps[-1] = replace(steps[-1], message=f"{steps[-1].message}\n\n{_conclusion(result, prefix)}")
+    return Draft(steps, result)
+
+
+def _steps(snapshot: Snapshot, port: Port, rules: Sequence[Rule], final: Mapping[str, bytes]) -> Iterator[Step]:
+    by_name = {rule.name: rule for rule in rules}
+    families: dict[str, list[int]] = defaultdict(list)
+    for index in port.plan.fixed:
+        families[by_name[port.plan.findings[index].rule].family].append(index)
+    # Python 2 goes first, so that every commit can be read by today's tools.
+    order = sorted(families, key=lambda family: (not family.startswith("python"), family == "custom", family))
+    groups: list[int] = []
+    before: Mapping[str, bytes] = {}
+    for family in order:
+        groups += families[family]
+        after = final if family == order[-1] else port.overlay(groups)
+        restored = {path: port.workspace.sources[path].data for path in before.keys() - after.keys()}
+        changed = {path: content for path, content in after.items() if content != before.get(path)} | restored
+        if changed:
+            counts = Counter(by_name[port.plan.findings[index].rule] for index in families[family])
+            yield Step(_message(family, counts), dict(_placed(snapshot, *each) for each in sorted(changed.items())))
+        before = after
+
+
+def _placed(snapshot: Snapshot, path: str, content: bytes) -> tuple[str, tuple[str, bytes]]:
+    mode, _ = snapshot.files.get(snapshot.prefix + path, (PLAIN, b""))
+    return snapshot.prefix + path, (EXECUTABLE if mode == EXECUTABLE else PLAIN, content)
+
+
+def _message(family: str, counts: Mapping[Rule, int]) -> str:
+    total = sum(counts.values())
+    parts = [f"Migrate {family}: {total} edit{'s' * (total != 1)}"]
+    if family != "custom" and (about := importlib.import_module(f"fixers.rules.{family}").__doc__):
+        parts.append(_wrapped(about))
+    for rule, count in sorted(counts.items(), key=lambda each: each[0].name):
+        why = rule.why.partition("\n\n")[0]
+        parts.append(_wrapped(f"* {rule.name} ({count}): {rule.summary} {why}", "  "))
+    return "\n\n".join(parts)
+
+
+def _conclusion(result: Result, prefix: str) -> str:
+    """Timings stay out, since they differ from run to run."""
+    if verification := result.verification:
+        verdict = f"{verification.verdict}, against the {verification.reference} reference. {verification.reason}"
+    else:
+        verdict = f"{NOT_VERIFIED}. Give --run COMMAND to run both sides and compare them."
+    parts = [
+        _wrapped(f"This completes the migration to torch {show_version(result.target)}, which {RECORD} records."),
+        _wrapped(f"Verdict: {verdict}"),
+    ]
+    if todos := result.having("todo"):
+        lines = [
+            _wrapped(f"* {prefix}{item.path}:{item.port_line} [{item.rule}] {item.message}", "  ")
+            for item in todos[:_TODOS_SHOWN]
+        ]
+        more = [f"* and {len(todos) - _TODOS_SHOWN} more, which `torch-migrate check` lists"]
+        parts.append("\n".join(["Left to do:", *lines, *more * (len(todos) > _TODOS_SHOWN)]))
+    return "\n\n".join(parts)
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    printable = "".join(each if each.isprintable() else " " for each in text)
+    return textwrap.fill(
+        " ".join(printable.split()), _WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )

@@ -56,7 +56,7 @@ class Trial:
             self.realign = True
             return self._noting(comparison, self._realigned(seed), [REALIGNED_NOTE])
         self.workspace.progress("Checking that the original repeats itself")
-        twin = self.run(self.original, seed, {"twin": True})
+        twin = self.run(self.original, seed, {"twin": True, "nudge_draws": not comparison.original.steps})
         return self.judge(comparison.original, comparison.port, twin)
 
     def run(

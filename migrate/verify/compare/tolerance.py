@@ -62,7 +62,7 @@ class Gap:
             return "has NaN or infinite values in other places than in the original"
         if len(ours[3]) == 1:
             return f"is {theirs[3][0]:.7g} in the port and {ours[3][0]:.7g} in the original"
-        return f"differs by {100 * self.size:.2g} % (norm {theirs[2]:.5g} in the port, {ours[2]:.5g} in the original)"
+        return f"differs by {100 * self.size:.3g} % (norm {theirs[2]:.5g} in the port, {ours[2]:.5g} in the original)"
 
 
 def allowance(original: Sketch, port: Sketch, relative: float) -> float:

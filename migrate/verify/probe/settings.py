@@ -29,6 +29,7 @@ SETTINGS = {
     "lead": [],  # folders in which to leave parameters and gradients for followers
     "follow": None,  # the folder from which to take them
     "twin": False,  # a second run of the original: its clock differs, and it nudges what it follows
+    "nudge_draws": False,
 }  # type: dict[str, Any]
 
 if os.environ.get("TORCH_MIGRATE_PROBE"):

@@ -16,6 +16,8 @@ MYPY = False
 if MYPY:
     from typing import Any
 
+DROPOUTS = ["dropout", "feature_dropout", "alpha_dropout", "feature_alpha_dropout"]
+SELU_FLOOR = -1.7580993408473766
 RECURRENT = ("lstm", "gru", "rnn_tanh", "rnn_relu")
 
 
@@ -24,7 +26,7 @@ def install(torch):
     if arrays.torch_version() < (1, 0):
         return
     kernels = torch.nn.functional._VF
-    for name in ("dropout", "dropout_", "feature_dropout", "feature_dropout_"):
+    for name in DROPOUTS + [name + "_" for name in DROPOUTS]:
         for owner in (kernels, torch):
             scriptable(hooks.wrap(owner, name, functools.partial(_dropout, name)), name)
     for name in RECURRENT:
@@ -53,7 +55,13 @@ def _dropout(name, native, input, p, train):
         if len(shape) < 2:
             return native(input, p, train)
         shape = shape[:2] + (1,) * (len(shape) - 2)
-    return input.mul_(_mask(input, shape, p)) if name.endswith("_") else input * _mask(input, shape, p)
+    mask = _mask(input, shape, p)
+    if "alpha" in name:
+        # What is dropped goes to SELU's floor; then mean and variance are restored.
+        kept = (mask > 0).type_as(mask)
+        result = (input * kept + SELU_FLOOR * (1 - kept - p)) / ((1 + p * SELU_FLOOR**2) * (1 - p)) ** 0.5
+        return input.copy_(result) if name.endswith("_") else result
+    return input.mul_(mask) if name.endswith("_") else input * mask
 
 
 def _recurrent(native, *args):

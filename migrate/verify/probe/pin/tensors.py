@@ -15,13 +15,27 @@ MYPY = False
 if MYPY:
     from typing import Any, Callable
 
+# Rare draws stay torch's own, each from a seed of ours.
+NATIVE = [
+    "rrelu",
+    "poisson",
+    "binomial",
+    "_standard_gamma",
+    "_sample_dirichlet",
+    "log_normal_",
+    "cauchy_",
+    "geometric_",
+]
 KEPT_STATES = 4096
 _snapshots = collections.OrderedDict()  # type: collections.OrderedDict[int, Any]
 
 
 def install(torch):
     # type: (Any) -> None
-    torch.manual_seed(SETTINGS["seed"])  # for the rare draws that stay native
+    torch.manual_seed(SETTINGS["seed"])
+    for name in NATIVE:
+        scriptable(hooks.wrap(torch, name, functools.partial(_seeded, name)), name)
+        hooks.wrap(torch.Tensor, name, functools.partial(_seeded, name))
     for name, refill in FUNCTIONS.items():
         scriptable(hooks.wrap(torch, name, functools.partial(_draw, refill)), name)
     # Before 0.4 each dtype has a class of its own.
@@ -53,6 +67,12 @@ def _draw(refill, native, *args, **kwargs):
     return result
 
 
+def _seeded(name, native, *args, **kwargs):
+    # type: (str, Any, *Any, **Any) -> Any
+    sys.modules["torch"].default_generator.manual_seed(int(streams.TORCH.source(name, 0).randint(1 << 30)))
+    return native(*args, **kwargs)
+
+
 def _has_values(tensor):
     # type: (Any) -> bool
     if not arrays.is_tensor(tensor) or not tensor.numel() or getattr(tensor, "is_meta", False):
@@ -65,12 +85,20 @@ def _fill(tensor, kind, make):
     size = tensor.numel()
     state = streams.source(kind, size)
     if size <= arrays.CHUNK or not tensor.is_contiguous():
-        arrays.write(tensor, make(state, size))
+        arrays.write(tensor, _nudged(make(state, size)))
         return
     flat = arrays.bare(tensor).view(-1)
     for start in range(0, size, arrays.CHUNK):
         part = flat[start : start + arrays.CHUNK]
         arrays.write(part, make(state, part.numel()))
+
+
+def _nudged(values):
+    # type: (Any) -> Any
+    """A twin that has no parameters to nudge starts from draws that are a rounding error off."""
+    if SETTINGS["nudge_draws"] and values.dtype.kind == "f":
+        values[::2] *= 1 - 2e-7
+    return values
 
 
 def _spread(value, result):
@@ -103,7 +131,9 @@ def _normal_of(result, mean=0.0, std=1.0, *_, **kwargs):
 
 def _exponential(result, _=None, lambd=1.0):
     # type: (Any, Any, float) -> None
-    _fill(result, "exponential", lambda state, size: state.standard_exponential(size) / lambd)
+    """From the uniform stream, as Gumbel noise is spelt with either."""
+    numpy = sys.modules["numpy"]
+    _fill(result, "uniform", lambda state, size: -numpy.log(streams.uniform(state, size) + 1e-10) / lambd)
 
 
 def _bernoulli_in_place(result, _, p=0.5):

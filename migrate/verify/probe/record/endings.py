@@ -3,6 +3,7 @@
 from __future__ import absolute_import
 
 import os
+import re
 import sys
 import threading
 
@@ -12,6 +13,8 @@ from ..settings import SETTINGS
 MYPY = False
 if MYPY:
     from typing import Any
+
+LONG_LINE = 150
 
 
 def install():
@@ -38,7 +41,14 @@ def describe_failure(failure):
         text = str(error)
     except Exception:
         text = repr(error)
-    return {"message": "{0}: {1}".format(kind.__name__, text.strip().split("\n")[0][:300]).rstrip(": "), "site": site}
+    return {"message": "{0}: {1}".format(kind.__name__, _gist(text)).rstrip(":. "), "site": site}
+
+
+def _gist(text):
+    # type: (str) -> str
+    """The first line without colours, or its first sentence if it is long."""
+    line = re.sub("\x1b\\[[0-9;]*m", "", text.strip().split("\n")[0])
+    return line if len(line) <= LONG_LINE else line.split(". ")[0][: 2 * LONG_LINE]
 
 
 def _uncaught(native, *failure):

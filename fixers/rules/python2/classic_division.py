@@ -12,7 +12,9 @@ from fixers.syntax.base import Node
 
 Division = n.BinOp | n.AugAssign
 
-_COUNTS = re.compile(r"(?i)(^|_)(n|nb|num|count|size|len|length|dim|width|height|channels|planes|correct|idx|index)(_|$)")
+_COUNTS = re.compile(
+    r"(?i)(^|_)(n|nb|num|count|size|len|length|dim|width|height|channels|planes|correct|idx|index)(_|$)"
+)
 
 
 class ClassicDivision(Python2Rule):

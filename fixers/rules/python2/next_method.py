@@ -26,7 +26,11 @@ class NextMethod(Python2Rule):
             return None
         value = context.value(receiver)
         makers = [name for name, _ in made_by(receiver, context)] + [each.name for each in value.of(Object)]
-        if value.of(Ref) and context.name(receiver) != "sys.stdin" or any(m.startswith(_STILL_HAVE_NEXT) for m in makers):
+        if (
+            value.of(Ref)
+            and context.name(receiver) != "sys.stdin"
+            or any(m.startswith(_STILL_HAVE_NEXT) for m in makers)
+        ):
             return None
         if receiver.label.endswith("cursor") or any(each.method == "cursor" for _, each in made_by(receiver, context)):
             return None

@@ -1,0 +1,41 @@
+from fixers.analysis.values import Items, Object, Unknown
+from fixers.context import Context
+from fixers.findings import fixed
+from fixers.rule import Outcome, Rule
+from fixers.syntax import nodes as n
+
+
+class PillowResize(Rule):
+    """State the nearest-neighbour filter that `Image.resize` used to default to.
+
+    Pillow 7 made it bicubic, which invents classes in a map of labels. Code for torch 1.4 or earlier is taken to
+    predate it.
+    """
+
+    name = "pillow-resize"
+    changed_in = "Pillow 7"
+    methods = ("resize",)
+    before = "from PIL import Image\nlabels = Image.open(path).resize((64, 64))"
+    after = "from PIL import Image\nlabels = Image.open(path).resize((64, 64), Image.NEAREST)"
+
+    def transform(self, call: n.Call, context: Context) -> Outcome:
+        if call.starred or call.argument(1, "resample") or not _on_image(call, context):
+            return None
+        if not context.python2 and not context.before((1, 5)):
+            return None
+        template = "resample=PIL.Image.NEAREST" if call.arguments[-1].label else "PIL.Image.NEAREST"
+        return fixed("The default filter was nearest, and is now bicubic.", context.edit.add_argument(call, template))
+
+
+def _on_image(call: n.Call, context: Context) -> bool:
+    """An array's `resize` returns nothing and a tensor's takes separate sizes, which tells them from an image's."""
+    size = call.arg(0, "size")
+    if call.receiver is None or size is None or context.facts.defines(call.receiver, "resize"):
+        return False
+    value = context.value(call.receiver)
+    if context.facts.is_a(call.receiver, "PIL.Image.Image"):
+        return True
+    if not value.every(lambda atom: type(atom) is Unknown or (type(atom) is Object and atom.name.startswith("PIL."))):
+        return False
+    pair = context.value(size).every(lambda atom: type(atom) is Items and len(atom.items) == 2)
+    return bool(value.of(Object)) or (pair and "PIL" in call.file.text and not isinstance(call.parent, n.ExprStatement))

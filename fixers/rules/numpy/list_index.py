@@ -1,0 +1,40 @@
+from fixers.analysis.values import Container, Object, Ref
+from fixers.context import Context
+from fixers.findings import fixed
+from fixers.rule import Outcome, Rule
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+
+class ListIndex(Rule):
+    """Index with a tuple, not a list, to give one slice for each axis.
+
+    NumPy read a list that holds a slice as a tuple, and now refuses it. Torch still accepts it, with a warning.
+    """
+
+    name = "list-of-slices"
+    changed_in = "NumPy 1.23"
+    kinds = (n.Subscript,)
+    before = "column = grid[[slice(None), 0]]"
+    after = "column = grid[tuple([slice(None), 0])]"
+
+    def transform(self, node: n.Subscript, context: Context) -> Outcome:
+        index = context.value(node.index)
+        if (
+            not index.only(Container)
+            or index.common("kind") != "list"
+            or context.facts.defines(node.value, "__getitem__")
+            and not context.value(node.value).unknown
+        ):
+            return None
+        held = context.facts.elements(index)
+        sliced = any(each.name in ("builtins.slice", "builtins.Ellipsis") for each in (*held.of(Object), *held.of(Ref)))
+        if not sliced and not any(_is_slice(context.facts.project.node(site), context) for site in held.sources):
+            return None
+        return fixed("A list of slices must be a tuple.", context.edit.wrap(node.index, "tuple($it)"))
+
+
+def _is_slice(node: Node, context: Context) -> bool:
+    if isinstance(node, n.Subscript):
+        return context.name(node.value) == "numpy.s_"
+    return isinstance(node, n.Call) and context.name(node.func) == "builtins.slice"

@@ -1,0 +1,81 @@
+from fixers.analysis.values import Scalar
+from fixers.context import Context
+from fixers.edits.model import Edit
+from fixers.findings import fixed
+from fixers.rule import Outcome, Rule
+from fixers.rules.numpy.widths import PYTHON, width
+from fixers.rules.python2.sequence_uses import callee
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+NUMPY_2 = (2, 3)
+"""The first torch that ran on NumPy 2."""
+
+_SMALL = {"uint8": (0, 255), "int8": (-128, 127), "uint16": (0, 65535), "int16": (-32768, 32767)}
+
+
+class ScalarPromotion(Rule):
+    """Keep the dtype that NumPy 1 gave to arithmetic with a scalar.
+
+    A float32 array divided by `np.sqrt(n)` stayed float32, and is now float64, which a float32 layer refuses. A uint8
+    scalar plus a Python integer widened, and now wraps around. A uint8 array times 256 widened, and now raises.
+    """
+
+    name = "scalar-promotion"
+    changed_in = "NumPy 2"
+    labels = (
+        *((n.BinOp, operator) for operator in ("+", "-", "*", "/", "//", "**", "<<")),
+        *((n.AugAssign, operator) for operator in ("+=", "-=", "*=")),
+    )
+    before = "scaled = np.ones(4, 'float32') / np.sqrt(2)"
+    after = "scaled = np.ones(4, 'float32') / float(np.sqrt(2))"
+
+    def transform(self, node: Node, context: Context) -> Outcome:
+        if "numpy" not in node.file.text and not any(context.value(each).is_array for each in node.children):
+            return None
+        for first, second in (node.children, node.children[::-1]):
+            if (edit := _edit(node, first, second, context)) and context.before(NUMPY_2):
+                reaches_torch = any(callee(use, context).startswith("torch.") for use in context.facts.uses(node))
+                return fixed(
+                    "NumPy 2 gives this another dtype.", edit, certain=reaches_torch or "astype" in str(edit.code)
+                )
+        return None
+
+
+def _edit(node: Node, first: Node, second: Node, context: Context) -> Edit | None:
+    mine, other, edit = context.value(first), context.value(second), context.edit
+    in_place = isinstance(node, n.AugAssign)
+    if mine.is_array and not in_place:
+        kind = width(first, context)
+        if kind in ("float32", "float16") and _is_scalar(second, context):
+            cast = {"float64": "float($it)", "int64": "int($it)"}.get(width(second, context) or "")
+            return edit.wrap(second, cast) if cast else None
+        if kind in _SMALL and type(other.const) is int and node.label != "/" and (wider := _wider(kind, other.const)):
+            return edit.wrap(first, f"$it.astype(numpy.{wider})")
+    elif mine.is_number and not (in_place and first is node.children[0]) and node.label not in ("/", "//"):
+        python_int = any(atom.type == "int" and not atom.numpy for atom in other.of(Scalar)) and other.is_number
+        if python_int and any(atom.numpy for atom in mine.of(Scalar)) and width(first, context) in _SMALL:
+            return edit.wrap(first, "int($it)")
+    return None
+
+
+def _is_scalar(node: Node, context: Context) -> bool:
+    """The analysis gives up on some of NumPy's functions; of plain numbers they all give a scalar."""
+    if context.value(node).is_number:
+        return True
+    call = node if isinstance(node, n.Call) else next(iter(context.facts.origins(node)), None)
+    if not isinstance(call, n.Call) or not call.args or not context.value(node).unknown:
+        return False
+    return all(context.value(each).is_number and width(each, context) == PYTHON for each in call.args)
+
+
+def _wider(kind: str, number: int) -> str | None:
+    low, high = _SMALL[kind]
+    if low <= number <= high:
+        return None
+    ranges = {**_SMALL, "uint32": (0, 2**32 - 1), "int32": (-(2**31), 2**31 - 1), "int64": (-(2**63), 2**63 - 1)}
+    signed = low < 0 or number < 0
+    fitting = (
+        name for name, (least, most) in ranges.items() if least <= min(low, number) and max(high, number) <= most
+    )
+    return next((name for name in fitting if name.startswith("int") == signed), "int64")

@@ -1,0 +1,47 @@
+from typing import Any
+
+from fixers.analysis.values import Container, Scalar, Stream
+from fixers.context import Context
+from fixers.findings import fixed
+from fixers.rule import Outcome, Rule
+from fixers.syntax import nodes as n
+
+
+class RandomArguments(Rule):
+    """Give `random.sample` a sequence, and `randint` and `randrange` integers.
+
+    `sample` used to copy a set or a view of a dict in its own order, so a list draws the same items. A bound could be
+    a float with a whole value.
+    """
+
+    name = "random-arguments"
+    changed_in = "Python 3.11"
+    calls = ("random.sample", "random.randint", "random.randrange")
+    methods = ("sample", "randint", "randrange")
+    before = "import random\npair = random.sample(set(labels), 2)"
+    after = "import random\npair = random.sample(list(set(labels)), 2)"
+
+    def transform(self, call: n.Call, context: Context) -> Outcome:
+        name = context.name(call.func) or ""
+        if not name.startswith("random.") and not (
+            call.receiver and context.facts.is_a(call.receiver, "random.Random")
+        ):
+            return None
+        if (name or call.method or "").endswith("sample"):
+            pool = call.arg(0, "population")
+            if pool is None:
+                return None
+            view = isinstance(pool, n.Call) and pool.method in ("keys", "items") and not pool.arguments
+            if view or any(map(_is_unordered, context.value(pool).atoms)):
+                return fixed("sample needs a sequence.", context.edit.wrap(pool, "list($it)"))
+            return None
+        floats = [arg for arg in call.args if any(atom.type == "float" for atom in context.value(arg).of(Scalar))]
+        return (
+            fixed("The bounds must be integers.", [context.edit.wrap(arg, "int($it)") for arg in floats])
+            if floats
+            else None
+        )
+
+
+def _is_unordered(atom: Any) -> bool:
+    return (type(atom) is Container and atom.kind in ("set", "dict")) or (type(atom) is Stream and atom.kind == "view")

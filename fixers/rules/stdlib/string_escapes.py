@@ -1,0 +1,60 @@
+import re
+
+from fixers.context import Context
+from fixers.findings import fixed
+from fixers.rule import Outcome, Rule
+from fixers.syntax import nodes as n
+
+_LITERAL = re.compile(r"""#[^\r\n]*|([a-zA-Z]*)('''|\"\"\"|'|")((?:\\.|[^\\])*?)\2""", re.DOTALL)
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[^}]+\}|.)", re.DOTALL)
+_ALWAYS_VALID = "\r\n\\'\"abfnrtvx01234567"
+
+
+class StringEscapes(Rule):
+    """Spell out backslashes that start no escape, and drop Python 2's `ur` prefix.
+
+    `'\\d'` now warns. In a plain Python 2 string `\\u` and `\\N` were no escapes either, so `'C:\\Users'` was valid. The
+    value of every string stays the same.
+    """
+
+    name = "string-escapes"
+    changed_in = "Python 3.6"
+    kinds = (n.String,)
+    before = "pattern = '\\d+'"
+    after = "pattern = r'\\d+'"
+
+    def transform(self, node: n.String, context: Context) -> Outcome:
+        if "\\" not in node.text and "ur" not in node.text.lower():
+            return None
+        literals = [found for found in _LITERAL.finditer(node.file.text, node.start, node.end) if found[2]]
+        if node.children or any("f" in found[1].lower() for found in literals):
+            return None
+        respelt = ((found, _respelt(*found.groups())) for found in literals)
+        edits = [
+            context.edit.splice(node, found.start(), found.end(), new) for found, new in respelt if new != found[0]
+        ]
+        return fixed("Python 3 warns about, or refuses, this spelling of the string.", edits) if edits else None
+
+
+def _respelt(prefix: str, quote: str, body: str) -> str:
+    kind, escapes = prefix.lower(), _ESCAPE.findall(body)
+    if kind == "ur":  # raw, except for \u
+        if any(len(each) > 1 and each[0] in "uU" for each in escapes):
+            return quote + _ESCAPE.sub(_unraw, body) + quote
+        return f"r{quote}{body}{quote}"
+
+    def invalid(escape: str) -> bool:
+        return "b" in kind if len(escape) > 1 else escape not in _ALWAYS_VALID
+
+    if "r" in kind or not any(map(invalid, escapes)):
+        return prefix + quote + body + quote
+    if all(map(invalid, escapes)):
+        return f"{'rb' if 'b' in kind else 'r'}{quote}{body}{quote}"
+    return prefix + quote + _ESCAPE.sub(lambda found: "\\" * invalid(found[1]) + found[0], body) + quote
+
+
+def _unraw(found: re.Match[str]) -> str:
+    escape = found[1]
+    if len(escape) > 1 and escape[0] in "uU":
+        return found[0]
+    return "\\\\" + {"\n": "\\n", "\\": "\\\\", "'": "\\'", '"': '\\"'}.get(escape, escape)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fixers.context import Context, TensorCall
+from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.edits.templates import concatenate
 from fixers.syntax import nodes as n
@@ -26,10 +26,6 @@ def bind_values(call: n.Call, parameters: str, receiver: Node | None = None) -> 
     return {name: argument.value for name, argument in bound.items()} | (
         {first.partition("|")[0]: receiver} if receiver else {}
     )
-
-
-def bind_operands(operation: TensorCall, parameters: str) -> dict[str, Node] | None:
-    return bind_values(operation.call, parameters, None if operation.skip else operation.subject)
 
 
 def name_arguments(context: Context, arguments: Iterable[tuple[str, n.Argument]]) -> list[Edit]:

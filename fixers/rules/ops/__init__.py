@@ -1,0 +1,1 @@
+"""Tensor operations whose arguments, defaults or results changed."""

@@ -1,0 +1,40 @@
+from fixers.context import Context
+from fixers.findings import fixed, note
+from fixers.rule import Outcome, Rule
+from fixers.syntax.nodes import Call
+
+_DTYPES = {"Float": "float", "Double": "double", "Half": "half", "Long": "long", "Int": "int", "Byte": "uint8"}
+_CURRENT = "torch.sparse_coo_tensor"
+_UNCHECKED = "check_invariants=False"
+
+
+class SparseConstructor(Rule):
+    """Build sparse tensors with `torch.sparse_coo_tensor`.
+
+    The typed constructors warn, and so does their successor unless it is told whether to check the indices.
+    """
+
+    name = "sparse-constructor"
+    changed_in = "torch 2.1"
+    calls = (_CURRENT, *(f"torch.{home}.{kind}Tensor" for home in ("sparse", "cuda.sparse") for kind in _DTYPES))
+    before = "adjacency = torch.sparse.FloatTensor(indices, values, shape)"
+    after = "adjacency = torch.sparse_coo_tensor(indices, values, shape, check_invariants=False)"
+
+    def transform(self, call: Call, context: Context) -> Outcome:
+        names, edit = context.facts.names(call.func), context.edit
+        if names == {_CURRENT}:
+            if call.starred or call.argument(None, "check_invariants") or not context.before((2, 0)):
+                return None
+            return fixed("State that the indices are not checked.", edit.add_argument(call, _UNCHECKED), certain=True)
+        name, message = context.name(call.func), "Use sparse_coo_tensor."
+        sizes = len(call.args) == 1 or any(context.value(each).is_number for each in call.args)
+        if name and not call.starred and len(call.args) in (2, 3) and not sizes:
+            return fixed(message, edit.retarget(call.func, _CURRENT), edit.add_argument(call, _UNCHECKED))
+        if not name or not sizes or len(call.args) != len(call.arguments):
+            return note("This constructor is deprecated. Use torch.sparse_coo_tensor(indices, values, size).")
+        whole = len(call.args) == 1 and not context.value(call.args[0]).is_number
+        size = "$sizes" if whole else "[$sizes]"
+        dtype = _DTYPES[name.rpartition(".")[2].removesuffix("Tensor")]
+        device = ", device='cuda'" * (".cuda." in name)
+        template = f"{_CURRENT}(size={size}, dtype=torch.{dtype}{device}, {_UNCHECKED})"
+        return fixed(message, edit.replace(call, template, sizes=call.args))

@@ -1,0 +1,33 @@
+from fixers.context import Context
+from fixers.findings import note, todo
+from fixers.rule import Outcome, Rule
+from fixers.syntax.nodes import Call
+
+_DEPRECATED = {
+    "torch.jit.script": "torch.compile is no drop-in replacement",
+    "torch.jit.trace": "torch.export is no drop-in replacement",
+    "torch.quantization.quantize_dynamic": "its successor is the separate package torchao",
+    "torch.testing.assert_allclose": "assert_close has tighter tolerances, and also compares dtypes",
+}
+
+
+class RetiredFeatures(Rule):
+    """Report features that torch has retired without an equal successor.
+
+    TorchScript, dynamic quantisation and `assert_allclose` still work, with a warning. Named tensors are gone.
+    """
+
+    name = "retired-features"
+    changed_in = "torch 2.x"
+    calls = tuple(_DEPRECATED)
+    methods = ("refine_names", "align_to", "align_as", "rename", "rename_")
+    before = "traced = torch.jit.trace(model, example)"
+    after = before
+
+    def transform(self, call: Call, context: Context) -> Outcome:
+        if (name := context.name(call.func)) in _DEPRECATED:
+            return note(f"{name} is deprecated. It is left as it is: {_DEPRECATED[name]}.")
+        operation = context.tensor_call(call)
+        if operation and context.value(operation.subject).is_tensor and context.target >= (2, 14):
+            return todo("Named tensors are gone. Drop the names, and order the dimensions with permute.")
+        return None

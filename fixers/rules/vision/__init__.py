@@ -1,0 +1,1 @@
+"""torchvision's transforms, models, data sets and utilities."""

@@ -1,0 +1,65 @@
+from fixers.context import Context
+from fixers.edits.model import Edit
+from fixers.findings import fixed, todo
+from fixers.rule import Outcome, Rule
+from fixers.rules.ops.provenance import operation_of
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+_FUNCTION = "torchvision.transforms.functional.normalize"
+_GREY_SETS = {"MNIST", "FashionMNIST", "EMNIST", "KMNIST"}
+
+
+class NormalizeChannels(Rule):
+    """Give `Normalize` one mean for each channel.
+
+    It used to pair channels with means until either ran out. Three means on a grey image now raise, and one mean now
+    applies to all channels of a colour image, where it touched only the first.
+    """
+
+    name = "normalize-channels"
+    changed_in = "torchvision 0.2.2"
+    calls = ("torchvision.transforms.Normalize", _FUNCTION)
+    before = "grey = transforms.Normalize([0.5, 0.5, 0.5], [0.2, 0.2, 0.2])(torch.ones(1, 8, 8))"
+    after = "grey = transforms.Normalize([0.5], [0.2])(torch.ones(1, 8, 8))"
+
+    def transform(self, call: n.Call, context: Context) -> Outcome:
+        skip = int(context.name(call.func) == _FUNCTION)
+        mean, std = call.arg(skip, "mean"), call.arg(skip + 1, "std")
+        count = mean and _length(mean, context)
+        if not mean or not std or not count or context.dating.era.torch >= (1, 4):
+            return None
+        given = context.value(call.arg(0, "tensor") or call) if skip else context.facts.inputs(call)
+        channels = {tensor.shape[0] for tensor in given.tensors if tensor.shape and tensor.rank == 3} - {None}
+        channels = channels or _channels_in_pipeline(call, context)
+        if not channels and count == 3 and _GREY_SETS & {node.label for node in call.file.nodes}:
+            return todo("If these three means meet a grey image, that now raises. Keep only the first.")
+        if not channels or channels == {count} or (count == 1 and not context.before((1, 1))):
+            return None
+        if len(channels) > 1 or not (wanted := channels.pop()):
+            return todo("Images with different numbers of channels come here. Each kind now needs its own means.")
+        edits = [*_fitted(mean, count, wanted, 0, context), *_fitted(std, count, wanted, 1, context)]
+        return fixed(f"The images have {wanted} channel(s), and the means covered {count}.", edits)
+
+
+def _length(node: Node, context: Context) -> int | None:
+    match node:
+        case n.BinOp(label="*", left=n.List(children=[_]) | n.Tuple(children=[_]), right=times):
+            return context.value(times).const
+    return len(context.facts.items(context.value(node)) or ()) or None
+
+
+def _channels_in_pipeline(call: n.Call, context: Context) -> set[int | None]:
+    steps = call.parent.children if isinstance(call.parent, n.List) else ()
+    greys = [step for step in steps if isinstance(step, n.Call) and operation_of(step, context) == "Grayscale"]
+    return {context.value(step.arguments[0].value).const if step.arguments else 1 for step in greys} - {None}
+
+
+def _fitted(node: Node, count: int, wanted: int, neutral: int, context: Context) -> list[Edit]:
+    edit, padding = context.edit, [str(neutral)] * (wanted - count)
+    if isinstance(node, n.List | n.Tuple):
+        template = "[$all]" if isinstance(node, n.List) else "($all,)" if wanted == 1 else "($all)"
+        return [edit.replace(node, template, all=[*node.children[:wanted], *padding])]
+    if isinstance(node, n.BinOp) and wanted == 1:
+        return [edit.replace(node, "$one", one=node.left)]
+    return [edit.wrap(node, "[*$it, $padding]" if padding else f"$it[:{wanted}]", padding=padding)]

@@ -1,0 +1,16 @@
+from fixers.rules.renames.table import Move, TableRule
+
+_RENAMED = {"Scale": "Resize", "RandomSizedCrop": "RandomResizedCrop", "functional.scale": "functional.resize"}
+
+
+class RenamedTransforms(TableRule):
+    """Replace `Scale` and `RandomSizedCrop` by `Resize` and `RandomResizedCrop`.
+
+    They were plain aliases, and are gone.
+    """
+
+    name = "renamed-transforms"
+    changed_in = "torchvision 0.12"
+    before = "shrink = transforms.Scale(256)"
+    after = "shrink = transforms.Resize(256)"
+    rows = {f"torchvision.transforms.{old}": Move(f"torchvision.transforms.{new}") for old, new in _RENAMED.items()}

@@ -10,6 +10,7 @@ from fixers.analysis.library.tensors import computed, derived, shaped, tensors_i
 from fixers.analysis.state import Invocation
 from fixers.analysis.values import (
     FLOAT,
+    INT,
     LONG,
     UNKNOWN,
     Object,
@@ -21,6 +22,7 @@ from fixers.analysis.values import (
     items,
     join,
     join_all,
+    stream,
 )
 
 Settings = Callable[[str], Value]
@@ -146,6 +148,8 @@ _SAME_FUNCTIONS = (
 )
 
 
+@layer("Dropout Dropout#", "", "p inplace")
+@layer("ReLU", "", "inplace")
 @layer(_SAME_LAYERS, _SAME_FUNCTIONS, "p")
 @layer("Softmax LogSoftmax Softmin", "softmax log_softmax softmin", "dim")
 @layer("BatchNorm# InstanceNorm# LayerNorm GroupNorm LocalResponseNorm SyncBatchNorm", "", "num_features", learns=True)
@@ -201,7 +205,8 @@ def _pool(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
 
 
 @layer(
-    "Upsample UpsamplingNearest2d UpsamplingBilinear2d MaxUnpool# ReflectionPad# ReplicationPad# ConstantPad# ZeroPad2d",
+    "Upsample UpsamplingNearest2d UpsamplingBilinear2d MaxUnpool# "
+    "ReflectionPad# ReplicationPad# ConstantPad# ZeroPad2d",
     "interpolate upsample upsample_nearest upsample_bilinear grid_sample max_unpool#",
     "size scale_factor mode",
 )
@@ -309,12 +314,30 @@ for _classes, (_functions, _parameters) in LOSSES.items():
 @function("pack_padded_sequence pack_sequence PackedSequence", "torch.nn.utils.rnn")
 def _pack(call: Invocation) -> Result:
     data = derived(Tensor(FLOAT, variable=True if call.frame.split else None), call.args[:1])
-    return call.new_object("torch.nn.utils.rnn.PackedSequence", data=data)
+    return call.new_object("torch.nn.utils.rnn.PackedSequence", data=data, batch_sizes=_counts(call))
 
 
 @function("torch.nn.utils.rnn.pad_packed_sequence")
 def _pad(call: Invocation) -> Result:
     held = (call.arg(0, "sequence") or UNKNOWN).map(lambda atom: call.frame.heap.read(atom, "data") or UNKNOWN)
     padded = derived(Tensor(FLOAT, None, True if call.frame.split else None), [held], grad=True)
-    lengths = Tensor(LONG, (None,), False if call.frame.split else None, grad=False, device="cpu")
-    return items((padded, as_value(lengths)))
+    return items((padded, _counts(call)))
+
+
+def _counts(call: Invocation) -> Value:
+    """Lengths and batch sizes were lists in 0.3."""
+    return stream(INT, "tuple") if call.frame.split else as_value(Tensor(LONG, (None,), grad=False, device="cpu"))
+
+
+@layer("TransformerEncoder TransformerEncoderLayer TransformerDecoder TransformerDecoderLayer", learns=True)
+def _transformed(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
+    return computed(tensor, dtype=FLOAT)
+
+
+@layer("MultiheadAttention", learns=True)
+def _attended(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
+    weights = shaped(call.frame, tensor, (None, None, None), dtype=FLOAT)
+    return items((as_value(computed(tensor, dtype=FLOAT)), as_value(weights)))
+
+
+function("torch.nn.Transformer")(construct)

@@ -1,0 +1,43 @@
+from fixers.analysis.values import INTEGRAL
+from fixers.context import Context
+from fixers.findings import fixed, todo
+from fixers.rule import Outcome, Rule
+from fixers.rules.gradients.writes import is_leaf, whole, without_grad, written_by
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+
+class LeafWrite(Rule):
+    """Write to part of a parameter under `no_grad`.
+
+    Assigning to an element or slice of a leaf that requires grad went unchecked, and now raises. So does giving such a
+    leaf integer data.
+    """
+
+    name = "leaf-write"
+    changed_in = "torch 1.7"
+    kinds = (n.Assign, n.AugAssign, n.ExprStatement)
+    before = """
+        table = nn.Embedding(10, 4)
+        table.weight[0] = 0
+    """
+    after = """
+        table = nn.Embedding(10, 4)
+        with torch.no_grad():
+            table.weight[0] = 0
+    """
+
+    def transform(self, statement: Node, context: Context) -> Outcome:
+        first = statement.children[0]
+        if isinstance(statement, n.Assign) and isinstance(first, n.Attribute) and first.label == "data":
+            if context.value(statement.value).dtype in INTEGRAL and is_leaf(first.value, context):
+                freeze = context.edit.insert_before(statement, f"{first.value.text}.requires_grad_(False)")
+                return todo("A tensor that requires grad can no longer hold integers. Freeze it first.", freeze)
+            return None
+        target = written_by(statement if isinstance(statement, n.AugAssign) else first, context)
+        if not isinstance(target, n.Subscript) or not is_leaf(whole(target), context) or without_grad(statement):
+            return None
+        if not context.before((1, 8)):
+            return None
+        edit = context.edit.enclose([statement], "with torch.no_grad():")
+        return fixed("Autograd now refuses writes to a view of a leaf.", edit, certain=True)

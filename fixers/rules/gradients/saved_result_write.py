@@ -1,0 +1,106 @@
+from fixers.analysis.summary import is_stored
+from fixers.context import Context, TensorCall
+from fixers.edits.model import Edit
+from fixers.findings import fixed, todo
+from fixers.rule import Outcome, Rule
+from fixers.rules.gradients.writes import whole, without_grad, written_by
+from fixers.rules.optim.flow import bound_to, scope_of
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+_RELUS = ("torch.nn.functional.relu", "torch.relu")
+
+
+class SavedResultWrite(Rule):
+    """Stop changing in place the result of a ReLU, or a piece from `chunk`, `split` or `unbind`.
+
+    ReLU's backward pass now needs its result, where it used its input, and autograd refuses writes to such pieces.
+    """
+
+    name = "saved-result-write"
+    changed_in = "torch 1.7 to 1.9"
+    kinds = (n.AugAssign, n.Subscript, n.Call)
+    before = """
+        out = F.relu(nn.Linear(4, 4)(x))
+        out += x
+    """
+    after = """
+        out = F.relu(nn.Linear(4, 4)(x))
+        out = out + x
+    """
+
+    def transform(self, node: Node, context: Context) -> Outcome:
+        if isinstance(node, n.Call) and (edits := _dropout_after_relu(node, context)):
+            return fixed("Dropout must not overwrite ReLU's result.", edits) if _applies(context) else None
+        target = written_by(node, context)
+        if target is None:
+            return None
+        tensor = target if context.value(target).tensors and not context.value(whole(target)).tensors else whole(target)
+        value = context.value(tensor)
+        if not any(it.grad is not False and not it.volatile for it in value.tensors) or without_grad(node):
+            return None
+        if _in_autograd_function(node, context):
+            return None
+        relus = [it for it in context.facts.origins(tensor) if _is_relu(it, context)]
+        cut = _cut(whole(target), context)
+        if not (relus or cut) or not _applies(context):
+            return None
+        if cut and _read_after(cut.subject, node):
+            return todo(f"A piece from {cut.op} can no longer be written to. Slice {cut.subject.text} instead.")
+        if isinstance(node, n.AugAssign) and isinstance(target, n.Name) and (cut or _one_name(relus, target, context)):
+            edits = [context.edit.replace(node, f"{target.text} = {target.text} {node.label[:-1]} $it", it=node.value)]
+        elif cut:
+            edits = [context.edit.wrap(cut.call, "[piece.clone() for piece in $it]")]
+        else:
+            edits = [context.edit.wrap(it, "$it.clone()") for it in relus]
+        return fixed("Autograd needs the tensor that this overwrites.", edits)
+
+
+def _applies(context: Context) -> bool:
+    """Such code raises today, so a guessed era is no reason for doubt."""
+    return context.dating.era.torch < (1, 13)
+
+
+def _in_autograd_function(node: Node, context: Context) -> bool:
+    scope = node.enclosing(n.ClassDef)
+    return scope is not None and "torch.autograd.Function" in context.facts.bases(scope)
+
+
+def _is_relu(node: Node, context: Context) -> bool:
+    if not isinstance(node, n.Call):
+        return False
+    plain = context.name(node.func) in _RELUS or node.method == "relu" and context.tensor_call(node) is not None
+    return (
+        plain or context.facts.is_a(node.func, "torch.nn.ReLU") and not context.facts.is_a(node.func, "torch.nn.ReLU6")
+    )
+
+
+def _cut(node: Node, context: Context) -> TensorCall | None:
+    source = bound_to(node) if isinstance(node, n.Name) else node
+    call = context.tensor_call(source) if source else None
+    return call if call and call.op in ("chunk", "split", "unbind") and context.value(call.subject).tensors else None
+
+
+def _read_after(base: Node, write: Node) -> bool:
+    """Whether the tensor that was cut up would have shown the write."""
+    if not isinstance(base, n.Name | n.Attribute):
+        return False
+    later = [it for it in scope_of(write).find(type(base)) if it.start > write.end and it.text == base.text]
+    return bool(later) and not is_stored(later[0])
+
+
+def _one_name(relus: list[Node], name: Node, context: Context) -> bool:
+    """Whether nothing but this name holds the result, so that rebinding it is as good as writing to it."""
+    assigned = all(isinstance(it.parent, n.Assign) and scope_of(it) is scope_of(name) for it in relus)
+    places = [it for relu in relus for it in context.facts.appearances(relu) if it is not relu]
+    return assigned and all(it.text == name.text for it in places if scope_of(it) is scope_of(name))
+
+
+def _dropout_after_relu(call: n.Call, context: Context) -> list[Edit]:
+    """Among the layers of a Sequential."""
+    if not (context.name(call.func) or "").startswith("torch.nn.Dropout") or not (flag := call.argument(1, "inplace")):
+        return []
+    item = call.parent if isinstance(call.parent, n.Argument) else call
+    previous = [it for it in (item.parent or item).children if it.start < item.start][-1:]
+    follows = any(context.name(it.func) == "torch.nn.ReLU" for node in previous for it in node.find(n.Call))
+    return context.edit.remove_items(call, [flag]) if follows and flag.value.label != "False" else []

@@ -1,0 +1,119 @@
+from collections.abc import Hashable
+
+from fixers.analysis.values import Instance, Object
+from fixers.context import Context
+from fixers.findings import fixed, todo
+from fixers.rule import Outcome, Rule
+from fixers.rules.optim.flow import bound_to, earlier, is_gradient, is_zero_grad, later, next_after, scope_of, stepped
+from fixers.rules.optim.schedulers import makers
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+_CUTS = ("detach", "data", "item", "size", "shape", "numpy")
+
+
+class StaleGraph(Rule):
+    """Handle a backward pass through weights that an optimizer has stepped since the forward pass.
+
+    It used the new weights without a word, and now raises. Where those gradients were thrown away, as a generator's are
+    in a discriminator's step, `inputs=` leaves them out. If they were used they were wrong, and a person must choose.
+    """
+
+    name = "stale-graph"
+    changed_in = "torch 1.5"
+    methods = ("backward",)
+    before = """
+        G, D = nn.Linear(2, 2), nn.Linear(2, 1)
+        opt_g, opt_d = optim.Adam(G.parameters()), optim.Adam(D.parameters())
+        score = D(G(noise)).mean()
+        opt_g.step()
+        score.backward()
+        opt_d.step()
+    """
+    after = before.replace("backward()", "backward(inputs=list(D.parameters()))")
+
+    def transform(self, call: n.Call, context: Context) -> Outcome:
+        statement = call.parent
+        if call.receiver is None or not isinstance(statement, n.ExprStatement) or call.argument(None, "inputs"):
+            return None
+        steps = [it for line in earlier(statement) for it in line.find(n.Call) if stepped(it, context)]
+        graph = _graph(call.receiver) if steps else []
+        stale = {it: step for step in steps for it in graph if it.end < step.start and _trained_by(it, step, context)}
+        if not stale or not context.before((1, 5)):
+            return None
+        own = [it for line in later(statement) for it in line.find(n.Call) if stepped(it, context)][:1]
+        upstream = [it for node in stale for it in _graph(node.parent or node)]
+        needed = not own or any(_trained_by(it, own[0], context) for it in upstream)
+        if needed or not _weights(own[0], context) or not _discarded(call, own[0], graph, context):
+            return todo(
+                f"Line {min(it.line for it in stale.values())} changes weights that this pass needs, which now raises. "
+                "Run both backward passes before either step, or the forward pass again; the results will change."
+            )
+        edit = context.edit.add_argument(call, f"inputs={_parameters(own[0], context)}")
+        return fixed(
+            "Leave out the weights that have been stepped; their gradients were discarded.", edit, certain=True
+        )
+
+
+def _graph(result: Node) -> list[Node]:
+    """The names and attributes, within its function, that a result is computed from with a gradient."""
+    found: dict[Node, None] = {}
+    waiting = [result]
+    while waiting:
+        node = waiting.pop()
+        if node in found or isinstance(node, n.Attribute) and node.label in _CUTS:
+            continue
+        found[node] = None
+        source = bound_to(node)
+        waiting += [source] if source and scope_of(source) is scope_of(result) else node.children
+    return [node for node in found if isinstance(node, n.Name | n.Attribute) and _is_operand(node, result)]
+
+
+def _is_operand(node: Node, result: Node) -> bool:
+    """Names inside the expression that builds a model are not part of a forward pass."""
+    return not isinstance(node.parent, n.Attribute) or node.parent.label == "forward" or node is result
+
+
+def _identity(node: Node, context: Context) -> set[Hashable]:
+    value = context.value(node)
+    if value.is_tensor:
+        return set(value.sources)
+    return {*value.of(Object), *value.of(Instance)}
+
+
+def _weights(step: n.Call, context: Context) -> set[Hashable]:
+    """The modules and tensors that the stepping optimizer was given."""
+    given = [it.arg(0, "params") for it in makers(step.receiver or step, context) if isinstance(it, n.Call)]
+    given += [bound_to(name) for it in given if it for name in it.find(n.Name) if name.parent and not name.parent.label]
+    found: set[Hashable] = set()
+    for node in (node for it in given if it for node in it.walk()):
+        owner = isinstance(node.parent, n.Attribute) and node.parent.label in ("parameters", "named_parameters")
+        if owner or isinstance(node.parent, n.List | n.Tuple) and context.value(node).is_tensor:
+            found |= _identity(node, context)
+    return found
+
+
+def _trained_by(node: Node, step: n.Call, context: Context) -> bool:
+    return bool(_identity(node, context) & _weights(step, context))
+
+
+def _discarded(backward: n.Call, own: n.Call, graph: list[Node], context: Context) -> bool:
+    """Whether every gradient that is not `own`'s is cleared before anything uses it."""
+    others = [it for it in scope_of(backward).find(n.Call) if it is not own and stepped(it, context)]
+    for step in (it for it in others if any(_trained_by(node, it, context) for node in graph)):
+        holders = _identity(step.receiver or step, context) | _weights(step, context)
+
+        def cleared(node: Node, holders: set[Hashable] = holders) -> bool:
+            return is_zero_grad(node) and bool(_identity(node.children[0].children[0], context) & holders)
+
+        if next_after(backward, lambda node, step=step: node is step or is_gradient(node, context), cleared, context):  # type: ignore[misc]
+            return False
+    return True
+
+
+def _parameters(step: n.Call, context: Context) -> str:
+    optimizer = step.receiver or step
+    match makers(optimizer, context):
+        case [n.Call(args=[n.Call(method="parameters") as given, *_]) as made] if scope_of(made) is scope_of(step):
+            return f"list({given.text})"
+    return f"[p for group in {optimizer.text}.param_groups for p in group['params']]"

@@ -1,0 +1,56 @@
+"""In-place writes to tensors, and which tensors are leaves of the graph."""
+
+from fixers.analysis.summary import is_stored
+from fixers.context import Context
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+_NO_WRITE = ("requires_grad_", "detach_", "share_memory_")
+
+
+def written_by(node: Node, context: Context) -> Node | None:
+    """The tensor that this assignment target, augmented assignment or call changes in place."""
+    match node:
+        case n.AugAssign():
+            return node.target
+        case n.Subscript() if isinstance(node.parent, n.Assign) and is_stored(node):
+            return node
+        case n.Call(method=str(name)) if name.endswith("_") and not name.endswith("__") and name not in _NO_WRITE:
+            return node.receiver if node.receiver and context.value(node.receiver).tensors else None
+        case n.Call() if node.args:
+            flag = node.arg(None, "inplace")
+            if context.name(node.func) in ("torch.nn.functional.dropout", "torch.nn.functional.dropout2d"):
+                flag = node.arg(3, "inplace")
+            setting = context.value(flag) if flag else context.facts.held(context.value(node.func), "inplace")
+            return node.args[0] if setting.const else None
+    return None
+
+
+def whole(node: Node) -> Node:
+    """`x` in `x[0][1:]`."""
+    return whole(node.value) if isinstance(node, n.Subscript) else node
+
+
+def without_grad(node: Node) -> bool:
+    for owner in node.ancestors():
+        headers = owner.items if isinstance(owner, n.With) else getattr(owner, "decorators", ())
+        if any("no_grad" in it.text or "inference_mode" in it.text for it in headers):
+            return True
+    return False
+
+
+def is_leaf(node: Node, context: Context) -> bool:
+    """Whether it is always a parameter, or another tensor that was made to require grad."""
+    if not context.value(node).is_tensor or not context.value(node).common("grad"):
+        return False
+    origins = [it for it in context.facts.origins(node) if not context.facts.callees(it)]
+    return bool(origins) and all(_makes_leaf(it, context) for it in origins)
+
+
+def _makes_leaf(node: Node, context: Context) -> bool:
+    if isinstance(node, n.Attribute):
+        return node.label in ("weight", "bias") and context.facts.is_a(node.value, "torch.nn.")
+    if not isinstance(node, n.Call):
+        return False
+    flag = node.arg(None, "requires_grad")
+    return context.name(node.func) == "torch.nn.Parameter" or bool(flag and flag.label == "True")

@@ -1,0 +1,47 @@
+from fixers.context import Context
+from fixers.findings import fixed, note
+from fixers.rule import Outcome, Rule
+from fixers.rules.nn.construction import Callee, applications
+from fixers.rules.nn.loss_reduction import KL_DIV
+from fixers.rules.nn.losses import given
+from fixers.rules.nn.reductions import MEAN, flags_of, reduction_of, with_reduction
+from fixers.syntax import nodes as n
+
+
+class KlDivMean(Rule):
+    """Average a KL divergence over its elements without the warning.
+
+    The default reduction warns, and suggests `batchmean`, which gives a larger value.
+    """
+
+    name = "kl-div-mean"
+    changed_in = "torch 1.0"
+    calls = KL_DIV
+    run_order = 4
+    before = "loss = F.kl_div(log_p, q)"
+    after = "loss = F.kl_div(log_p, q, reduction='none').mean()"
+
+    def transform(self, call: n.Call, context: Context) -> Outcome:
+        called = Callee(context.name(call.func) or "", call)
+        flags, named = flags_of(called, context), given(called, "reduction")
+        if call.starred or reduction_of(flags, context) != MEAN:
+            return None
+        if named and not flags and named.value.text.strip("'\"") not in ("mean", "elementwise_mean"):
+            return None
+        uses = [call] if called.short == "kl_div" else applications(call, context)
+        if called.short != "kl_div" and not _only_called(call, uses, context):
+            message = "The mean over all elements warns. Use reduction='none' and .mean(); 'batchmean' is larger."
+            return [
+                note(message),
+                *([fixed("Drop the flags.", with_reduction(called, MEAN, context))] if flags else []),
+            ]
+        edits = [*with_reduction(called, "'none'", context), *(context.edit.wrap(it, "$it.mean()") for it in uses)]
+        return fixed("Take the mean over all elements, as it did.", edits)
+
+
+def _only_called(layer: n.Call, uses: list[n.Call], context: Context) -> bool:
+    """Whether these calls are all that the layer is used for, and none of them can be of another loss."""
+    if not uses or any(len({getattr(it, "site", 0) for it in context.value(use.func).atoms}) > 1 for use in uses):
+        return False
+    parents = [it.parent for it in context.facts.uses(layer)]
+    return all(it in uses or it and it.label in ("cuda", "cpu", "to") or type(it) is n.ExprStatement for it in parents)

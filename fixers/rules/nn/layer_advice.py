@@ -1,0 +1,36 @@
+from fixers.context import Context
+from fixers.findings import note
+from fixers.rule import Outcome, Rule
+from fixers.syntax import nodes as n
+
+_WEIGHT_NORM = "torch.nn.utils.weight_norm"
+
+
+class LayerAdvice(Rule):
+    """Point out changes to layers that are better left than rewritten.
+
+    The successors of `weight_norm` and `register_backward_hook` save other keys and see other gradients. Batch norm's
+    scale now starts at 1, and instance norm no longer saves running statistics.
+    """
+
+    name = "layer-advice"
+    changed_in = "torch 0.4 to 2.1"
+    calls = (_WEIGHT_NORM, f"{_WEIGHT_NORM}.weight_norm", "torch.nn.BatchNorm*", "torch.nn.InstanceNorm*")
+    methods = ("register_backward_hook",)
+    before = after = "layer = nn.utils.weight_norm(nn.Linear(2, 2))"
+
+    def transform(self, call: n.Call, context: Context) -> Outcome:
+        name, era = context.name(call.func) or "", context.dating.era.torch
+        if call.method == "register_backward_hook":
+            return note("This warns. register_full_backward_hook is its successor, but passes other gradients.")
+        if name.startswith(_WEIGHT_NORM):
+            return note("This warns. parametrizations.weight_norm is its successor, but saves other keys.")
+        if "Batch" in name and era < (1, 2):
+            advice = "Batch norm's weight started uniform in [0, 1), and now starts at 1. Only new training differs."
+        elif "Instance" in name and era < (0, 4) and "load_state_dict" in context.facts.project.mentioned:
+            advice = (
+                "Old checkpoints hold running_mean and running_var for instance norm. Drop those keys to load them."
+            )
+        else:
+            return None
+        return note(advice) if context.once(advice, lambda: call.site) == call.site else None

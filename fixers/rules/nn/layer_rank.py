@@ -1,0 +1,57 @@
+from fixers.analysis.values import Value, agreed
+from fixers.context import Context
+from fixers.findings import fixed, todo
+from fixers.rule import Outcome, Rule
+from fixers.rules.nn.construction import mentioning
+from fixers.syntax import nodes as n
+
+_F = "torch.nn.functional."
+_DROPOUTS = {2: "", 3: "1d", 4: "2d", 5: "3d"}
+_NORMS = {2: "1d", 3: "1d", 4: "2d", 5: "3d"}
+
+
+class LayerRank(Rule):
+    """Use the dropout, batch norm or convolution that fits its input's rank.
+
+    The `1d`, `2d` and `3d` variants took inputs of any rank, as a batch. They now warn, raise, or take the input for a
+    single sample. The weights and their names stay the same.
+    """
+
+    name = "layer-rank"
+    changed_in = "torch 0.4 to 1.12"
+    calls = (
+        *(f"{prefix}{rank}d" for prefix in ("torch.nn.Dropout", f"{_F}dropout") for rank in (2, 3)),
+        *(f"torch.nn.BatchNorm{rank}d" for rank in (1, 2, 3)),
+        "torch.nn.Conv1d",
+        "torch.nn.Conv2d",
+    )
+    before = "head = nn.Conv1d(3, 8, (1, 5))"
+    after = "head = nn.Conv2d(3, 8, (1, 5))"
+
+    def transform(self, call: n.Call, context: Context) -> Outcome:
+        name = context.name(call.func) or ""
+        given = context.value(call.arg(0, "input") or call) if name.startswith(_F) else context.facts.inputs(call)
+        if "Conv" in name:
+            kernel = call.arg(2, "kernel_size")
+            sizes = context.facts.items(context.value(kernel)) if kernel else None
+            suffix = f"{len(sizes)}d" if sizes and int(name[-2]) < len(sizes) <= 3 else None
+        else:
+            suffix = _suffix(given, _NORMS if "Norm" in name else _DROPOUTS)
+        if suffix is None or name.endswith(suffix or "?"):
+            return None
+        if context.dating.era.torch >= ((0, 4) if "Norm" in name else (1, 11)):
+            return None
+        edit, short = context.edit.retarget(call.func, name[:-2] + suffix), name.rpartition(".")[2]
+        message = f"This input needs {short[:-2]}{suffix}."
+        if "ropout" not in name and any(_tested(it, context) for it in (short, short[:-2] + suffix)):
+            return todo(f"{message} The project also picks layers by class, so check what that then finds.", edit)
+        return fixed(message, edit)
+
+
+def _suffix(given: Value, by_rank: dict[int, str]) -> str | None:
+    return agreed(by_rank.get(tensor.rank or 0) for tensor in given.tensors) if given.is_tensor else None
+
+
+def _tested(layer: str, context: Context) -> bool:
+    by_name = any(f"'{layer}'" in it.text or f'"{layer}"' in it.text for it in context.facts.project.summaries)
+    return by_name or any(type(it.parent) in (n.Argument, n.Tuple, n.Compare) for it in mentioning(layer, context))

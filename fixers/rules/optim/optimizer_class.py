@@ -1,0 +1,44 @@
+from fixers.context import Context
+from fixers.findings import fixed, todo
+from fixers.rule import Outcome, Rule
+from fixers.rules.nn.construction import repeatable
+from fixers.rules.optim.flow import SCHEDULERS
+from fixers.syntax import nodes as n
+
+
+class OptimizerClass(Rule):
+    """Keep `isinstance` tests of optimizers and schedulers answering as they did.
+
+    The schedulers now derive from `LRScheduler`, not `_LRScheduler`, and `AdamW` has become a kind of `Adam`.
+    """
+
+    name = "optimizer-class"
+    changed_in = "torch 2.0 and 2.6"
+    calls = ("builtins.isinstance",)
+    before = "stepped = isinstance(x, optim.lr_scheduler._LRScheduler)"
+    after = (
+        "stepped = isinstance(x, optim.lr_scheduler.LRScheduler) "
+        "and not isinstance(x, optim.lr_scheduler.ReduceLROnPlateau)"
+    )
+
+    def transform(self, call: n.Call, context: Context) -> Outcome:
+        if len(call.args) != 2:
+            return None
+        subject, classes = call.args
+        named = {context.name(it): it for it in (classes.children if isinstance(classes, n.Tuple) else [classes])}
+        if base := named.get(f"{SCHEDULERS}_LRScheduler"):
+            # The plateau scheduler has joined the family, and its step takes other arguments.
+            newcomer, edits = (
+                f"{SCHEDULERS}ReduceLROnPlateau",
+                [context.edit.retarget(base, f"{SCHEDULERS}LRScheduler")],
+            )
+            possible = context.value(subject).unknown or "ReduceLROnPlateau" in context.facts.project.mentioned
+        elif "torch.optim.Adam" in named:
+            newcomer, edits, possible = "torch.optim.AdamW", [], "AdamW" in context.facts.project.mentioned
+        else:
+            return None
+        if possible and newcomer not in named and (edits or context.before((2, 6))):
+            if not repeatable(subject):
+                return todo(f"{newcomer} now passes this test too. Rule it out.", edits)
+            edits.append(context.edit.wrap(call, f"$it and not isinstance($x, {newcomer})", x=subject))
+        return fixed("The class hierarchy has changed.", edits) if edits else None

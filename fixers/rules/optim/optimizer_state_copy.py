@@ -1,0 +1,43 @@
+from fixers.context import Context
+from fixers.findings import fixed
+from fixers.rule import Outcome, Rule
+from fixers.rules.optim.flow import SCHEDULERS, bound_to, classes_of
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+
+class OptimizerStateCopy(Rule):
+    """Copy a live state before an optimizer loads it.
+
+    `load_state_dict` made a deep copy. It now shares the tensors, so later steps change the snapshot, or the optimizer
+    that it came from. A state that is read from a file needs no copy.
+    """
+
+    name = "optimizer-state-copy"
+    changed_in = "torch 2.1"
+    methods = ("load_state_dict",)
+    before = "new_optimizer.load_state_dict(optimizer.state_dict())"
+    after = """
+        import copy
+
+        new_optimizer.load_state_dict(copy.deepcopy(optimizer.state_dict()))
+    """
+
+    def transform(self, call: n.Call, context: Context) -> Outcome:
+        owner, state = call.receiver, call.arg(0, "state_dict")
+        if owner is None or state is None or isinstance(state, n.Call) and state.func.label == "deepcopy":
+            return None
+        classes = classes_of(owner, context)
+        known = any(name.startswith("torch.optim.") and not name.startswith(SCHEDULERS) for name in classes)
+        if not (known or not classes and "optim" in owner.text.lower()) or not _is_live(state, context):
+            return None
+        if not context.before((2, 1)):
+            return None
+        return fixed("The state is no longer copied.", context.edit.wrap(state, "copy.deepcopy($it)"), certain=True)
+
+
+def _is_live(state: Node, context: Context) -> bool:
+    while isinstance(state, n.Subscript):
+        state = state.value
+    made = [state, *filter(None, [bound_to(state)]), *context.facts.origins(state)]
+    return any(call.method == "state_dict" for node in made for call in node.find(n.Call))

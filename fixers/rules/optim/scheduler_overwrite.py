@@ -1,0 +1,66 @@
+from fixers.analysis.summary import is_stored
+from fixers.context import Context
+from fixers.findings import fixed, todo
+from fixers.rule import Outcome, Rule
+from fixers.rules.nn.construction import repeatable
+from fixers.rules.optim.flow import SCHEDULERS, scope_of
+from fixers.rules.optim.schedulers import CHAINED, rate_accesses
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+_FACTORS = {
+    "StepLR": ("step_size gamma", "$gamma ** (n // $step_size)"),
+    "MultiStepLR": ("milestones gamma", "$gamma ** sum(n >= m for m in $milestones)"),
+    "ExponentialLR": ("gamma", "$gamma ** n"),
+}
+
+
+class SchedulerOverwrite(Rule):
+    """Keep a scheduler overwriting learning rates that are set by hand.
+
+    Each step used to compute the rate from the initial one. `StepLR` and its like now scale the present rate, so a
+    manual warm-up lasts for good. `LambdaLR` still overwrites.
+    """
+
+    name = "scheduler-overwrite"
+    changed_in = "torch 1.1"
+    calls = tuple(SCHEDULERS + name for name in sorted(CHAINED))
+    before = """
+        scheduler = optim.lr_scheduler.StepLR(optimizer, 30, 0.5)
+        optimizer.param_groups[0]['lr'] = 0.01
+    """
+    after = """
+        scheduler = optim.lr_scheduler.LambdaLR(optimizer, lambda n: 0.5 ** (n // 30))
+        optimizer.param_groups[0]['lr'] = 0.01
+    """
+
+    def transform(self, call: n.Call, context: Context) -> Outcome:
+        optimizer = call.argument(0, "optimizer")
+        if not optimizer or not any(_sets_rate(it, optimizer.value, context) for it in rate_accesses(context)):
+            return None
+        if not context.before((1, 1)):
+            return None
+        message = "The rate is also set by hand, which this scheduler used to overwrite and now builds on."
+        names, factor = _FACTORS.get((context.name(call.func) or "").removeprefix(SCHEDULERS), ("", ""))
+        settings = {name: it for i, name in enumerate(names.split(), 1) if (it := call.arg(i, name))}
+        steady = all(_steady(it) for it in settings.values())
+        if not factor or not steady or len(call.arguments) != len(settings) + 1:
+            return todo(f"{message} LambdaLR still overwrites.")
+        template = f"torch.optim.lr_scheduler.LambdaLR($optimizer, lambda n: {factor})"
+        return fixed(message, context.edit.replace(call, template, optimizer=optimizer, **{"gamma": 0.1, **settings}))
+
+
+def _sets_rate(access: Node, optimizer: Node, context: Context) -> bool:
+    if not isinstance(access, n.Subscript) or not is_stored(access):
+        return False
+    owners = [it.value for it in scope_of(access).find(n.Attribute) if it.label == "param_groups"]
+    atoms = context.value(optimizer).atoms
+    known = not context.value(optimizer).unknown
+    return any(context.value(it).atoms & atoms if known else it.text == optimizer.text for it in owners)
+
+
+def _steady(node: Node) -> bool:
+    """Whether it means the same inside the lambda."""
+    if isinstance(node, n.List | n.Tuple):
+        return all(map(_steady, node.children))
+    return isinstance(node, n.Number) or repeatable(node) and not {"n", "m"} & {it.label for it in node.find(n.Name)}

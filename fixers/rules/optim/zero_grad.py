@@ -1,0 +1,86 @@
+from fixers.analysis.summary import is_stored
+from fixers.analysis.values import Container, Object
+from fixers.context import Context
+from fixers.findings import fixed
+from fixers.rule import Outcome, Rule
+from fixers.rules.nn.construction import mentioning
+from fixers.rules.optim.flow import is_backward, is_gradient, next_after, stepped
+from fixers.rules.optim.idle_parameters import reason_to_idle
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+
+class ZeroGrad(Rule):
+    """Keep `zero_grad` writing zeros where something depends on them.
+
+    It now sets gradients to None. Code that reads or adds to `.grad` then fails, and a parameter that sits out a step
+    no longer moves by momentum or weight decay. Ordinary loops are the same either way, and stay as they are.
+    """
+
+    name = "zero-grad"
+    changed_in = "torch 2.0"
+    methods = ("zero_grad",)
+    before = """
+        optimizer.zero_grad()
+        weight.grad += update
+    """
+    after = """
+        optimizer.zero_grad(set_to_none=False)
+        weight.grad += update
+    """
+
+    def transform(self, call: n.Call, context: Context) -> Outcome:
+        owner = call.receiver
+        if owner is None or call.arguments or context.dating.era.torch >= (2, 0):
+            return None
+        if context.facts.defines(owner, "zero_grad"):
+            return None
+        if not context.value(owner).unknown and not context.facts.is_a(owner, "torch.", "torchvision."):
+            return None
+        reason = _reason(call, context)
+        if not reason or not context.before((2, 0)):
+            return None
+        return fixed(reason, context.edit.add_argument(call, "set_to_none=False"))
+
+
+def _reason(call: n.Call, context: Context) -> str | None:
+    def depends(node: Node) -> bool:
+        return is_gradient(node, context) or _moves_on_zeros(node, context)
+
+    def refills(node: Node) -> bool:
+        return is_backward(node) or bool(stepped(node, context) and node.children[1:])
+
+    if found := next_after(call, depends, refills, context):
+        return f"Line {found.line} of {found.file.path} can see the zeros, which are now None."
+    if context.once("shared gradients", lambda: _shared_gradient(context)):
+        return "The project shares gradient tensors, so they must outlive this call."
+    noticed = next_after(call, depends, lambda node: False, context)
+    if noticed and (found := reason_to_idle(call, context) or _second_loss(call, context)):
+        return f"A parameter can sit out a step (line {found.line} of {found.file.path}), with a zero gradient."
+    return None
+
+
+def _moves_on_zeros(node: Node, context: Context) -> bool:
+    """Whether this is the step of an optimizer to which a zero gradient and none are not the same."""
+    if not (optimizer := stepped(node, context)):
+        return False
+    value = context.value(optimizer)
+    settings = (context.facts.held(value, name) for name in ("momentum", "weight_decay", "<open>"))
+    grouped = any(it.kind == "dict" for it in context.facts.elements(context.facts.held(value, "params")).of(Container))
+    plain = value.every(lambda atom: type(atom) is Object and atom.name == "torch.optim.SGD")
+    return not plain or grouped or any(setting and setting.const != 0 for setting in settings)
+
+
+def _shared_gradient(context: Context) -> bool:
+    stores = (it for word in ("grad", "_grad") for it in mentioning(word, context) if is_stored(it))
+    return any(isinstance(it.parent, n.Assign) and is_gradient(it.parent.value, context) for it in stores)
+
+
+def _second_loss(call: n.Call, context: Context) -> Node | None:
+    """Another place that steps the same optimizer, presumably for a loss that involves other parameters."""
+    step = next_after(call, lambda node: stepped(node, context), lambda node: False, context)
+    optimizer = step and stepped(step, context)
+    if not optimizer or context.value(optimizer).unknown:
+        return None
+    others = (it for it in mentioning("step", context) if it.children and it.parent is not step)
+    return next((it for it in others if context.value(it.children[0]).atoms == context.value(optimizer).atoms), None)

@@ -30,6 +30,8 @@ class Rule(BaseFix):
     after: ClassVar[str]
     """An example, which a test runs through the rule. The usual imports are implied."""
     example_era: ClassVar[tuple[Version, Version]] = ((0, 3), (3, 6))
+    example_files: ClassVar[tuple[str, ...]] = ("main.py",)
+    """Where the example stands, then any empty files that it needs beside it."""
 
     calls: ClassVar[Collection[str]] = ()
     """Anchor: a Call of one of these qualified names. One that ends in `*` covers all that start so."""

@@ -34,8 +34,9 @@ every_rule = pytest.mark.parametrize("rule", catalogue().values(), ids=catalogue
 
 @every_rule
 def test_rule_has_fixtures_and_a_description(rule):
-    assert list((FOLDER / rule.name).glob("*before.py"))
-    assert list((FOLDER / rule.name).glob("*stays.py"))
+    if len(rule.example_files) == 1:  # a fixture is one file; other rules are tested with their family
+        assert list((FOLDER / rule.name).glob("*before.py"))
+        assert list((FOLDER / rule.name).glob("*stays.py"))
     assert rule.summary.endswith(".") and rule.why and rule.changed_in
 
 
@@ -43,8 +44,10 @@ def test_rule_has_fixtures_and_a_description(rule):
 def test_documented_example_is_what_the_rule_does(rule):
     imports = [line for name, line in USUAL_IMPORTS.items() if re.search(rf"\b{name}\b", rule.before + rule.after)]
     torch, python = map(show_version, rule.example_era)
-    done = rewrite("\n".join([*imports, cleandoc(rule.before), ""]), torch, python, select=["default", rule.name])
-    shown = "\n".join(line for line in done.text.splitlines() if line not in USUAL_IMPORTS.values())
+    path, before = rule.example_files[0], rule.before if "\t" in rule.before else cleandoc(rule.before)
+    files = dict.fromkeys(rule.example_files, "") | {path: "\n".join([*imports, before, ""])}
+    done = rewrite(files, torch, python, select=["default", rule.name])
+    shown = "\n".join(line for line in done.texts[path].splitlines() if line not in USUAL_IMPORTS.values())
     assert shown.strip() == cleandoc(rule.after)
     assert rule.name in {finding.rule for finding in done.plan.findings}
 

@@ -41,7 +41,7 @@ SOURCES = {
     ''',
     "imresize": '''
         def {imresize}(arr, size, interp='bilinear', mode=None):
-            """Resize to (height, width), by a float factor or by an integer percentage. The result is stretched to bytes."""
+            """Resize to (height, width), by a float factor or an integer percentage, after stretching to bytes."""
             image = {toimage}(arr, mode=mode)
             if numpy.ndim(size) == 0:
                 factor = size / 100 if isinstance(size, (int, numpy.integer)) else size

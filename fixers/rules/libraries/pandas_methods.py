@@ -108,7 +108,7 @@ def _ix(subscript: n.Subscript, node: n.Attribute, context: Context) -> Outcome:
             named = edit.splice(columns, columns.start, columns.end, f"{node.value.text}.columns[{columns.text}]")
             return fixed("ix is gone; the row is a label, the column a position.", edit.rename(node, "loc"), named)
     return todo(
-        "ix is gone. Use loc on an axis with integer labels, where a slice includes its end, and else iloc for integers.",
+        "ix is gone. Use loc if the axis has integer labels (a slice then includes its end), else iloc.",
         edit.rename(node, "iloc"),
     )
 

@@ -43,13 +43,9 @@ class ScipyMisc(TableRule):
 
     def transform(self, node: Node, context: Context) -> Outcome:
         function = _IMAGES.get(context.name(node) or "")
-        if function and isinstance(node, n.Alias) and not node.asname and bindings.is_exported(node, context):
-            if not bindings.comes_from_project(node, context) and not bindings.is_fallback(node):
-                return fixed(
-                    f"Define {function} here.",
-                    context.edit.drop_import(node, always=True),
-                    _defined(function, node, context)[1],
-                )
+        if function and isinstance(node, n.Alias) and _is_handed_on(node, context):
+            dropped = context.edit.drop_import(node, always=True)
+            return fixed(f"Define {function} here.", dropped, _defined(function, node, context)[1])
         return super().transform(node, context)
 
     def use(self, node: Node, name: str, row: Row, context: Context) -> Outcome:
@@ -63,6 +59,12 @@ class ScipyMisc(TableRule):
         helper, definitions = _defined(function, node, context)
         renamed = [] if node.text == helper else [context.edit.splice(node, node.start, node.end, helper)]
         return fixed(f"{name} is gone. A function of this file now does the same.", renamed, definitions)
+
+
+def _is_handed_on(alias: n.Alias, context: Context) -> bool:
+    """Whether other files get the function through this import, which must then be replaced under the same name."""
+    own = not alias.asname and not bindings.comes_from_project(alias, context) and not bindings.is_fallback(alias)
+    return own and bindings.is_exported(alias, context)
 
 
 def _is_ordinary(function: str, call: n.Call, context: Context) -> bool:

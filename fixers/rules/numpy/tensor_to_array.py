@@ -18,10 +18,11 @@ class TensorToArray(Rule):
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         tensor, dtype = call.arg(0), call.arg(1, "dtype")
-        if tensor is None or len(call.arguments) != 1 + bool(dtype) or not context.value(tensor).is_tensor:
+        if tensor is None or len(call.arguments) != 1 + bool(dtype) or not context.value(tensor).tensors:
             return None
         if dtype and context.value(dtype).is_none:
             return None
-        template = "$tensor.numpy().astype($dtype)" if dtype else "$tensor.numpy().copy()"
+        shared = "$tensor.numpy()" if context.value(tensor).is_tensor else "numpy.asarray($tensor)"
+        template = f"{shared}.astype($dtype)" if dtype else f"{shared}.copy()"
         edit = context.edit.replace(call, template, tensor=tensor, dtype=dtype)
         return fixed("np.array of a tensor warns in NumPy 2.", edit)

@@ -28,9 +28,7 @@ class ChangedResults(Python2Rule):
                 "With the same seed, random's shuffle, choice, sample and randint give other results than in Python 2."
             )
         if name == "builtins.enumerate" and _in_hash_order(call.args[0], context):
-            return note(
-                "Python 2 went through this in hash order, so the numbers differ. Old checkpoints need the old numbering."
-            )
+            return note("Python 2 numbered these in hash order. Old checkpoints need the old numbering.")
         value = context.value(call.args[0])
         if name == "builtins.str" and value.is_scalar("float") and value.const is None:
             return note(

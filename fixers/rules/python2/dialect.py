@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from fixers.context import Context
-from fixers.era import Version
 from fixers.rule import Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -16,7 +15,7 @@ _VERSION_TEST = re.compile(
 
 class Python2Rule(Rule):
     changed_in = "Python 3"
-    example_era: tuple[Version, Version] = ((1, 0), (2, 7))  # type: ignore[misc]
+    example_era = ((1, 0), (2, 7))
 
 
 def has_future(node: Node, feature: str) -> bool:

@@ -23,7 +23,7 @@ class ImplicitImport(Python2Rule):
 
     name = "implicit-import"
     kinds = (n.Import, n.ImportFrom)
-    example_path = "models/__init__.py"
+    example_files = ("models/__init__.py", "models/resnet.py")
     before = "from resnet import ResNet"
     after = "from .resnet import ResNet"
 

@@ -13,8 +13,8 @@ _ALWAYS_VALID = "\r\n\\'\"abfnrtvx01234567"
 class StringEscapes(Rule):
     """Spell out backslashes that start no escape, and drop Python 2's `ur` prefix.
 
-    `'\\d'` now warns. In a plain Python 2 string `\\u` and `\\N` were no escapes either, so `'C:\\Users'` was valid. The
-    value of every string stays the same.
+    `'\\d'` now warns. In a plain Python 2 string `\\u` and `\\N` were no escapes either, so `'C:\\Users'` was valid.
+    The value of every string stays the same.
     """
 
     name = "string-escapes"

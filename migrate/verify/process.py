@@ -16,7 +16,7 @@ from typing import Literal
 import psutil
 
 DEFAULT_TIMEOUT = 600.0
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.25
 STDERR_KEPT = 1 << 16
 
 Limit = Literal["time", "memory", "output", "cancelled"]

@@ -107,7 +107,7 @@ class Values:
         if original["leaves"] == port["leaves"]:
             return None
         ours, theirs = _leaves(original), _leaves(port)
-        kind: str = KINDS.get(port["kind"], port["kind"])
+        kind = KINDS.get(port["kind"]) or str(port["kind"])
         for path in theirs | ours:
             if path in ours and path in theirs:
                 gap = self._gap(series, index, path, ours[path], theirs[path])

@@ -2,6 +2,7 @@
 
 from __future__ import absolute_import, division
 
+import inspect
 import math
 import sys
 
@@ -12,8 +13,9 @@ MYPY = False
 if MYPY:
     from typing import Any
 
-LARGEST_ALIGNED_EPSILON = 1e-7
-NEW_ADAM = (1, 3)
+LARGEST_ALIGNED_EPSILON = 1e-6
+NEW_ADAM = (1, 4)
+OLD_ADAM_CODE = "math.sqrt(bias_correction2) / bias_correction1"
 NEW_BATCH_NORM = (1, 2)
 
 ADAM_NOTE = "Adam added its epsilon before the bias correction then; the original was given today's formula."
@@ -27,9 +29,14 @@ def _version():
     return tuple(SETTINGS["era"]["torch"]) if SETTINGS["emulated"] else arrays.torch_version()
 
 
+class Adam(object):
+    old = False  # whether this side's release adds epsilon before the bias correction
+
+
 def install(torch):
     # type: (Any) -> None
-    if _version() < NEW_ADAM:
+    Adam.old = _version() < NEW_ADAM and (SETTINGS["emulated"] or OLD_ADAM_CODE in inspect.getsource(torch.optim.Adam))
+    if Adam.old:
         hooks.wrap(torch.optim.Adam, "step", _adam_step)
         if "step" in vars(getattr(torch.optim, "AdamW", object)):
             hooks.wrap(torch.optim.AdamW, "step", _adam_step)
@@ -39,9 +46,8 @@ def install(torch):
 
 def keeps_old_epsilon(optimizer, group):
     # type: (Any, dict[str, Any]) -> bool
-    if not (SETTINGS["legacy"] and isinstance(optimizer, sys.modules["torch"].optim.Adam)):
-        return False
-    return group["eps"] > LARGEST_ALIGNED_EPSILON and _version() < NEW_ADAM
+    is_adam = isinstance(optimizer, sys.modules["torch"].optim.Adam)
+    return Adam.old and is_adam and group["eps"] > LARGEST_ALIGNED_EPSILON
 
 
 def _adam_step(native, optimizer, *args, **kwargs):

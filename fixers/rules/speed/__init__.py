@@ -1,0 +1,1 @@
+"""Faster code, on request. With `--run`, an edit is kept only if it verifies and is not slower."""

@@ -11,6 +11,9 @@ from fixers.syntax.expressions import Expressions, Tree, end_of, is_rule, items_
 from fixers.syntax.grammar import SYMBOL
 from fixers.syntax.parser import parse
 
+MAX_DEPTH = 2000
+"""Of the typed view, where each term of a sum and each link of a chain is a level."""
+
 _LAYOUT = (token.NEWLINE, token.INDENT, token.DEDENT, token.ENDMARKER, token.SEMI)
 
 
@@ -21,7 +24,17 @@ def parse_module(text: str, path: str = "<text>", number: int = 0) -> n.Module:
         statements = _Statements(file).statements(parse(text).children)
     except RecursionError:
         raise SourceError("the code is nested too deeply", 1) from None
-    return n.Module(file, "", statements, 0, len(text))
+    module = n.Module(file, "", statements, 0, len(text))
+    _check_depth(file)
+    return module
+
+
+def _check_depth(file: File) -> None:
+    depths: dict[Node | None, int] = {None: 0}
+    for node in reversed(file.nodes) if len(file.nodes) > MAX_DEPTH else ():
+        depths[node] = depths.get(node.parent, 0) + 1
+        if depths[node] > MAX_DEPTH:
+            raise SourceError(f"the code is nested too deeply: more than {MAX_DEPTH} levels", node.line)
 
 
 def _dotted(trees: Sequence[Tree]) -> str:

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from textwrap import dedent
 
 from fixers.analysis.dating import Dating
+from fixers.analysis.facts import Facts, analyse
+from fixers.analysis.hints import Hints
+from fixers.analysis.interpreter import Interpreter
 from fixers.analysis.summary import Project, summarise
 from fixers.engine import Job, migrate
 from fixers.era import NEWEST_TORCH, Era, parse_version
@@ -40,3 +43,16 @@ def rewrite(files, torch="0.3", python="3.6", select=(), ignore=(), to=NEWEST_TO
     plan = migrate(Job(project, datings, rules, project.numbers, target=to, unsafe=unsafe, seen=seen))
     texts = {summary.path: summary.text for summary in project.summaries}
     return Rewritten(plan, texts | {path: made.text for path, made in plan.render().items()})
+
+
+def analysed(files, torch="0.3", python="3.6", hints=True):
+    """The facts, and the view of main.py. Without `hints`, uses prove nothing about what they use."""
+    project = project_of(files)
+    datings = dict.fromkeys(project.numbers, Dating.exactly(Era(parse_version(torch), parse_version(python))))
+    if hints:
+        facts = analyse(project, datings)
+    else:
+        run = Interpreter(project, datings, Hints(), {}, ())
+        run.run()
+        facts = Facts(run)
+    return facts, project.module(project.numbers["main.py"])

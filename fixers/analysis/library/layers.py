@@ -36,7 +36,9 @@ _DEFAULTS = {"padding": 0, "dilation": 1, "batch_first": False, "bidirectional":
 _DEFAULTS |= {"num_layers": 1, "start_dim": 1, "reduce": True, "reduction": "mean", "keepdim": False}  # type: ignore[dict-item]
 
 
-def layer(classes: str, functions: str = "", parameters: str = "", learns: bool = False, skip: int = 1) -> Any:
+def layer(
+    classes: str, functions: str = "", parameters: str = "", learns: bool = False, skip: int = 1
+) -> Callable[[Model], Model]:
     """Register a model. A function takes the same parameters after `skip` tensors. `#` stands for 1d, 2d and 3d."""
 
     def expand(names: str) -> list[str]:

@@ -14,6 +14,8 @@ def _real(call: Invocation, tensor: Tensor, shape: Shape | None) -> Value:
 @tensor_op("gesv gels trtrs triangular_solve qr eig")
 def _two_matrices(tensor: Tensor, call: Invocation) -> Result:
     shape = (None, None) if tensor.rank == 1 or call.frame.split else blurred(tensor.shape)
+    if call.args and call.args[0].tensors and call.args[0].rank != 2:
+        shape = None  # batches broadcast
     return items([_real(call, tensor, shape)] * 2)
 
 

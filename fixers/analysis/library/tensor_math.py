@@ -12,7 +12,6 @@ from fixers.analysis.library.tensors import (
     named_device,
     named_dtype,
     shaped,
-    tensors_in,
 )
 from fixers.analysis.state import Invocation
 from fixers.analysis.values import (
@@ -47,12 +46,12 @@ OPERATOR_OF |= {
 }
 
 tensor_op(
-    "abs neg clamp clamp_min clamp_max clone sign round floor ceil trunc triu tril flip roll relu masked_fill "
-    "masked_scatter scatter scatter_add index_fill index_copy index_add addcmul addcdiv lerp nan_to_num square"
+    "abs neg clone sign round floor ceil trunc triu tril flip roll relu scatter scatter_add index_fill index_copy "
+    "index_add nan_to_num square bernoulli"
 )(lambda tensor, call: computed(tensor))
 tensor_op(
     "exp expm1 log log1p log2 log10 sqrt rsqrt sigmoid tanh sin cos tan asin acos atan sinh cosh erf reciprocal "
-    "softmax log_softmax inverse bernoulli lgamma digamma frac renorm"
+    "softmax log_softmax inverse lgamma digamma frac renorm"
 )(lambda tensor, call: computed(tensor, dtype=FLOAT))
 tensor_op("isnan isinf isfinite logical_not")(lambda tensor, call: computed(tensor, dtype=BOOL))
 tensor_op("float double half long int short char byte bool")(
@@ -103,6 +102,8 @@ def _to(tensor: Tensor, call: Invocation) -> Result:
             tensor = tensor._replace(dtype=value.dtype, device=value.common("device"))
         elif value is call.keywords.get("dtype") or named_dtype(value):
             tensor = tensor._replace(dtype=named_dtype(value))
+        elif value.is_number and (len(call.args) > 1 or not value.is_int):
+            tensor = tensor._replace(dtype=None)
         else:  # nearly always a device
             tensor = tensor._replace(device=named_device(value))
     return computed(tensor)
@@ -150,7 +151,9 @@ tensor_op("mean std var logsumexp")(lambda tensor, call: _reduce(tensor, call, F
 tensor_op("norm")(lambda tensor, call: _reduce(tensor, call, FLOAT, 1))
 tensor_op("argmax argmin")(lambda tensor, call: _reduce(tensor, call, LONG))
 tensor_op("any all")(lambda tensor, call: _reduce(tensor, call, BOOL))
-tensor_op("dot dist trace det")(lambda tensor, call: element(call.frame, tensor, tensor.dtype or FLOAT))
+tensor_op("dot trace")(lambda tensor, call: element(call.frame, tensor, tensor.dtype or FLOAT))
+tensor_op("dist")(lambda tensor, call: element(call.frame, tensor, FLOAT))
+tensor_op("det")(lambda tensor, call: shaped(call.frame, tensor, tensor.shape and tensor.shape[:-2]))
 
 
 @tensor_op("sum prod")
@@ -166,6 +169,8 @@ def _with_indices(values: Result) -> Value:
 @tensor_op("max min median mode")
 def _extreme(tensor: Tensor, call: Invocation) -> Result:
     first = call.arg(0, "dim")
+    if first is None and call.name == "mode":
+        return _with_indices(shaped(call.frame, tensor, resized(tensor.shape, -1)))
     if first is None:
         other = call.arg(None, "other")
         return _reduce(tensor, call, tensor.dtype) if other is None else computed(tensor)
@@ -210,9 +215,16 @@ def _product(tensor: Tensor, call: Invocation) -> Result:
     return shaped(call.frame, tensor, shape, dtype=tensor.dtype or FLOAT)
 
 
-@tensor_op("cross atan2")
-def _pairwise(tensor: Tensor, call: Invocation) -> Result:
-    return computed(tensor, dtype=FLOAT, shape=tensor.shape or tensors_in(call.arg(0, "other"))[0].shape)
+@tensor_op("clamp clamp_min clamp_max masked_fill masked_scatter addcmul addcdiv lerp cross atan2")
+def _combined(tensor: Tensor, call: Invocation) -> Result:
+    """Other operands broadcast, and since 1.9 promote. One of unknown rank is taken to fit."""
+    shape, dtype = tensor.shape, FLOAT if call.name in ("atan2", "addcdiv") else tensor.dtype
+    for other in call.values:
+        shape = broadcast(shape, other.shape) if other.shape is not None else shape
+        if dtype != FLOAT and not call.name.startswith("masked") and call.frame.era.torch >= (1, 9):
+            real = other.dtype == FLOAT or other.is_scalar("float")
+            dtype = FLOAT if real else dtype if dtype == LONG and (other.is_int or other.dtype) else None
+    return computed(tensor, shape=shape, dtype=dtype)
 
 
 @tensor_op("logical_and logical_or logical_xor isclose")

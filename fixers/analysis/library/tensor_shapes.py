@@ -143,7 +143,8 @@ def _narrow(tensor: Tensor, call: Invocation) -> Result:
 
 
 tensor_op("select")(lambda tensor, call: shaped(call.frame, tensor, resized(tensor.shape, call.const(0, "dim"))))
-tensor_op("masked_select take unique")(lambda tensor, call: shaped(call.frame, tensor, (None,)))
+tensor_op("take")(lambda tensor, call: shaped(call.frame, tensor, (call.arg(0, "index") or UNKNOWN).shape))
+tensor_op("masked_select unique")(lambda tensor, call: shaped(call.frame, tensor, (None,)))
 tensor_op("unfold")(lambda tensor, call: shaped(call.frame, tensor, blurred(tensor.shape, 1)))
 
 

@@ -1,0 +1,119 @@
+import pytest
+
+from fixers.analysis.values import Scalar
+from fixers.observation import Observation
+from fixers.syntax import nodes as n
+from tests.support.rewriting import analysed, rewrite
+
+IMPORTS = "import numpy as np\nimport torch\nfrom torch import nn\nfrom torch.autograd import Variable\n"
+
+
+def probed(text, torch="1.0", python="3.6", **others):
+    """The facts and the argument of `probe(...)`."""
+    facts, module = analysed(
+        {"main.py": IMPORTS + text, **{f"{name.replace('__', '/')}.py": each for name, each in others.items()}},
+        torch,
+        python,
+    )
+    return facts, next(call.args[0] for call in module.find(n.Call) if call.func.label == "probe")
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("import torch.nn.functional as f\nprobe(f.relu)", "torch.nn.functional.relu"),
+        ("from torch.autograd.variable import Variable as V\nW = V\nprobe(W)", "torch.autograd.Variable"),
+        ("from torch.nn import *\nfrom os import *\nprobe(Linear)", "torch.nn.Linear"),
+        ("from util import *\nprobe(F.relu)", "torch.nn.functional.relu"),
+        ("import package.inner as i\nprobe(i.F)", "torch.nn.functional"),
+        ("def f():\n    return lambda: probe(torch.ones)", "torch.ones"),
+        ("def f(torch):\n    probe(torch.ones)", None),
+        ("def f():\n    probe(nn.Linear)\n    nn = 1", None),
+        ("class A:\n    nn = 1\n    def f(self):\n        probe(nn.Linear)", "torch.nn.Linear"),
+        ("[nn for nn in ()]\nprobe(nn.Linear)", "torch.nn.Linear"),
+        ("from graph import Variable\nprobe(Variable)", None),
+        ("probe(len)", "builtins.len"),
+    ],
+)
+def test_names(text, name):
+    others = {
+        "util": "import torch.nn.functional as F\n",
+        "package__inner": "from util import F\n",
+        "graph": "class Variable: pass\n",
+    }
+    facts, node = probed(text, **others)
+    assert facts.name(node) == name
+
+
+@pytest.mark.parametrize(
+    ("text", "dtype", "rank"),
+    [
+        ("x = torch.ones(2)\nif c:\n    x = x.long()\nprobe(x)", None, 1),
+        ("x = torch.ones(2)\nfor _ in c:\n    probe(x)\n    x = x.unsqueeze(0)", "float", None),
+        (
+            "class A:\n    def __init__(self):\n        self.m = torch.ones(2) > 0\n    def f(self):\n        probe(self.m)",
+            "bool",
+            1,
+        ),
+        ("d = {'a': torch.ones(2, 2), 'b': 1}\nprobe(d['a'])", "float", 2),
+        ("l = []\nfor _ in c:\n    l.append(torch.arange(3))\nprobe(torch.stack(l))", "long", 2),
+        ("def same(x):\n    return x\nsame(torch.ones(1, 1))\nprobe(same(torch.arange(2)))", "long", 1),
+        ("from util import ids\nprobe(ids()[1])", "long", 1),
+        (
+            "class N(nn.Module):\n    def forward(self, x):\n        return x.view(1, 2, 3)\nprobe(N().cuda()(torch.ones(6)))",
+            "float",
+            3,
+        ),
+        ("probe(nn.Sequential(nn.Embedding(3, 4), nn.Linear(4, 2))(torch.arange(2)))", "float", 2),
+        (
+            "from torch.utils import data\nclass D(data.Dataset):\n    def __getitem__(self, i):\n        return np.ones(3), i\n"
+            "for x, y in data.DataLoader(D()):\n    probe(y)",
+            "long",
+            1,
+        ),
+        ("def f(criterion):\n    loss = criterion()\n    probe(loss)\n    loss.backward()", "float", 0),
+        ("def f(table, ids):\n    probe(ids)\n    torch.ones(2, 2).gather(0, ids)", "long", 2),
+        ("def f(x):\n    probe(x)\n    if x.dim() == 4:\n        nn.Conv2d(1, 1, 1)(x)", "float", None),
+        (
+            "def f(x):\n    if isinstance(x, tuple):\n        return f(x[0])\n    return x\nprobe(f((torch.ones(2),)))",
+            "float",
+            1,
+        ),
+    ],
+)
+def test_dtype_and_rank(text, dtype, rank):
+    facts, node = probed(text, util="import torch\ndef ids():\n    return 1, torch.randperm(3)\n")
+    value = facts.value(node)
+    assert (value.is_tensor, value.dtype, value.rank) == (True, dtype, rank)
+
+
+def test_one_callers_use_says_nothing_of_anothers_value():
+    text = "def load(x):\n    return x.fetch()\nnn.Conv2d(1, 1, 1)(load(a))\nprobe(load(b))"
+    facts, node = probed(text)
+    assert facts.value(node).rank is None
+
+
+def test_the_two_kinds_of_tensor_in_0_3():
+    facts, node = probed("v = Variable(torch.ones(3))\nprobe((v.sum(), v.data.sum()))", "0.3")
+    of_variable, of_tensor = facts.items(facts.value(node))
+    assert (of_variable.shape, of_variable.common("zero_dim")) == ((1,), True)
+    assert of_tensor.atoms == {Scalar("float", boxed=True)}
+
+
+@pytest.mark.parametrize(("python", "is_int"), [("2.7", True), ("3.6", False)])
+def test_division_of_python_integers(python, is_int):
+    facts, node = probed("probe(len(c) / 2)", python=python)
+    assert facts.value(node).is_int == is_int
+
+
+def test_what_a_run_saw_turns_a_to_do_into_an_edit():
+    text = "import torch.nn.functional as F\ndef f(x):\n    return F.softmax(x)\n"
+    span = text.rindex("x"), text.rindex("x") + 1
+
+    def seen(*ranks):
+        return {"main.py": {span: frozenset(Observation("tensor", "float32", (2,) * rank) for rank in ranks)}}
+
+    assert rewrite(text, "1.0").lines("todo") == [3]
+    assert "dim=0" in rewrite(text, "1.0", seen=seen(3)).text
+    assert "dim=-1" in rewrite(text, "1.0", seen=seen(1, 2)).text
+    assert rewrite(text, "1.0", seen=seen(2, 3)).lines("todo") == [3]

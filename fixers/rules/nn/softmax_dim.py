@@ -1,8 +1,10 @@
 from fixers.analysis.values import Value, agreed
 from fixers.context import Context
-from fixers.findings import fixed, todo
+from fixers.findings import fixed, note, todo
 from fixers.rule import Outcome, Rule
-from fixers.syntax.nodes import Call
+from fixers.rules.nn.construction import repeatable
+from fixers.syntax.base import Node
+from fixers.syntax.nodes import BinOp, Call
 
 _FUNCTIONS = tuple(f"torch.nn.functional.{name}" for name in ("softmax", "log_softmax", "softmin"))
 _LAYERS = tuple(f"torch.nn.{name}" for name in ("Softmax", "LogSoftmax", "Softmin"))
@@ -12,7 +14,7 @@ class SoftmaxDim(Rule):
     """State the dimension that softmax used to choose by itself.
 
     Without `dim` it takes dimension 0 of a tensor of rank 0, 1 or 3, and dimension 1 of any other, and now warns.
-    Neither `dim=1` nor `dim=-1` is right for every rank, so the rank must be known.
+    Neither `dim=1` nor `dim=-1` is right for every rank, so where the rank is not known the code can ask the tensor.
     """
 
     name = "softmax-dim"
@@ -30,12 +32,21 @@ class SoftmaxDim(Rule):
         else:
             given = max(context.value(call.arg(0, "input") or call), context.value(call), key=_how_well_known)
         dim = _implicit_dim(given)
+        scores = None if layer else call.arg(0, "input")
+        if dim is None and scores and repeatable(scores) and _computed_here(scores, context):
+            edit = context.edit.add_argument(call, "dim=0 if $x.dim() in (1, 3) else 1", x=scores.text)
+            return [fixed("Choose dim by the rank, as it did.", edit), note("If the rank is fixed, write the number.")]
         if dim is None:
             return todo(
                 "The input's rank is not known. Add dim=0 if it is 1 or 3, otherwise dim=1.",
                 context.edit.add_argument(call, "dim=1"),
             )
         return fixed(f"Add dim={dim}, which it chose for this rank.", context.edit.add_argument(call, "dim=$d", d=dim))
+
+
+def _computed_here(scores: Node, context: Context) -> bool:
+    """Of a tensor from outside the project, its author knows the rank, and a number reads better."""
+    return context.value(scores).is_tensor and any(isinstance(it, Call | BinOp) for it in context.facts.origins(scores))
 
 
 def _how_well_known(value: Value) -> bool:

@@ -26,6 +26,7 @@ class OptimizerStepCount(Rule):
     after = "steps = int(optim.Adam(params).state[p]['step'])"
 
     def transform(self, node: Node, context: Context) -> Outcome:
+        written: Node | None
         match node:
             case n.Argument(parent=n.Call(method="update") as call):
                 state, written = call.receiver, node.value

@@ -47,7 +47,8 @@ class SchedulerOverwrite(Rule):
         if not factor or not steady or len(call.arguments) != len(settings) + 1:
             return todo(f"{message} LambdaLR still overwrites.")
         template = f"torch.optim.lr_scheduler.LambdaLR($optimizer, lambda n: {factor})"
-        return fixed(message, context.edit.replace(call, template, optimizer=optimizer, **{"gamma": 0.1, **settings}))
+        fillers: dict[str, Node | float] = {"optimizer": optimizer, "gamma": 0.1, **settings}
+        return fixed(message, context.edit.replace(call, template, **fillers))
 
 
 def _sets_rate(access: Node, optimizer: Node, context: Context) -> bool:

@@ -70,7 +70,7 @@ def _first_epoch(epoch: Node, turns: list[Counter] | None) -> int | None:
     """The first value of an argument that goes up by one with each call."""
     offset = 0
     if isinstance(epoch, n.BinOp) and epoch.label in "+-" and epoch.right.text.isdigit():
-        epoch, offset = epoch.left, int(epoch.label + epoch.right.text)
+        offset, epoch = int(epoch.label + epoch.right.text), epoch.left
     if turns and len(turns) == 1 and turns[0].name == epoch.text and turns[0].start.isdigit():
         return int(turns[0].start) + offset
     return None

@@ -27,14 +27,14 @@ class SchedulerVerbose(Rule):
         called = callee(call, context)
         if not called or not called.name.startswith(SCHEDULERS):
             return None
-        position, names = _POSITIONS.get(called.short), []
+        position, names = _POSITIONS.get(called.short), ""
         if called.short == "ReduceLROnPlateau":
             fifth = called.arg(4)
             early = fifth is not None and (context.value(fifth).is_scalar("bool") or context.before((1, 7)))
-            position, names = (4, _PLATEAU.split()) if early else (9, [])
+            position, names = (4, _PLATEAU) if early else (9, "")
         if not (verbose := called.argument(position, "verbose")):
             return None
-        proposals = [fixed("Schedulers no longer take verbose.", without(called, names, [verbose], context))]
+        proposals = [fixed("Schedulers no longer take verbose.", without(called, names.split(), [verbose], context))]
         if verbose.value.text not in ("False", "0"):
             proposals.append(note("The scheduler no longer prints changes of rate. Log get_last_lr() to see them."))
         return proposals

@@ -174,9 +174,12 @@ def check(expressions):
 def test_tensor_methods():
     names = sorted(registry.tensor_op.exact.keys() - NEEDS_A_GPU - {"backward"})
     accepted = check(
-        f"{receiver}.{name}({arguments})" for name in names for receiver in RECEIVERS for arguments in ARGUMENTS
+        f"({receiver}.clone()).{name}({arguments})"
+        for name in names
+        for receiver in RECEIVERS
+        for arguments in ARGUMENTS
     )
-    tried = {text.split(".")[1].partition("(")[0] for text in accepted}
+    tried = {text.split(")).")[1].partition("(")[0] for text in accepted}
     assert [name for name in names if name not in tried and hasattr(torch.Tensor, name)] == []
 
 

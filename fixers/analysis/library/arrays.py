@@ -4,12 +4,14 @@ from typing import Any
 
 from fixers.analysis.library.containers import known_items, new_container
 from fixers.analysis.library.indexing import array_element
-from fixers.analysis.library.operators import binary, matmul_shape
-from fixers.analysis.library.registry import Result, constants, function, method, returns
+from fixers.analysis.library.operators import matmul_shape
+from fixers.analysis.library.registry import Result, constants, function, method
 from fixers.analysis.library.shapes import (
     blurred,
+    broadcast,
     count,
     inserted,
+    is_sequence,
     of_data,
     resized,
     shape_value,
@@ -40,12 +42,10 @@ from fixers.analysis.values import (
     join_all,
 )
 
-_SAME = (
-    "abs absolute clip copy round around sort flip fliplr flipud roll triu tril cumsum sign square ascontiguousarray"
-)
+_SAME = "abs absolute clip copy round around sort flip fliplr flipud roll sign square ascontiguousarray"
 _REAL = "exp log log2 log10 log1p sqrt sin cos tan tanh arctan floor ceil rint"
 _REDUCTIONS = "sum prod mean average std var median max min amax amin argmax argmin any all ptp"
-_RESHAPES = "reshape ravel flatten squeeze transpose swapaxes expand_dims dot argsort repeat tile pad"
+_RESHAPES = "reshape ravel flatten squeeze transpose swapaxes expand_dims dot argsort repeat tile pad triu tril cumsum"
 
 constants.update(
     dict.fromkeys(("numpy.pi", "numpy.e", "numpy.inf", "numpy.nan", "math.pi", "math.e", "math.inf"), REAL)
@@ -74,7 +74,8 @@ def call_method(array: Array, name: str, call: Invocation) -> Result:
     if name in _SAME.split():
         return _made(dtype, shape)
     if name in _REAL.split():
-        return _made(FLOAT, shape)
+        keeps_integers = name in ("floor", "ceil") and dtype != FLOAT and call.frame.era.torch >= (2, 0)
+        return _made(None if keeps_integers else FLOAT, shape)
     if name == "astype":
         return array._replace(dtype=_dtype(call, 0, None))
     if name in _REDUCTIONS.split():
@@ -105,11 +106,16 @@ def _reshaped(array: Array, name: str, call: Invocation) -> Result:
         return Array(dtype, inserted(shape, call.const(0, "axis"), 1))
     if name in ("ravel", "flatten"):
         return Array(dtype, (count(shape),))
-    return Array(LONG if name == "argsort" else dtype, None if name in ("repeat", "tile") else blurred(shape))
+    return Array(
+        LONG if name == "argsort" else dtype,
+        blurred(shape) if shape and name in ("transpose", "swapaxes", "argsort", "pad") else None,
+    )
 
 
 @function(f"{_SAME} {_REAL} {_REDUCTIONS} {_RESHAPES}", "numpy")
 def _as_method(call: Invocation) -> Result:
+    if any(value.tensors for value in call.args):
+        return UNKNOWN  # NumPy hands many of these to the tensor's own methods
     dtype, shape = of_data(call, call.arg(0) or UNKNOWN)
     result = as_value(call_method(Array(dtype, shape), call.name.removeprefix("numpy."), call.shifted()))
     given_array = call.args and call.args[0].is_array
@@ -133,9 +139,13 @@ def _cast(call: Invocation) -> Result:
 
 function("zeros ones empty", "numpy")(lambda call: Array(_dtype(call, 1, FLOAT), sizes(call, call.args[:1] or None)))
 function("eye identity", "numpy")(lambda call: Array(_dtype(call, None, FLOAT), (size_of(call.arg(0)), None)))
-function("linspace logspace", "numpy")(lambda call: Array(FLOAT, (size_of(call.arg(2, "num")),)))
 function("loadtxt genfromtxt", "numpy")(lambda call: Array(_dtype(call, 1, FLOAT)))
-function("argwhere", "numpy")(returns(Array(LONG, (None, None))))
+
+
+@function("linspace logspace", "numpy")
+def _spaced(call: Invocation) -> Result:
+    of_arrays = any(is_sequence(bound) or bound.shape for bound in call.args)
+    return Array(FLOAT, None if of_arrays else (size_of(call.arg(2, "num")),))
 
 
 @function("zeros_like ones_like empty_like", "numpy")
@@ -154,7 +164,10 @@ def _arange(call: Invocation) -> Result:
 
 @function("maximum minimum", "numpy")
 def _pairwise(call: Invocation) -> Result:
-    return binary(call.frame, "*", call.args[0], call.args[1], call.node) if len(call.args) == 2 else FOREIGN
+    if len(call.args) != 2 or any(value.tensors or value.unknown for value in call.args):
+        return FOREIGN
+    (first, a), (second, b) = (of_data(call, value) for value in call.args)
+    return _made(FLOAT if FLOAT in (first, second) else first if first == second else None, broadcast(a, b))
 
 
 @function("stack concatenate vstack hstack", "numpy")
@@ -166,7 +179,8 @@ def _joined(call: Invocation) -> Result:
         return Array(dtype, inserted(shape, call.const(1, "axis", 0), len(known) if known else None))
     if call.name == "numpy.concatenate":
         return Array(dtype, resized(shape, call.const(1, "axis", 0), None))
-    return Array(dtype, blurred(shape, call.name == "numpy.vstack" and len(shape or ()) == 1))
+    least = 2 if call.name == "numpy.vstack" else 1
+    return Array(dtype, None if shape is None else (None,) * max(len(shape), least))
 
 
 _SIZE_POSITION = {"normal": 2, "uniform": 2, "randint": 2, "binomial": 2, "beta": 2, "choice": 1, "poisson": 1}

@@ -57,7 +57,8 @@ def is_size(call: Invocation) -> bool:
 @function(TYPED, "torch torch.cuda")
 def _typed(call: Invocation) -> Result:
     shape = constructed_shape(call) if isinstance(call.node, n.Call) else None
-    return fresh(call, dtype_class(call.name) or FLOAT, shape, "cuda" if ".cuda." in call.name else "cpu")
+    aliased = call.args[0].dtype if len(call.args) == 1 and call.args[0].is_tensor else None
+    return fresh(call, dtype_class(call.name) or aliased or FLOAT, shape, "cuda" if ".cuda." in call.name else "cpu")
 
 
 @function(TYPED, "torch.sparse torch.cuda.sparse")

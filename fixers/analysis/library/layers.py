@@ -1,5 +1,6 @@
 """What torch.nn's layers and functions return. A layer's model is its function's, given its stored arguments."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -156,7 +157,7 @@ _SAME_FUNCTIONS = (
 @layer("Softmax LogSoftmax Softmin", "softmax log_softmax softmin", "dim")
 @layer("BatchNorm# InstanceNorm# LayerNorm GroupNorm LocalResponseNorm SyncBatchNorm", "", "num_features", learns=True)
 def _elementwise(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
-    return computed(tensor, dtype=FLOAT)
+    return computed(tensor, dtype=tensor.dtype or FLOAT)
 
 
 KEEPS_SHAPE.update(name for name, model in _MODELS.items() if model is _elementwise)
@@ -190,26 +191,21 @@ def _other_convolution(tensor: Tensor, setting: Settings, call: Invocation) -> R
 
 @layer("MaxPool#", "max_pool#", "kernel_size stride padding dilation")
 @layer("AvgPool#", "avg_pool#", "kernel_size stride padding ceil_mode")
-@layer("AdaptiveAvgPool# AdaptiveMaxPool#", "adaptive_avg_pool# adaptive_max_pool#", "output_size")
+@layer("AdaptiveAvgPool# AdaptiveMaxPool#", "adaptive_avg_pool# adaptive_max_pool#", "output_size return_indices")
 def _pool(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
     count = _spatial(call)
-    shape = tensor.shape if tensor.shape and len(tensor.shape) > count else (None,) * (count + 2)
+    shape = tensor.shape if tensor.shape and len(tensor.shape) >= count else (None,) * (count + 2)
     if "adaptive" in call.name.lower():
         sizes = _per_axis(call, setting("output_size"), count)
     else:
         sizes = _slid(call, setting, shape[-count:], setting("kernel_size" if setting("stride").is_none else "stride"))
     made = as_value(computed(tensor, dtype=FLOAT, shape=(*shape[:-count], *sizes)))
-    return (
-        made
-        if setting("return_indices").const is not True
-        else items((made, made.map(lambda t: t._replace(dtype=LONG))))
-    )
+    return items((made, made.map(lambda t: t._replace(dtype=LONG)))) if setting("return_indices").const else made
 
 
 @layer(
-    "Upsample UpsamplingNearest2d UpsamplingBilinear2d MaxUnpool# "
-    "ReflectionPad# ReplicationPad# ConstantPad# ZeroPad2d",
-    "interpolate upsample upsample_nearest upsample_bilinear grid_sample max_unpool#",
+    "Upsample UpsamplingNearest2d UpsamplingBilinear2d",
+    "interpolate upsample upsample_nearest upsample_bilinear grid_sample",
     "size scale_factor mode",
 )
 def _resampled(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
@@ -217,13 +213,21 @@ def _resampled(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
     return computed(tensor, dtype=FLOAT, shape=shape)
 
 
-@layer("PixelShuffle GLU", "pixel_shuffle pad glu")
+@layer(
+    "PixelShuffle GLU MaxUnpool# ReflectionPad# ReplicationPad# ConstantPad# ZeroPad2d",
+    "pixel_shuffle pad glu max_unpool#",
+)
 def _same_rank(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
     return shaped(call.frame, tensor, blurred(tensor.shape))
 
 
 layer("", "affine_grid")(lambda tensor, setting, call: shaped(call.frame, tensor, (None, None, None, 2)))
-layer("Flatten")(lambda tensor, setting, call: shaped(call.frame, tensor, (None, None) if not call.keywords else None))
+
+
+@layer("Flatten", "", "start_dim end_dim")
+def _flatten(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
+    usual = setting("start_dim").const == 1 and setting("end_dim").is_none
+    return shaped(call.frame, tensor, (None, None) if usual else None)
 
 
 @layer("Embedding", "embedding", "num_embeddings embedding_dim", learns=True)
@@ -238,7 +242,9 @@ def _recurrent(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
     given = call.arg(0, "input") or UNKNOWN
     hidden, both = size_of(setting("hidden_size")), setting("bidirectional").const
     lead = tensor.shape[:2] if tensor.shape and tensor.rank == 3 else (None, None)
-    state = as_value(shaped(call.frame, tensor, (None, None, hidden), dtype=FLOAT))
+    if tensor.rank == 2 and call.frame.era.torch >= (1, 11):  # a sequence without a batch
+        lead = (None,)
+    state = as_value(shaped(call.frame, tensor, (*[None] * len(lead), hidden), dtype=FLOAT))
     width = hidden * (1 + both) if hidden and both is not None else None
     output = as_value(shaped(call.frame, tensor, (*lead, width), dtype=FLOAT))
     if packed := given.where(lambda atom: type(atom) is Object):
@@ -299,9 +305,9 @@ def _loss(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
         call.frame.hints.tensor(call.arg(0, "input"), rank=target.rank + 1)
     flags = setting("reduce").const, setting("reduction").const
     whole = as_value(shaped(call.frame, tensor, (), dtype=FLOAT))
-    each = as_value(
-        shaped(call.frame, tensor, target.shape or resized(tensor.shape, 1) if classes else tensor.shape, dtype=FLOAT)
-    )
+    per_sample = re.search(r"(?i)multi_?(label|margin)|cosine|triplet", call.name)
+    shape = resized(tensor.shape, 1 if classes and tensor.rank != 1 else -1) if classes or per_sample else tensor.shape
+    each = as_value(shaped(call.frame, tensor, target.shape if shape is None and classes else shape, dtype=FLOAT))
     if flags[0] is False or flags[1] == "none":
         return each
     return join(whole, each) if None in flags and not call.open else whole

@@ -48,7 +48,7 @@ def _spread(orders: Sequence[Order], workers: Workers, journal: Journal, finish:
                 waiting.appendleft((index, attempt))
         for future in wait(running, timeout=5, return_when=FIRST_COMPLETED).done:
             slot, index, attempt = running.pop(future)
-            if not isinstance(future.exception(), BrokenExecutor):
+            if future.exception() is None:  # the work raises nothing, so anything else is the end of its process
                 idle.append(slot)
                 finish(index, future.result())
             elif attempt < ATTEMPTS:

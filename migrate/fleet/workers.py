@@ -80,7 +80,7 @@ def _cluster(address: str, jobs: int) -> Iterator[Workers]:
 
     def width() -> int:
         """Twice the threads, so that the next snapshot is there when a worker is free."""
-        with suppress(OSError):
+        with suppress(Exception):  # a lost connection shows in the rows
             return jobs or min(max(2 * sum(client.nthreads().values()), 2), 64)
         return 2
 

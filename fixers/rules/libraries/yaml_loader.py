@@ -1,4 +1,4 @@
-from fixers.analysis.values import Instance, Object, Value
+from fixers.analysis.values import Array, Instance, Object, Value
 from fixers.context import Context
 from fixers.findings import fixed, note
 from fixers.rule import Outcome, Rule
@@ -41,12 +41,7 @@ def _project_has_objects(context: Context) -> bool:
 
 
 def _is_object(value: Value, context: Context, depth: int = 3) -> bool:
-    if (
-        value.of(Instance)
-        or value.of(Object)
-        or value.is_array
-        or any(getattr(atom, "numpy", False) for atom in value.atoms)
-    ):
+    if any(type(atom) in (Instance, Object, Array) or getattr(atom, "numpy", False) for atom in value.atoms):
         return True
     return (
         depth > 0

@@ -23,7 +23,7 @@ class ArrayMethods(Rule):
         if owner is None or context.facts.defines(owner, call.method or ""):
             return None
         value = context.value(owner)
-        if value.of(Ref) or value.of(ProjectModule) or value.tensors:
+        if value.tensors or any(type(atom) in (Ref, ProjectModule) for atom in value.atoms):
             return None
         if call.method == "random_integers":
             return random_integers(call, context)

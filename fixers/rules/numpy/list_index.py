@@ -1,4 +1,4 @@
-from fixers.analysis.values import Container, Object, Ref
+from fixers.analysis.values import Container
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
@@ -28,7 +28,7 @@ class ListIndex(Rule):
         ):
             return None
         held = context.facts.elements(index)
-        sliced = any(each.name in ("builtins.slice", "builtins.Ellipsis") for each in (*held.of(Object), *held.of(Ref)))
+        sliced = any(getattr(atom, "name", "") in ("builtins.slice", "builtins.Ellipsis") for atom in held.atoms)
         if not sliced and not any(_is_slice(context.facts.project.node(site), context) for site in held.sources):
             return None
         return fixed("A list of slices must be a tuple.", context.edit.wrap(node.index, "tuple($it)"))

@@ -79,16 +79,16 @@ def _is_whole(node: Node, context: Context) -> bool:
 
 
 def _perhaps_whole(node: Node, context: Context) -> bool:
-    """A parameter that gets both integers and floats, or something unknown that is named like a count."""
+    """A parameter that sometimes gets an integer, or something unknown that is named like a count."""
     value = context.value(node)
     if isinstance(node, n.BinOp):
         return all(_is_whole(each, context) or _perhaps_whole(each, context) for each in node.children)
-    if value.unknown:
-        return not any(atom.type == "float" for atom in value.of(Scalar)) and bool(_COUNTS.search(node.label))
-    function = node.enclosing(n.FunctionDef, n.Lambda)
-    parameters = [parameter.name for parameter in function.parameters.items] if function else []  # type: ignore[attr-defined]
+    if value.unknown and _COUNTS.search(node.label):
+        return not any(atom.type == "float" for atom in value.of(Scalar))
+    function = node.enclosing(n.FunctionDef)
+    is_parameter = function is not None and any(each.name == node.text for each in function.parameters.items)
     accumulated = any(isinstance(origin, n.AugAssign) for origin in context.facts.origins(node))
-    return type(node) is n.Name and node.label in parameters and not accumulated and any(map(_integral, value.atoms))
+    return is_parameter and not accumulated and any(map(_integral, value.atoms))
 
 
 def _shows_python2(node: Node, context: Context) -> bool:

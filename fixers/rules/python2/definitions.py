@@ -30,10 +30,9 @@ def below_imports(template: str, at: Node, context: Context) -> list[Edit]:
     code = concatenate(["\n" * gap * bool(last), context.edit.code(follower, text), "\n"])
     code = replace(code, parts=tuple(p.replace("\n", newline) if isinstance(p, str) else p for p in code.parts))
     blank = len(re.findall(r"\r\n?|\n", re.compile(r"\s*").match(file.text, position)[0]))  # type: ignore[index]
-    edits = [context.edit.splice(module, position, position, code)]
-    if blank < gap:
-        edits.append(replace(context.edit.splice(module, position, position, newline * (gap - blank)), order=-1))
-    return edits
+    padding = context.edit.splice(module, position, position, newline)
+    lacking = [replace(padding, order=-line) for line in range(1, gap - blank + 1)]
+    return [context.edit.splice(module, position, position, code), *lacking]
 
 
 def _last_opening_import(module: Node) -> Node | None:

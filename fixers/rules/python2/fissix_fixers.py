@@ -25,7 +25,8 @@ def edit_by_fissix(name: str, node: Node, context: Context) -> Edit | None:
     """What `fissix.fixes.fix_NAME` does to the node. Tokens that it carries over can still take other edits."""
     fixer = _fixer(name)
     for tree in node.file.trees_at(node):
-        copy, results = tree.clone(), {}
+        copy = tree.clone()
+        results: dict[str, Any] = {}
         if fixer.pattern.match(copy, results):
             made = fixer.transform(copy, results)
             return None if made is None else context.edit.splice(node, node.start, node.end, _code(tree, made, node))

@@ -1,8 +1,11 @@
-"""The arrays that SciPy's old image functions returned."""
+"""What functions that NumPy and SciPy have removed used to return."""
 
-from fixers.analysis.library.registry import Result, function
+from fixers.analysis.library.registry import Result, function, returns
 from fixers.analysis.state import Invocation
-from fixers.analysis.values import BYTE, FLOAT, FOREIGN, Array
+from fixers.analysis.values import BYTE, FLOAT, FOREIGN, INT, REAL, Array
+
+function("numpy.int")(returns(INT))
+function("numpy.float")(returns(REAL))
 
 
 @function("scipy.misc.imread scipy.ndimage.imread")

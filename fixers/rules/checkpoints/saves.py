@@ -32,7 +32,7 @@ def all_saves(context: Context) -> list[Save]:
             if context.name(call.func) == "torch.save" and (payload := call.arg(0, "obj")):
                 value = context.value(payload)
                 where, place = f"{summary.path}:{call.line}", place_of(call.arg(1, "f"), context)
-                is_object = value.unknown or bool(value.of(v.Instance) or value.of(v.Object))
+                is_object = value.unknown or any(type(atom) in (v.Instance, v.Object) for atom in value.atoms)
                 found.append(Save(where, place, _keys(value, context), frozenset(_refused(value, context)), is_object))
     return found
 

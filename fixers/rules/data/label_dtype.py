@@ -23,8 +23,8 @@ class LabelDtype(Rule):
     changed_in = "torch 0.4, 1.1"
     calls = ("torch.utils.data.TensorDataset", "torch.utils.data.DataLoader")
     labels = ((n.FunctionDef, "__getitem__"),)
-    before = "pairs = torch.utils.data.TensorDataset(x, torch.IntTensor([1, 0]))"
-    after = "pairs = torch.utils.data.TensorDataset(x, torch.IntTensor([1, 0]).long())"
+    before = "pairs = torch.utils.data.TensorDataset(x, y.view(-1).byte())"
+    after = "pairs = torch.utils.data.TensorDataset(x, y.view(-1).byte().long())"
 
     def transform(self, node: n.Call | n.FunctionDef, context: Context) -> Outcome:
         if isinstance(node, n.FunctionDef):

@@ -17,6 +17,7 @@ class LuSolve(Rule):
     changed_in = "torch 1.2, 1.13"
     calls = tuple(f"torch.{name}" for name in _NAMES)
     methods = _NAMES
+    example_era = ((1, 4), (3, 7))
     before = "x = torch.lu_solve(b, *factors)"
     after = "x = torch.linalg.lu_solve(*factors, b)"
 

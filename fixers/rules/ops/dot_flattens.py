@@ -15,7 +15,7 @@ class DotFlattens(Rule):
     calls = ("torch.dot",)
     methods = ("dot",)
     before = "inner = torch.dot(torch.eye(2), other)"
-    after = "inner = torch.dot(torch.eye(2).flatten(), other.flatten()).item()"
+    after = "inner = torch.dot(torch.eye(2).flatten(), other.flatten())"
 
     def transform(self, call: Call, context: Context) -> Outcome:
         operation = context.tensor_call(call)

@@ -30,11 +30,11 @@ class ResizedOutput(Rule):
     labels = ((n.Argument, "out"),)
     before = """
         kept = torch.zeros(9)
-        torch.masked_select(scores, keep, out=kept)
+        torch.index_select(scores, 0, keep, out=kept)
     """
     after = """
         kept = torch.zeros(9)
-        torch.masked_select(scores, keep, out=kept.resize_(0))
+        torch.index_select(scores, 0, keep, out=kept.resize_(0))
     """
 
     def transform(self, argument: n.Argument, context: Context) -> Outcome:

@@ -1,4 +1,5 @@
 from fixers.context import Context, TensorCall
+from fixers.edits.model import Code
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
@@ -41,7 +42,8 @@ class ScalarFirst(Rule):
             else:
                 kept, scalars = scalars[:1], [*kept, *scalars[1:]]
         named = [context.edit.code(call, f"{keyword}=$it", it=it) for keyword, it in zip(keywords, scalars)]
-        arguments = [*kept, *call.args[-count:], *named, *(each for each in call.arguments if each.label)]
+        options = [each for each in call.arguments if each.label]
+        arguments: list[Node | Code] = [*kept, *call.args[-count:], *named, *options]
         edit = context.edit.replace(call, "$function($arguments)", function=call.func, arguments=arguments)
         return fixed(f"Pass {' and '.join(keywords[: len(scalars)])} by keyword.", edit)
 

@@ -19,7 +19,7 @@ class RetiredFeatures(Rule):
 
     name = "retired-features"
     changed_in = "torch 2.x"
-    calls = tuple(_DEPRECATED)
+    calls = (*_DEPRECATED, "torch.autograd.variable")
     methods = ("refine_names", "align_to", "align_as", "rename", "rename_")
     before = "traced = torch.jit.trace(model, example)"
     after = before
@@ -27,6 +27,8 @@ class RetiredFeatures(Rule):
     def transform(self, call: Call, context: Context) -> Outcome:
         if (name := context.name(call.func)) in _DEPRECATED:
             return note(f"{name} is deprecated. It is left as it is: {_DEPRECATED[name]}.")
+        if name == "torch.autograd.variable":
+            return todo("This factory now raises. Use torch.tensor.", context.edit.retarget(call.func, "torch.tensor"))
         operation = context.tensor_call(call)
         if operation and context.value(operation.subject).is_tensor and context.target >= (2, 14):
             return todo("Named tensors are gone. Drop the names, and order the dimensions with permute.")

@@ -14,7 +14,7 @@ class ThnnBackend(Rule):
     changed_in = "torch 0.4"
     labels = ((n.Attribute, "_backend"),)
     before = "out = embed._backend.Embedding.apply(words, weight, None, None, 2, False, False)"
-    after = "out = torch.nn.functional.embedding(words, weight, None, None, 2, False, False)"
+    after = "out = nn.functional.embedding(words, weight, None, None, 2, False, False)"
 
     def transform(self, node: n.Attribute, context: Context) -> Outcome:
         kernel, owner = node.parent, context.value(node.value)

@@ -1,5 +1,6 @@
 """`branch` and `fleet`."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -34,9 +35,7 @@ def branch(path: str, **given: Any) -> int:
 @options.rewriting
 @options.verifying
 @click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", help="The report's form.")
-@click.option(
-    "--html", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Also write it as a page."
-)
+@options.html
 def fleet(listing: Path, scheduler: str | None, format_: str, html: Path | None, **given: Any) -> int:
     """Run `branch` on many repositories, and report in one table.
 
@@ -46,8 +45,7 @@ def fleet(listing: Path, scheduler: str | None, format_: str, html: Path | None,
     from migrate.fleet import run_fleet, table
     from migrate.fleet.listing import read_orders
 
-    if html and not html.parent.is_dir():
-        raise click.BadParameter(f"there is no folder {html.parent}", param_hint="--html")
+    os.environ.setdefault("GIT_TERMINAL_PROMPT", "0")  # one question would hold up the fleet, and several garble
     orders = read_orders(listing, given)
     with table.showing_progress(len(orders)) as tell:
         rows = run_fleet(orders, given["jobs"], scheduler, tell)

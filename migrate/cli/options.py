@@ -88,14 +88,16 @@ def _in_a_folder(context: click.Context, option: click.Parameter, path: Path | N
     return path
 
 
+html = click.option(
+    "--html",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    metavar="FILE",
+    callback=_in_a_folder,
+    help="Also write the report as one self-contained page.",
+)
+
 reporting = _together(
-    click.option(
-        "--html",
-        type=click.Path(dir_okay=False, writable=True, path_type=Path),
-        metavar="FILE",
-        callback=_in_a_folder,
-        help="Also write the report as one self-contained page.",
-    ),
+    html,
     click.option(
         "--format",
         "format_",

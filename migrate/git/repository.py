@@ -37,7 +37,7 @@ def run_git(folder: Path, *arguments: str, feed: bytes = b"", environment: Mappi
         given.write(feed)
         given.seek(0)
         try:
-            status, output, complaint = git.Git(folder).execute(  # type: ignore[call-overload]
+            status, output, complaint = git.Git(folder).execute(
                 [git.Git.GIT_PYTHON_GIT_EXECUTABLE or "git", *arguments],
                 istream=given,
                 env={**_ENVIRONMENT, **(environment or {})},

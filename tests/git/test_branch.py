@@ -126,8 +126,8 @@ def test_a_persons_work_is_never_overwritten(repo, command, files):
 def test_the_same_result_under_a_persons_commit_is_no_error(repo):
     branch(repo)
     theirs = on_the_branch(repo, "commit", "-qm", "mine", files={"notes.txt": "mine"})
-    assert branch(repo).json["branch"] | {"state": "unchanged", "commit": theirs} == branch(repo).json["branch"]
-    assert tip(repo) == theirs
+    report = branch(repo).json["branch"]
+    assert (report["state"], report["commit"], tip(repo)) == ("unchanged", theirs, theirs)
 
 
 def test_a_plain_rebase_leaves_the_commits_ours(repo):

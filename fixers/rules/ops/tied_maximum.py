@@ -37,11 +37,13 @@ class TiedMaximum(Rule):
         operation = context.tensor_call(call)
         if not operation or not _is_mask(operation.subject, context) or not _wants_index(operation, context):
             return None
-        if context.dating.era.torch < (0, 4) or not context.before((1, 7)):
+        if context.dating.newest < (0, 4) or not context.before((1, 7)):
             return None
         message = "Of equal values, the last index used to win; now the first does."
         edits = _mirrored(operation, context) if is_repeatable(call, context) else None
-        return fixed(message, edits) if edits else todo(f"{message} Flip the dimension to keep that.")
+        if edits and context.dating.era.torch >= (0, 4):  # torch 0.3 gave the first index too
+            return fixed(message, edits)
+        return todo(f"{message} Flip the dimension to keep that.", edits or ())
 
 
 def _is_mask(node: Node, context: Context) -> bool:

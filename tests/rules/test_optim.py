@@ -1,4 +1,4 @@
-"""A scheduler's step moves only where no other file can notice."""
+"""Edits of schedulers and optimizers that depend on other files."""
 
 from tests.support.rewriting import rewrite
 
@@ -29,3 +29,13 @@ def test_step_moves_to_the_end_of_a_helper():
 def test_first_step_is_skipped_where_the_caller_reads_the_rate():
     after = engine_after(MAIN + "    print(optimizer.param_groups[0]['lr'])\n")
     assert after.endswith("    if epoch > 1:\n        scheduler.step()\n    optimizer.step()\n")
+
+
+def test_own_zero_grad_takes_the_flag_that_an_unknown_optimizer_is_given():
+    files = {
+        "wrapper.py": "class Wrapper:\n    def zero_grad(self):\n        pass\n",
+        "main.py": "def clear(make, p):\n    make([p]).zero_grad()\n    return p.grad\n",
+    }
+    texts = rewrite(files, "1.4").texts
+    assert "zero_grad(set_to_none=False)" in texts["main.py"]
+    assert "def zero_grad(self, set_to_none=False):" in texts["wrapper.py"]

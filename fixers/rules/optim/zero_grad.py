@@ -1,6 +1,7 @@
 from fixers.analysis.summary import is_stored
 from fixers.analysis.values import Container, Object
 from fixers.context import Context
+from fixers.edits.model import Edit
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
 from fixers.rules.nn.construction import mentioning
@@ -33,17 +34,29 @@ class ZeroGrad(Rule):
         owner = call.receiver
         if owner is None or call.arguments or context.dating.era.torch >= (2, 0):
             return None
-        if context.facts.defines(owner, "zero_grad"):
+        value, maybe_own = context.value(owner), context.facts.defines(owner, "zero_grad")
+        if not value.unknown and (maybe_own or not context.facts.is_a(owner, "torch.", "torchvision.")):
             return None
-        if not context.value(owner).unknown and not context.facts.is_a(owner, "torch.", "torchvision."):
-            return None
-        reason = _reason(call, context)
+        reason = _reason(call, context, only_direct=maybe_own)
         if not reason or not context.before((2, 0)):
             return None
-        return fixed(reason, context.edit.add_argument(call, "set_to_none=False"))
+        edit = context.edit.add_argument(call, "set_to_none=False")
+        return fixed(reason, edit, _accepting_the_flag(context) if maybe_own else [])
 
 
-def _reason(call: n.Call, context: Context) -> str | None:
+def _accepting_the_flag(context: Context) -> list[Edit]:
+    """An optimizer of unknown class may be one of the project's own, whose method must then take the argument."""
+    edits = []
+    for name in mentioning("zero_grad", context):
+        method = name.parent
+        if isinstance(method, n.FunctionDef) and name is method.name and method.parameters.items:
+            last = method.parameters.items[-1]
+            if last.label != "**" and "set_to_none" not in method.parameters.text:
+                edits.append(context.edit.splice(method.parameters, last.end, last.end, ", set_to_none=False"))
+    return edits
+
+
+def _reason(call: n.Call, context: Context, only_direct: bool) -> str | None:
     def depends(node: Node) -> bool:
         return is_gradient(node, context) or _moves_on_zeros(node, context)
 
@@ -52,6 +65,8 @@ def _reason(call: n.Call, context: Context) -> str | None:
 
     if found := next_after(call, depends, refills, context):
         return f"Line {found.line} of {found.file.path} can see the zeros, which are now None."
+    if only_direct:
+        return None
     if context.once("shared gradients", lambda: _shared_gradient(context)):
         return "The project shares gradient tensors, so they must outlive this call."
     noticed = next_after(call, depends, lambda node: False, context)

@@ -31,6 +31,8 @@ class Options:
     steps: int | None = None
     timeout: float | None = None
     speed: bool = True
+    trace_lines: bool = True
+    """Whether a change in speed is followed to the lines behind it."""
     memory: int | None = None
     """Bytes that one side may use; by default two fifths of the machine's."""
     device: str = "auto"

@@ -54,7 +54,7 @@ class HandwrittenAttention(SpeedRule):
         mask, scale = _mask(found, context), _scale(found, context)
         if mask is None or scale is None:
             return None
-        parts = [found.query or node, found.key or node, factors[1], *mask, *scale]
+        parts: list[Node | Code] = [found.query or node, found.key or node, factors[1], *mask, *scale]
         edits = [
             context.edit.replace(node, f"{_FUSED}($parts)", parts=parts),
             *map(context.edit.delete, found.absorbed),

@@ -33,7 +33,7 @@ class UnpinnedLoader(SpeedRule):
         dataset = call.arg(0, "dataset")
         if not dataset or call.starred or call.argument(_PIN_MEMORY, "pin_memory") or call.argument(6, "collate_fn"):
             return None
-        if not uses_cuda(context) or project_mentions(context, *_DEFAULT_DEVICE):
+        if not uses_cuda(call, context) or project_mentions(context, *_DEFAULT_DEVICE):
             return None
         sample = context.facts.items(context.facts.held(context.value(dataset), "<sample>"))
         if not sample or not all(

@@ -1,6 +1,8 @@
+from collections.abc import Iterator
+
 from fixers.context import Context
-from fixers.findings import note
-from fixers.rule import Outcome, Rule
+from fixers.findings import Proposal, note
+from fixers.rule import Rule
 from fixers.rules.timing.steps import ADVICE, is_forward
 from fixers.syntax import nodes as n
 
@@ -17,7 +19,7 @@ class DoubleSoftmax(Rule):
     kinds = (n.Call,)
     before = after = "loss = F.cross_entropy(F.softmax(scores, dim=1), labels)"
 
-    def transform(self, call: n.Call, context: Context) -> Outcome:
+    def transform(self, call: n.Call, context: Context) -> Iterator[Proposal]:
         scores = call.arg(0, "input") if len(call.arguments) > 1 else None
         if scores and _applies(call, "cross_entropy", "CrossEntropyLoss", context):
             for origin in context.facts.origins(scores):

@@ -20,14 +20,18 @@ class Stretch(NamedTuple):
     """Those between the two readings of the clock."""
     end: Node
     """The subtraction."""
+    leading: Sequence[Node]
+    """What the statement of the second reading computes before it."""
 
     @property
     def nodes(self) -> list[Node]:
-        return [node for statement in self.statements for node in (statement, *own_nodes(statement))]
+        return [node for statement in self.statements for node in (statement, *own_nodes(statement))] + [*self.leading]
 
 
-def uses_cuda(context: Context) -> bool:
-    return context.once("cuda", lambda: any("cuda" in summary.text for summary in context.facts.project.summaries))
+def uses_cuda(node: Node, context: Context) -> bool:
+    """Whether its file does, or moves tensors in a project that does."""
+    text, summaries = node.file.text, context.facts.project.summaries
+    return "cuda" in text or ".to(" in text and context.once("cuda", lambda: any("cuda" in s.text for s in summaries))
 
 
 def is_forward(node: Node, context: Context) -> bool:
@@ -83,7 +87,7 @@ def stretches(scope: Node, context: Context) -> Iterator[Stretch]:
                 block = start.parent.children
                 last = next((i for i, statement in enumerate(block) if statement.contains(end)), 0)
                 if between := block[block.index(start) + 1 : last]:
-                    yield Stretch(between, node)
+                    yield Stretch(between, node, [each for each in own_nodes(block[last]) if each.end <= end.start])
 
 
 def _is_clock(node: Node, context: Context) -> bool:

@@ -27,12 +27,12 @@ class SyncEveryStep(Rule):
     """
 
     def transform(self, loop: n.For | n.While, context: Context) -> Outcome:
-        if not uses_cuda(context) or "backward" not in loop.text:
+        if not uses_cuda(loop, context) or "backward" not in loop.text:
             return None
         nodes = [node for node in own_nodes(loop.body) if loop_around(node) is loop]
         if not any(map(is_backward, nodes)):
             return None
         always = (node for node in nodes if node.enclosing(n.Branch, n.IfExp, n.For, n.While) is loop)
         if first := next((node for node in always if fetches(node, context)), None):
-            return note("On a GPU this waits for the device on every step. Fetch values only when you log.", at=first)
+            return note("On a GPU this waits for the device on every step. Fetch values only now and then.", at=first)
         return None

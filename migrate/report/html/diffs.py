@@ -70,7 +70,7 @@ def _marked(old: str, new: str) -> tuple[list[Content], list[Content]]:
 
 def _reason(item: Item, states: Mapping[int, str]) -> Markup:
     rule = catalogue().get(item.rule)
-    state = badge(states[item.group]) if item.group in states else None
+    state = badge(states[item.group]) if item.group is not None and item.group in states else None
     where = f"cell {item.cell}, line {item.line}" if item.cell else f"line {item.line}"
     headline = [tag("span.where", where), tag("span.rule", item.rule), " ", prose(item.message), " ", state]
     why = rule and tag("p", prose(f"Changed in {rule.changed_in}. {rule.why}"))

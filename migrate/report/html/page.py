@@ -9,7 +9,7 @@ from migrate.report import wording
 from migrate.report.html import charts, diffs
 from migrate.report.html.markup import Content, Markup, badge, facts, joined, prose, table, tag
 from migrate.result import Item, Result
-from migrate.verify.result import Verification
+from migrate.verify.result import ModuleResult, TestResult, Verification
 from migrate.verify.speed.result import Pair, Speed
 
 HEAD = Markup(
@@ -29,12 +29,14 @@ def render(result: Result) -> str:
         _section("To do", _findings(result, result.having("todo"))),
         tag(
             "div.columns",
-            _section("Verification", found and _verification(result, found)),
-            _section("Speed", speed and _speed(result, speed)),
+            _section("Verification", _verification(result, found) if found else None),
+            _section("Speed", _speed(result, speed) if speed else None),
         ),
         _section("Changes", diffs.changes(result)),
         _section("Notes", _findings(result, result.having("note"))),
-        _section("Tests and modules", found and _parts(found)),
+        _section(
+            "Tests and modules", [_parts("Test", found.tests), _parts("Module", found.modules)] if found else None
+        ),
         _section("Scope", facts(_scope(result))),
         tag("footer", f"torch-migrate {__version__}"),
     ]
@@ -101,11 +103,10 @@ def _speed(result: Result, speed: Speed) -> Iterator[Content]:
     yield tag("p.aside", " ".join([speed.measured, *speed.caveats]))
 
 
-def _parts(found: Verification) -> Iterator[Markup]:
-    for kind, parts in (("Test", found.tests), ("Module", found.modules)):
-        if parts:
-            ordered = sorted(parts, key=lambda part: part.status == "equivalent")
-            yield table([kind, "Result", ""], ([tag("code", p.name), badge(p.status), p.detail] for p in ordered))
+def _parts(kind: str, parts: Sequence[TestResult | ModuleResult]) -> Markup | None:
+    ordered = sorted(parts, key=lambda part: part.status == "equivalent")
+    rows = ([tag("code", part.name), badge(part.status), part.detail] for part in ordered)
+    return table([kind, "Result", ""], rows) if parts else None
 
 
 def _scope(result: Result) -> Iterator[tuple[str, Content]]:

@@ -2,7 +2,7 @@
 
 import ast
 import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import cache
@@ -42,20 +42,23 @@ def moved_lines(trees: Sequence[Tree], runs: Sequence[Sequence[Lap]], faster: bo
     """`trees` and `runs` are the original's and the port's."""
     file = cache(lambda path: _File(*(read_source(tree, path) for tree in trees)))
     costs: dict[Key, list[float]] = defaultdict(lambda: [0.0, 0.0])
-    phases: dict[Key, Counter[str]] = defaultdict(Counter)
+    phases: dict[Key, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for side, laps in enumerate(runs):
         for (path, line, inside, phase), cost in (entry for lap in laps for entry in lap.lines.items()):
             if phase != "startup":
                 key = (path, *file(path).place(line, bool(side)), inside)
                 costs[key][side] += cost
-                phases[key].update({phase: cost})  # type: ignore[dict-item]
+                phases[key][phase] += cost
     gains = {key: (before - after) * (1 if faster else -1) for key, (before, after) in costs.items()}
     least = NOTICEABLE * max(map(sum, zip(*costs.values())), default=0.0)
     moved = sorted((key for key in gains if gains[key] > least), key=lambda key: -gains[key])[:SHOWN]
     return tuple(
-        MovedLine(*key[:3], file(key[0]).code(*key[1:3]), key[3], phases[key].most_common(1)[0][0], *costs[key])
-        for key in moved
+        MovedLine(*key[:3], file(key[0]).code(*key[1:3]), key[3], _largest(phases[key]), *costs[key]) for key in moved
     )
+
+
+def _largest(seconds: dict[str, float]) -> str:
+    return max(seconds, key=seconds.__getitem__)
 
 
 def line_map(before: Sequence[str], after: Sequence[str]) -> dict[int, int]:

@@ -29,7 +29,7 @@ def measure_speed(workspace: Workspace, original: Side, port: Side, edited: bool
         raise NotTimed("a simulated device says nothing about the speed of a real one")
     sides = choose_sides(workspace, original, port, edited)
     speed = _in_rounds(workspace, sides)
-    if speed.overall.verdict == "same":
+    if speed.overall.verdict == "same" or not workspace.request.options.trace_lines:
         return speed
     workspace.progress("Finding the lines whose cost moved")
     try:

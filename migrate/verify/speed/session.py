@@ -96,7 +96,7 @@ def summarise(rounds: Sequence[Round], sides: Sides) -> Speed:
 
 def _caveats(speed: Speed, original: Timing, port: Timing, warm: int) -> Iterator[str]:
     if original.cut or port.cut:
-        yield f"Only the first {sum(speed.seconds) / 2:.0f} s of the work were timed."
+        yield "Only the first seconds of the work were timed."
     if warm == len(port.laps) or warm == 1:
         yield "No step could be set aside as a warm-up."
     if max(speed.seconds) < BRIEF_SECONDS:

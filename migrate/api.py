@@ -115,7 +115,7 @@ def _given(options: Mapping[str, Any], more: set[str] | None = None) -> dict[str
     files = [files] if isinstance(files, str | os.PathLike) else files
     for name, kind in (("work_dir", Path), ("python", os.fspath), ("legacy_python", os.fspath)):
         if given.get(name):
-            given[name] = kind(given[name])  # type: ignore[operator]
+            given[name] = kind(given[name])
     return given | {"rule_files": tuple(read_rule_file(Path(each)) for each in files)}
 
 

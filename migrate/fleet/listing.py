@@ -80,15 +80,16 @@ def _tables(path: Path, text: str) -> tuple[dict[str, Any], list[dict[str, Any]]
 
 def _options(path: Path, where: str, table: Mapping[str, Any]) -> dict[str, Any]:
     options: dict[str, Any] = {}
-    for key, value in ((key.replace("_", "-"), value) for key, value in table.items()):
+    for spelling, value in table.items():
+        key = spelling.replace("_", "-")
         if key not in _TYPES:
             raise UsageError(f"{where}: unknown option {key!r}; the options are {', '.join(_TYPES)}")
         if not _fits(value, _TYPES[key]) or value not in _CHOICES.get(key, [value]):
             expected = " or ".join(_CHOICES.get(key, ())) or _EXPECTED.get(_TYPES[key], "a number above 0")
             raise UsageError(f"{where}: {key} must be {expected}")
-        if key == "rules":
-            value = [read_rule_file(path.parent / each) for each in value]
         options[_NAMES.get(key, key.replace("-", "_"))] = tuple(value) if isinstance(value, list) else value
+    if "rule_files" in options:
+        options["rule_files"] = tuple(read_rule_file(path.parent / each) for each in options["rule_files"])
     try:
         with_options(Settings(), options)
     except UsageError as error:

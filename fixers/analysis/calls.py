@@ -6,7 +6,7 @@ from fixers.analysis import objects, outside
 from fixers.analysis.hints import dtype_class
 from fixers.analysis.library.containers import new_dict
 from fixers.analysis.names import outer_scopes
-from fixers.analysis.state import Activation, Frame, Invocation
+from fixers.analysis.state import MAX_RUNS, Activation, Frame, Invocation
 from fixers.analysis.values import (
     BOTTOM,
     FOREIGN,
@@ -34,8 +34,12 @@ from fixers.analysis.values import (
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-MAX_CONTEXTS = 8
-"""Further calls of one function share an activation, whose arguments are all of theirs together."""
+MAX_CONTEXTS, CONTEXT_BUDGET = 8, 6000
+"""A function gets up to this many activations, and fewer if it is long: their characters add up to the budget.
+
+Further calls share one, whose arguments are all of theirs together.
+"""
+MAX_WIDENINGS = 4
 MAX_NAMESAKES = 3
 
 
@@ -151,7 +155,7 @@ def _call_function(function: Function, invocation: Invocation) -> Value:
         machine.callers[function.site].add(site)
     activations = machine.activations[function.site]
     key: Any = (function.scope, *(value.atoms for value in arguments))
-    if key not in activations and len(activations) >= MAX_CONTEXTS:
+    if key not in activations and len(activations) >= min(MAX_CONTEXTS, CONTEXT_BUDGET // (node.end - node.start) + 1):
         key = "shared"
     activation = activations.get(key)
     if activation is None:
@@ -179,10 +183,16 @@ def _new_activation(
 
 
 def _widen(machine: Any, activation: Activation, arguments: tuple[Value, ...]) -> None:
+    """Arguments that keep growing end as unknown, which bounds the work."""
     widened = tuple(join(old, Value(new.atoms)) for old, new in zip(activation.arguments, arguments))
-    if widened != activation.arguments:
-        activation.arguments, activation.runs = widened, min(activation.runs, 1)
-        machine.heap.stale[activation] = None
+    if widened == activation.arguments or activation.widenings > MAX_WIDENINGS:
+        return
+    if activation.widenings == MAX_WIDENINGS:
+        widened = tuple(new if new == old else join(new, UNKNOWN) for old, new in zip(activation.arguments, widened))
+    if activation not in machine.heap.stale or activation.widenings == MAX_WIDENINGS:
+        activation.widenings += 1
+    activation.arguments, activation.runs = widened, min(activation.runs, MAX_RUNS - 1)
+    machine.heap.stale[activation] = None
 
 
 def _bind(function: Function, parameters: n.Parameters, invocation: Invocation) -> tuple[Value, ...]:

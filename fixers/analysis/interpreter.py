@@ -10,7 +10,7 @@ from fixers.analysis.expressions import evaluate
 from fixers.analysis.hints import Hints
 from fixers.analysis.modules import Modules
 from fixers.analysis.scopes import Bindings, bindings
-from fixers.analysis.state import Activation, Frame, Heap, Invocation, Scope
+from fixers.analysis.state import MAX_RUNS, Activation, Frame, Heap, Invocation, Scope
 from fixers.analysis.statements import assign, execute
 from fixers.analysis.summary import Project
 from fixers.analysis.values import NONE, UNKNOWN, Class, Function, Instance, Value, join, stream
@@ -18,9 +18,6 @@ from fixers.era import Era, Version
 from fixers.observation import Observations
 from fixers.syntax import nodes as n
 from fixers.syntax.base import SITE_BITS, Node
-
-MAX_RUNS = 5
-"""How often one activation runs before what it has found is taken as all."""
 
 
 class Interpreter:
@@ -114,14 +111,13 @@ class Interpreter:
         site = activation.scope.site
         frame = Frame(self, activation.scope, activation, self.era_at(site))
         outer, self.heap.reader = self.heap.reader, activation
-        activation.running = True
         try:
             result = self._run_body(frame, self.project.node(site))
         except Exception as error:  # one odd function must not cost the whole project its migration
             self.failures[site] = f"{type(error).__name__}: {error}"
             result = UNKNOWN
         finally:
-            activation.running, self.heap.reader = False, outer
+            self.heap.reader = outer
         frame.publish()
         grown = join(activation.result, result)
         if grown != activation.result:

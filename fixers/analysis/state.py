@@ -14,6 +14,9 @@ from fixers.syntax.base import Node
 
 Env = dict[str, Value]
 
+MAX_RUNS = 5
+"""How often one activation runs before what it has found is taken as all."""
+
 
 @dataclass(eq=False, slots=True, repr=False)
 class Scope:
@@ -43,7 +46,7 @@ class Activation:
     """For each argument, the source that stands for it inside. So one activation serves callers that pass like values."""
     callers: dict["Activation", None] = field(default_factory=dict)
     runs: int = 0
-    running: bool = False
+    widenings: int = 0
 
 
 class Heap:

@@ -144,6 +144,8 @@ function("loadtxt genfromtxt", "numpy")(lambda call: Array(_dtype(call, 1, FLOAT
 
 @function("linspace logspace", "numpy")
 def _spaced(call: Invocation) -> Result:
+    if any(bound.tensors for bound in call.args):
+        return UNKNOWN
     of_arrays = any(is_sequence(bound) or bound.shape for bound in call.args)
     return Array(FLOAT, None if of_arrays else (size_of(call.arg(2, "num")),))
 

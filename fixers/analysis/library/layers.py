@@ -157,7 +157,7 @@ _SAME_FUNCTIONS = (
 @layer("Softmax LogSoftmax Softmin", "softmax log_softmax softmin", "dim")
 @layer("BatchNorm# InstanceNorm# LayerNorm GroupNorm LocalResponseNorm SyncBatchNorm", "", "num_features", learns=True)
 def _elementwise(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
-    return computed(tensor, dtype=tensor.dtype or FLOAT)
+    return computed(tensor, dtype=FLOAT if tensor.dtype in (None, FLOAT) else None)
 
 
 KEEPS_SHAPE.update(name for name, model in _MODELS.items() if model is _elementwise)

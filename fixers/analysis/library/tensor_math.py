@@ -47,12 +47,13 @@ OPERATOR_OF |= {
 
 tensor_op(
     "abs neg clone sign round floor ceil trunc triu tril flip roll relu scatter scatter_add index_fill index_copy "
-    "index_add nan_to_num square bernoulli"
+    "index_add nan_to_num bernoulli"
 )(lambda tensor, call: computed(tensor))
 tensor_op(
     "exp expm1 log log1p log2 log10 sqrt rsqrt sigmoid tanh sin cos tan asin acos atan sinh cosh erf reciprocal "
     "softmax log_softmax inverse lgamma digamma frac renorm"
 )(lambda tensor, call: computed(tensor, dtype=FLOAT))
+tensor_op("square")(lambda tensor, call: computed(tensor, dtype=LONG if tensor.dtype == BOOL else tensor.dtype))
 tensor_op("isnan isinf isfinite logical_not")(lambda tensor, call: computed(tensor, dtype=BOOL))
 tensor_op("float double half long int short char byte bool")(
     lambda tensor, call: computed(tensor, dtype=dtype_class(call.name))

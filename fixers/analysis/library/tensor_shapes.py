@@ -111,7 +111,7 @@ def is_column(shape: Shape | None) -> bool:
 def _squeeze(tensor: Tensor, call: Invocation) -> Result:
     if call.frame.split and call.name == "squeeze" and not call.values and is_column(tensor.shape):
         return shaped(call.frame, tensor, (None,))  # the port keeps a batch of one a vector
-    shapes = squeezed_shapes(tensor.shape, call.arg(0, "dim"))
+    shapes = squeezed_shapes(tensor.shape if len(call.args) < 2 else None, call.arg(0, "dim"))
     return join_all(as_value(shaped(call.frame, tensor, shape, layout=tensor.layout)) for shape in shapes)
 
 

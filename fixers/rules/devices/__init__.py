@@ -1,0 +1,1 @@
+"""Device-agnostic code: one `device` in place of `.cuda()`, CUDA tensor types and their guards."""

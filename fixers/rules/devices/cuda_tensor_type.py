@@ -1,0 +1,107 @@
+import re
+
+from fixers.analysis.summary import is_stored
+from fixers.analysis.values import Container
+from fixers.context import Context
+from fixers.edits.model import Edit
+from fixers.findings import fixed, note
+from fixers.rule import Outcome, Rule
+from fixers.rules.devices.choice import Device, any_gpu, device_for
+from fixers.rules.devices.guards import AVAILABLE, changes_defaults, is_gpu_only, is_legacy, may_ask_early
+from fixers.rules.devices.new_tensor import are_sizes, filled
+from fixers.rules.devices.places import is_changed, is_made_here
+from fixers.rules.usage import call_taking
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+# ByteTensor is missing because it usually stands for a mask, and `byte-mask` decides its dtype.
+_DTYPES = {"Float": "float", "Double": "double", "Half": "half", "Long": "long", "Int": "int", "Short": "short"}
+
+
+class CudaTensorType(Rule):
+    """Replace `torch.cuda.FloatTensor` and its aliases by `dtype=` and `device=`.
+
+    These constructors are deprecated, and need a GPU. An alias such as `Tensor = torch.cuda.FloatTensor if cuda else
+    torch.FloatTensor` goes once each of its uses is understood. Until then it stays, and works as before.
+    """
+
+    name = "cuda-tensor-type"
+    changed_in = "torch 0.4"
+    references = tuple(f"torch.cuda.{kind}Tensor" for kind in _DTYPES)
+    run_order = 7
+    before = "ids = torch.cuda.LongTensor([4, 0, 2])"
+    after = (
+        "device = torch.device('cuda' if torch.cuda.is_available() else 'cpu')\n"
+        "ids = torch.tensor([4, 0, 2], dtype=torch.long, device=device)"
+    )
+
+    def transform(self, node: Node, context: Context) -> Outcome:
+        if not isinstance(node, n.Attribute) or context.name(node.value) != "torch.cuda":
+            return None
+        if not is_legacy(context) or changes_defaults(context):
+            return None
+        dtype, parent = _DTYPES[node.label.removesuffix("Tensor")], node.parent
+        if isinstance(parent, n.IfExp) and node is parent.body and isinstance(parent.parent, n.Assign):
+            twins = {f"torch.{node.label}", "torch.Tensor" if dtype == "float" else ""}
+            device = device_for(parent.test, parent, context) if context.name(parent.orelse) in twins else None
+            return device and _dissolve(parent.parent, dtype, device, context, cpu_ran=True)
+        if not is_gpu_only(node, context):
+            return None
+        device = any_gpu(node, context)
+        if isinstance(parent, n.Assign):
+            return _dissolve(parent, dtype, device, context, cpu_ran=False) or _either(node, context)
+        if edits := _converted(node, dtype, device.code, context, cpu_ran=False):
+            return fixed("Name the dtype and the device.", edits, device.edits)
+        if isinstance(parent, n.Call):
+            return note("This needs a GPU. Use `torch.tensor` for data or `torch.empty` for sizes, with `device=`.")
+        return None
+
+
+def _either(node: n.Attribute, context: Context) -> Outcome:
+    if not may_ask_early(node.file.path, node.start, context):
+        return None
+    return fixed("Use the GPU if there is one.", context.edit.wrap(node, f"$it if {AVAILABLE} else torch.{node.label}"))
+
+
+def _dissolve(alias: n.Assign, dtype: str, device: Device, context: Context, cpu_ran: bool) -> Outcome:
+    """Convert every use of an alias and remove it, or do nothing."""
+    target, file, spelling = alias.targets[0], alias.file, context.edit.spelling(alias)
+    if len(alias.targets) > 1 or not isinstance(target, n.Name) or (file.number, target.label) in context.facts.exports:
+        return None
+    if spelling.visible(target.label, target) != [target] or not re.fullmatch(r"\w+", device.code):
+        return None
+    names = (node for node in file.nodes if type(node) is n.Name and node.label == target.label and node is not target)
+    uses = [name for name in names if is_stored(name) or spelling.visible(target.label, name) == [target]]
+    shadowed = any(spelling.visible(device.code, use) != spelling.visible(device.code, alias) for use in uses)
+    edits = [_converted(use, dtype, device.code, context, cpu_ran) for use in uses]
+    if not uses or shadowed or not all(edits) or isinstance(alias.parent and alias.parent.parent, n.ClassDef):
+        return None
+    return fixed("Name the dtype and the device at each use.", context.edit.delete(alias), *edits, device.edits)
+
+
+def _converted(use: Node, dtype: str, device: str, context: Context, cpu_ran: bool) -> list[Edit]:
+    """With `cpu_ran`, the code had a CPU path already, on which nothing was copied either."""
+    edit, call = context.edit, use.parent
+    if (cast := call_taking(use)) and cast.method == "type" and len(cast.arguments) == 1 and cast.args:
+        subject = cast.func.children[0]
+        shares = not cpu_ran and is_changed(cast, context) and not is_made_here(subject, context)
+        if shares or not context.tensor_call(cast) or context.facts.defines(subject, "to"):
+            return []
+        if not context.value(subject).is_tensor and not isinstance(subject, n.Call):
+            return []  # a module's `type` casts its integer buffers too, and its `to` does not
+        place = [edit.splice(cast, use.start, use.start, part) for part in (edit.code(use, device), ", ")]
+        return [edit.rename(cast.func, "to"), *place, edit.replace(use, f"torch.{dtype}")]
+    if not isinstance(call, n.Call) or not call.args or len(call.args) < len(call.arguments):
+        return []
+    options, data = [f"dtype=torch.{dtype}", f"device={device}"], context.value(call.args[0])
+    if are_sizes(call, context):
+        whole, fill = filled(call)
+        options = options[dtype == "float" :]
+        return [edit.replace(whole, f"torch.{fill}($sizes, $options)", sizes=call.args, options=options)]
+    if data.is_array:
+        factory = "torch.as_tensor" if cpu_ran else "torch.tensor"
+    elif data.every(lambda atom: type(atom) is Container and atom.kind == "list"):
+        factory = "torch.tensor"
+    else:
+        return []
+    return [edit.replace(use, factory), *(edit.add_argument(call, option) for option in options)]

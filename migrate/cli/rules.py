@@ -1,6 +1,7 @@
 """`rules` and `explain`."""
 
 import json
+import sys
 
 import click
 
@@ -26,7 +27,12 @@ def rules(format_: str) -> int:
 @click.command()
 @click.argument("rule", shell_complete=rule_names)
 def explain(rule: str) -> int:
-    """Say what a rule changes, since which release, and why."""
+    """Say what a rule changes, since which release, and why.
+
+    With `-` for RULE, read a traceback or a warning from standard input, and name its cause.
+    """
+    if rule == "-":
+        return _explain_pasted()
     from difflib import get_close_matches
 
     from fixers.rule import catalogue
@@ -37,4 +43,23 @@ def explain(rule: str) -> int:
         hint = f"did you mean {' or '.join(close)}?" if close else "`torch-migrate rules` lists them"
         raise UsageError(f"no rule is called {rule!r}; {hint}")
     click.echo(pages.explanation(catalogue()[rule]), nl=False)
+    return 0
+
+
+def _explain_pasted() -> int:
+    from migrate.explain import recognise, render
+
+    if sys.stdin.isatty():
+        click.echo("Paste the traceback or warning, then press Ctrl-D.", err=True)
+    data = sys.stdin.buffer.read()
+    try:
+        pasted = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
+    except UnicodeDecodeError:
+        pasted = data.decode("cp1252", "replace")
+    if not pasted.strip():
+        raise UsageError("standard input is empty; pipe or paste a traceback or a warning")
+    if not (found := recognise(pasted)):
+        click.echo("No known cause matches this text. `torch-migrate check` lists what is out of date in the code.")
+        return 1
+    click.echo(render(found), nl=False)
     return 0

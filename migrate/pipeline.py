@@ -7,10 +7,14 @@ from pathlib import Path
 
 from fixers.engine import Job, migrate
 from fixers.era import CURRENT_PYTHON, Era
+from fixers.plan import Plan
 from fixers.rule import Rule, catalogue, choose
 from migrate.custom_rules import custom_rules
 from migrate.eras import settle_eras
 from migrate.errors import UsageError
+from migrate.likely_edits import candidates, try_likely_edits
+from migrate.pins import RULE as PIN_RULE
+from migrate.pins import pin_files, raise_pins
 from migrate.port import Port
 from migrate.record import NAME as RECORD
 from migrate.record import OpenTodo, extended_record, read_records
@@ -18,7 +22,8 @@ from migrate.result import Result
 from migrate.settings import Settings
 from migrate.sources.workspace import Workspace, open_workspace
 from migrate.verify import verify
-from migrate.verify.request import Overlay, Progress, Request, Tree
+from migrate.verify.request import Options, Overlay, Progress, Request, Tree
+from migrate.verify.result import Verification
 
 
 def chosen_rules(settings: Settings) -> list[Rule]:
@@ -32,20 +37,29 @@ class Run:
     """One migration of one project. Nothing here writes to the project."""
 
     def __init__(
-        self, workspace: Workspace, settings: Settings, progress: Progress, overlay: Overlay | None = None
+        self,
+        workspace: Workspace,
+        settings: Settings,
+        progress: Progress,
+        overlay: Overlay | None = None,
+        pinning: Sequence[str] = (),
     ) -> None:
         self.workspace, self.settings, self.progress = workspace, settings, progress
         self.original = Tree(workspace.root, overlay or {})
         self.rules = chosen_rules(settings)
         self.records = read_records(workspace.root, workspace.sources, self.original.overlay)
         self.eras = settle_eras(workspace, settings, self.records)
+        pinning = pinning if any(rule.name == PIN_RULE for rule in self.rules) else ()
+        self.pins = raise_pins(workspace.root, pinning, self.original.overlay, settings.to)
+        self._verified: dict[Plan, Verification] = {}
 
     @classmethod
     def open(
         cls, root: Path, paths: Sequence[Path], settings: Settings, progress: Progress, overlay: Overlay | None = None
     ) -> "Run":
         progress("reading the sources")
-        return cls(open_workspace(root, paths, settings.exclude, settings.jobs, overlay), settings, progress, overlay)
+        workspace = open_workspace(root, paths, settings.exclude, settings.jobs, overlay)
+        return cls(workspace, settings, progress, overlay, pin_files(root, paths, settings.exclude))
 
     @property
     def era(self) -> Era:
@@ -75,11 +89,27 @@ class Run:
             if seen := watch(self.original, self.era, settings.verify, sites, self.progress):
                 self.progress("rewriting with what was seen")
                 plan = migrate(replace(job, seen=seen))
+        if settings.verify.run is not None:
+            plan = self._with_likely_edits(plan)
         if settings.verify.run is not None and any(rule.family == "speed" for rule in self.rules):
             from migrate.speed_edits import vet_speed_edits
 
             plan = vet_speed_edits(Port(plan, workspace, self.records), self.original, settings, self.progress)
-        return Port(plan, workspace, self.records)
+        return Port(plan, workspace, self.records, self.pins)
+
+    def _with_likely_edits(self, plan: Plan) -> Plan:
+        if not candidates(plan):
+            return plan
+        port, options = Port(plan, self.workspace, self.records, self.pins), self.settings.verify
+        found = self._verified[plan] = self._verify(port, options)
+        untimed, era_is_sure = replace(options, speed=False), options.legacy_python is not None
+        cured = try_likely_edits(port, found, lambda trial: self._verify(trial, untimed), era_is_sure, self.progress)
+        return cured or plan
+
+    def _verify(self, port: Port, options: Options) -> Verification:
+        ported = Tree(self.workspace.root, {**self.original.overlay, **port.overlay()})
+        migration = port.migration(self.original.overlay)
+        return verify(Request(self.original, ported, self.era, options, migration), self.progress)
 
     def result(self, command: str, port: Port | None) -> Result:
         workspace = self.workspace
@@ -100,11 +130,7 @@ class Run:
         """The result, verified if there is a command to run."""
         result = self.result(command, port)
         if always_verify or self.settings.verify.run is not None:
-            ported = Tree(self.workspace.root, {**self.original.overlay, **port.overlay()})
-            request = Request(
-                self.original, ported, self.era, self.settings.verify, port.migration(self.original.overlay)
-            )
-            result.verification = verify(request, self.progress)
+            result.verification = self._verified.get(port.plan) or self._verify(port, self.settings.verify)
         return result
 
     def migrate(self, command: str, always_verify: bool = False) -> tuple[Port, Result]:

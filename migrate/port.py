@@ -9,6 +9,7 @@ from fixers.findings import Finding, Status
 from fixers.plan import Plan, compile_error
 from fixers.syntax.base import File
 from fixers.syntax.lexing import LINE_BREAK
+from migrate.pins import Pins
 from migrate.record import Migrated
 from migrate.result import FileChange, Item
 from migrate.sources.notebook import Notebook
@@ -17,13 +18,20 @@ from migrate.verify.request import Change, Migration, Overlay
 
 
 class Port:
-    def __init__(self, plan: Plan, workspace: Workspace, records: Mapping[str, Migrated]) -> None:
+    def __init__(
+        self, plan: Plan, workspace: Workspace, records: Mapping[str, Migrated], pins: Pins | None = None
+    ) -> None:
         self.plan, self.workspace, self._records = plan, workspace, records
+        self.pins = pins or Pins()
+        """The changes to files that are not Python. They belong to no group of the plan."""
         self._rendered = plan.render()
 
     def only(self, groups: Iterable[int]) -> "Port":
         """The port with just these edits. The others become to-dos."""
-        return Port(self.plan.only(groups), self.workspace, self._records)
+        return Port(self.plan.only(groups), self.workspace, self._records, self.pins)
+
+    def without_pins(self) -> "Port":
+        return Port(self.plan, self.workspace, self._records, self.pins.declined())
 
     def text(self, path: str) -> str:
         return self._rendered[path].text if path in self._rendered else self.plan.original(path)
@@ -36,7 +44,7 @@ class Port:
         return {
             path: FileChange(self.workspace.sources[path].data, data, self.plan.original(path), self.text(path))
             for path, data in self._encoded(self._rendered).items()
-        }
+        } | self.pins.changes
 
     def overlay(self, groups: Iterable[int] | None = None) -> dict[str, bytes]:
         """The new content of each file that these groups of edits change; by default, all."""
@@ -74,7 +82,7 @@ class Port:
         found = [self._item(index, finding) for index, finding in enumerate(self.plan.findings)]
         stated = {(item.path, item.rule, item.code) for item in found}
         found += (item for item in self._still_open() if (item.path, item.rule, item.code) not in stated)
-        found += self._not_python(found)
+        found += self._not_python(found) + self.pins.items
         return sorted(found, key=lambda item: (item.path, item.cell or 0, item.line))
 
     def _item(self, index: int, finding: Finding) -> Item:

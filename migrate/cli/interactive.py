@@ -37,8 +37,18 @@ def choose(port: Port) -> Port:
         if answer in "rs":
             settled[rule] = yes
         elif answer in "aq":
-            settled = {finding.rule: yes for finding in findings} | settled
-    return port if chosen == groups else port.only(chosen)
+            settled = {each.rule: yes for each in (*findings, *port.pins.items)} | settled
+    port = port if chosen == groups else port.only(chosen)
+    return port if _raises_pins(port, settled) else port.without_pins()
+
+
+def _raises_pins(port: Port, settled: dict[str, bool]) -> bool:
+    """The pins outside Python files are one question."""
+    items = [item for item in port.pins.items if item.status == "fixed"]
+    if not items or items[0].rule in settled:
+        return not items or settled[items[0].rule]
+    click.echo("".join("\n" + printable(f"{item.path}:{item.line} {item.code}") for item in items), err=True)
+    return _ask(f"Raise these pins [{','.join(_ANSWERS)},?]") in "yra"
 
 
 def _ask(question: str) -> str:

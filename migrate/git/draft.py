@@ -65,8 +65,12 @@ def _steps(snapshot: Snapshot, port: Port, rules: Sequence[Rule], final: Mapping
     families: dict[str, list[int]] = defaultdict(list)
     for index in port.plan.fixed:
         families[by_name[port.plan.findings[index].rule].family].append(index)
+    pinned = Counter(by_name[item.rule] for item in port.pins.items if item.status == "fixed")
+    families |= {rule.family: families[rule.family] for rule in pinned}
     # Python 2 goes first, so that every commit can be read by today's tools.
-    order = sorted(families, key=lambda family: (not family.startswith("python"), family == "custom", family))
+    order = sorted(
+        families, key=lambda family: (not family.startswith("python"), family == "pins", family == "custom", family)
+    )
     groups: list[int] = []
     before: Mapping[str, bytes] = {}
     for family in order:
@@ -76,6 +80,7 @@ def _steps(snapshot: Snapshot, port: Port, rules: Sequence[Rule], final: Mapping
         changed = {path: content for path, content in after.items() if content != before.get(path)} | restored
         if changed:
             counts = Counter(by_name[port.plan.findings[index].rule] for index in families[family])
+            counts += pinned if family == "pins" else Counter()
             yield Step(_message(family, counts), dict(_placed(snapshot, *each) for each in sorted(changed.items())))
         before = after
 

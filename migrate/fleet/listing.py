@@ -100,4 +100,6 @@ def _options(path: Path, where: str, table: Mapping[str, Any]) -> dict[str, Any]
 def _fits(value: Any, kind: type) -> bool:
     if kind in (int, float):
         return type(value) in (int, kind) and value > 0
-    return type(value) is kind and (kind is not list or all(isinstance(each, str) for each in value))
+    if isinstance(value, list):
+        return kind is list and all(isinstance(each, str) for each in value)
+    return type(value) is kind

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from fixers.rule import catalogue
 from migrate.git import branch as branching
 from migrate.verify.result import Verification
 from tests.support.repositories import (
@@ -42,7 +43,8 @@ def test_one_commit_for_each_family_and_the_last_has_the_verdict(repo):
     assert shown(repo, "main.py") == PORTED
     assert shown(repo, "main.py", "torch-migrate~") == PORTED.replace(", dim=1", "")
     message = " ".join(git(repo, "log", "-1", "--format=%an %B", "torch-migrate").split())
-    assert message.startswith("Tester") and "Verdict: not verified" in message and "rank must be known" in message
+    assert message.startswith("Tester") and "Verdict: not verified" in message
+    assert " ".join(catalogue()["softmax-dim"].why.split()[:8]) in message
     assert git(repo, "diff", "--name-only", "torch-migrate~", "torch-migrate") == ".torch-migrate.json\nmain.py"
 
 

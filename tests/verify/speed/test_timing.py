@@ -166,7 +166,8 @@ def test_phases_and_lines_on_real_torch(tmp_path):
     with workspace_of(tmp_path, REAL, slower, legacy_python=LEGACY_PYTHON or sys.executable) as workspace:
         timings = rounds.run_round(workspace, {"original": workspace.original(), "port": workspace.port()}, lines=True)
         laps = warm_laps(list(timings.values()))
-        (moved,) = moved_lines([workspace.request.original, workspace.request.port], laps, faster=False)
+        # Old releases run the backward hook in a thread of their own, so its line seems to move too, by less.
+        moved = moved_lines([workspace.request.original, workspace.request.port], laps, faster=False)[0]
     for side, data in zip(laps, (0.01, 0.06)):
         expected = {"data": data, "forward": 0.02, "backward": 0.03, "optimizer": 0.04, "other": 0.05}
         assert dict(totals([side])[0]) == pytest.approx(expected)

@@ -99,6 +99,15 @@ def run_shell(
                     process.kill()
 
 
+def _children(process: psutil.Process) -> list[psutil.Process]:
+    """Linux lists them, which spares a scan of every process at each poll."""
+    tasks = f"/proc/{process.pid}/task"
+    if not os.path.exists("/proc/thread-self/children"):
+        return process.children()
+    pids = [pid for task in os.listdir(tasks) for pid in Path(tasks, task, "children").read_text().split()]
+    return [psutil.Process(int(pid)) for pid in pids]
+
+
 class _Watch:
     """Reads a running command's output and holds it to its limits."""
 
@@ -131,10 +140,11 @@ class _Watch:
         return Exit(status, limit, stdout, stderr, seconds, self.peak)
 
     def descendants(self) -> list[psutil.Process]:
-        try:
-            return self.keeper.children(recursive=True)
-        except psutil.Error:
-            return []
+        found = [self.keeper]
+        for process in found:
+            with contextlib.suppress(psutil.Error, OSError):
+                found += _children(process)
+        return found[1:]
 
     def _read(self, selector: selectors.BaseSelector, wait: float) -> bool:
         ready = selector.select(wait)

@@ -15,7 +15,7 @@ from migrate.verify.speed.sides import Sides, choose_sides
 
 FEWEST_ROUNDS, MOST_ROUNDS = 3, 6
 PATIENCE_SECONDS = 60
-"""After this long no further round begins, once there are enough for an interval."""
+"""After this long a wide interval around a ratio near 1 is left as it is."""
 CLOSE = 1.12
 """An interval within this factor of 1 needs no more rounds."""
 BRIEF_SECONDS = 0.05
@@ -50,14 +50,17 @@ def _in_rounds(workspace: Workspace, sides: Sides) -> Speed:
         rounds.append(run_round(workspace, dict(order)))
         if len(rounds) >= FEWEST_ROUNDS:
             speed = summarise(rounds, sides)
-            spent = len(rounds) == MOST_ROUNDS or time.monotonic() - began > PATIENCE_SECONDS
             # More rounds would not narrow what the era layer leaves open.
-            if spent or _clear(speed.overall) or sides.basis == "era layer":
+            if sides.basis == "era layer" or is_settled(speed.overall, len(rounds), time.monotonic() - began):
                 return speed
 
 
-def _clear(found: Ratio) -> bool:
-    return found.verdict != "same" or (found.low > 1 / CLOSE and found.high < CLOSE)
+def is_settled(found: Ratio, rounds: int, seconds: float) -> bool:
+    """An estimate far from 1 that the noise still covers is worth more rounds, however long they take."""
+    if rounds >= MOST_ROUNDS or found.verdict != "same":
+        return True
+    values = [found.ratio] if seconds > PATIENCE_SECONDS else [found.low, found.high]
+    return all(1 / CLOSE < value < CLOSE for value in values)
 
 
 def summarise(rounds: Sequence[Round], sides: Sides) -> Speed:

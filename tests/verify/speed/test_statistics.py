@@ -11,7 +11,8 @@ from migrate.verify.runtime import Side
 from migrate.verify.speed import sides
 from migrate.verify.speed.laps import Lap, NotTimed, Timing, warm_laps
 from migrate.verify.speed.lines import line_map
-from migrate.verify.speed.session import measure_speed
+from migrate.verify.speed.result import Ratio
+from migrate.verify.speed.session import is_settled, measure_speed
 from migrate.verify.speed.statistics import compare, totals, work
 
 
@@ -42,6 +43,13 @@ def test_noise_is_called_the_same():
 def test_a_fifth_more_is_found_through_the_noise():
     found = verdicts(1.2)
     assert found["slower"] >= 85 and not found["faster"]
+
+
+def test_a_likely_change_gets_more_rounds_even_on_a_slow_machine():
+    likely, vague = Ratio(0.85, 0.72, 1.01), Ratio(1.0, 0.8, 1.25)
+    assert not is_settled(likely, 3, 600) and is_settled(likely, 6, 600)
+    assert not is_settled(vague, 3, 10) and is_settled(vague, 3, 600)
+    assert is_settled(Ratio(1.0, 0.95, 1.05), 3, 10) and is_settled(Ratio(0.5, 0.3, 0.9), 3, 10)
 
 
 def test_a_cost_that_recurs_on_one_step_is_not_taken_for_a_spike():

@@ -1,7 +1,7 @@
 """Find each rule's anchors in one pass over a file, by name."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from fixers.analysis.facts import Facts
 from fixers.analysis.summary import is_stored
@@ -15,7 +15,7 @@ _CATCH_MISSING = {"ImportError", "ModuleNotFoundError", "AttributeError", "NameE
 class Dispatcher:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = sorted(rules, key=lambda rule: rule.run_order)
-        self._by_key: dict[Hashable, list[Rule]] = defaultdict(list)
+        self._by_key: dict[object, list[Rule]] = defaultdict(list)
         self._by_name: dict[tuple[str, str], list[Rule]] = {}
         for rule in self._rules:
             for key in (*rule.kinds, *rule.labels, *rule.methods):

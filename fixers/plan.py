@@ -180,7 +180,7 @@ def _checked(plan: Plan) -> Plan:
 
 def _culprits(plan: Plan, path: str) -> Collection[int]:
     good: list[int] = []
-    bad = []
+    bad: list[int] = []
     for index in plan.fixed:
         if any(edit.path == path for edit in plan.findings[index].edits):
             made = plan.render([*good, index]).get(path)

@@ -44,7 +44,7 @@ def fingerprint(text: str) -> str:
 
 def _runs(path: Path, data: bytes | None) -> list[Any]:
     try:
-        record = json.loads(data.decode("utf-8-sig")) if data is not None else {"version": FORMAT, "runs": []}
+        record: Any = json.loads(data.decode("utf-8-sig")) if data is not None else {"version": FORMAT, "runs": []}
         if record["version"] > FORMAT:
             raise UsageError(f"{path}: a newer torch-migrate wrote this record; upgrade to read it")
         return list(record["runs"])

@@ -103,7 +103,7 @@ def _apply(forward: Value, invocation: Invocation) -> Value:
     """An autograd Function's `forward` gets plain tensors, and its results join the graph."""
 
     def kind(value: Value, variable: bool) -> Value:
-        made = {"variable": variable if invocation.frame.split else None, "grad": variable or False}
+        made: dict[str, Any] = {"variable": variable if invocation.frame.split else None, "grad": variable or False}
         changed = value.map(lambda atom: atom._replace(**made) if type(atom) is Tensor else atom)
         return Value(changed.atoms, value.sources)
 

@@ -89,7 +89,9 @@ def _reshaped(frame: Frame, holder: Node, result: Value) -> None:
     """After `x.unsqueeze_(0)` or `x.data.resize_(n)`, `x` has the new shape."""
     through_data = isinstance(holder, n.Attribute) and holder.label == "data"
     holder = holder.children[0] if through_data else holder
-    made = {"shape": result.shape, "zero_dim": False} | ({} if through_data else {"grad": result.common("grad")})
+    made: dict[str, Any] = {"shape": result.shape, "zero_dim": False} | (
+        {} if through_data else {"grad": result.common("grad")}
+    )
     update_holder(frame, holder, lambda tensor: tensor._replace(**made))
 
 

@@ -29,7 +29,8 @@ def own_nodes(scope: Node) -> Iterator[Node]:
 
 
 def bindings(scope: Node) -> Bindings:
-    names, in_comprehensions = set(), set()
+    names: set[str] = set()
+    in_comprehensions: set[str] = set()
     declared: dict[str, str] = {}
     generator = False
     for node in own_nodes(scope):

@@ -146,7 +146,8 @@ def _loop(frame: Frame, node: n.For | n.While) -> None:
     head, dead = frame.env, frame.dead
     breaks: list[Env] = []
     for _ in range(MAX_ITERATIONS):
-        frame.env, ends = dict(head), []
+        frame.env = dict(head)
+        ends: list[Env] = []
         if isinstance(node, n.For):
             assign(frame, node.target, frame.machine.iterate(frame, iterable, node.iterable))
         else:
@@ -182,7 +183,7 @@ def _with(frame: Frame, node: n.With) -> None:
     for item in node.items:
         value = evaluate(frame, item.value)
         if item.target:
-            entered = value.map(lambda atom, item=item: objects.special(frame, atom, "__enter__", item) or atom)
+            entered = value.map(lambda atom: objects.special(frame, atom, "__enter__", node) or atom)
             assign(frame, item.target, Value(entered.atoms, value.sources))
     execute(frame, node.body)
 

@@ -159,7 +159,7 @@ class Value(NamedTuple):
         return bool(self.atoms)
 
     def of(self, kind: type[T]) -> list[T]:
-        return [atom for atom in self.atoms if type(atom) is kind]  # type: ignore[misc]
+        return [atom for atom in self.atoms if type(atom) is kind]
 
     def every(self, test: Callable[[Any], object]) -> bool:
         atoms = self.atoms - {NOTHING}
@@ -295,7 +295,7 @@ def join(a: Value, b: Value) -> Value:
 
 @lru_cache(maxsize=20_000)
 def _united(a: frozenset[Atom], b: frozenset[Atom]) -> frozenset[Atom]:
-    merged: dict[Hashable, Atom] = {}
+    merged: dict[object, Atom] = {}
     for atom in a | b:
         key = _family(atom)
         merged[key] = _merge(merged[key], atom) if key in merged else atom
@@ -307,7 +307,7 @@ def _united(a: frozenset[Atom], b: frozenset[Atom]) -> frozenset[Atom]:
 
 
 def _any_of(tensors: list[Tensor]) -> Tensor:
-    common = Tensor(*map(agreed, zip(*tensors)))
+    common = Tensor._make(map(agreed, zip(*tensors)))
     return common._replace(shape=None, zero_dim=False, layout=max(tensor.layout for tensor in tensors))
 
 
@@ -318,7 +318,7 @@ def join_all(values: Iterable[Value]) -> Value:
     return result
 
 
-def _family(atom: Any) -> Hashable:
+def _family(atom: Any) -> object:
     """Atoms of one family merge into one; others stay side by side."""
     kind = type(atom)
     if kind is Tensor:

@@ -135,6 +135,7 @@ def _sequences(frame: Frame, op: str, a: Any, b: Any, in_place: bool, node: Node
 def _arrays(frame: Frame, op: str, a: Any, b: Any, node: Node) -> Array:
     dtypes = [_DTYPE_OF.get(atom.type) if type(atom) is Scalar else getattr(atom, "dtype", None) for atom in (a, b)]
     shapes = [() if type(atom) is Scalar else getattr(atom, "shape", None) for atom in (a, b)]
+    dtype: str | None
     if op in COMPARISONS:
         dtype = BOOL
     elif FLOAT in dtypes or (op == "/" and not truncates(frame, node)):

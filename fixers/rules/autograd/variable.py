@@ -58,9 +58,9 @@ def _readers(name: str, within: Node) -> list[Node]:
 
 def _is_annotation(node: Node) -> bool:
     owner = node.enclosing(n.Parameter, n.AnnAssign, n.FunctionDef)
-    return owner is not None and (owner.returns if isinstance(owner, n.FunctionDef) else owner.annotation).contains(
-        node
-    )
+    if isinstance(owner, n.FunctionDef):
+        return owner.returns.contains(node)
+    return isinstance(owner, n.Parameter | n.AnnAssign) and owner.annotation.contains(node)
 
 
 def _unwrap(call: n.Call, context: Context) -> Outcome:

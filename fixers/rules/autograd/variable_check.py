@@ -1,7 +1,9 @@
+from collections.abc import Iterator
+
 from fixers.context import Context
 from fixers.edits.model import Code
-from fixers.findings import fixed, todo
-from fixers.rule import Outcome, Rule
+from fixers.findings import Proposal, fixed, todo
+from fixers.rule import Rule
 from fixers.rules.autograd.variable import VARIABLE
 from fixers.rules.usage import call_taking, passed_to
 from fixers.syntax import nodes as n
@@ -25,11 +27,12 @@ class VariableCheck(Rule):
     before = "\nif type(h) == Variable:\n    h = h.detach()"
     after = "\nif isinstance(h, torch.Tensor):\n    h = h.detach()"
 
-    def transform(self, node: Node, context: Context) -> Outcome:
+    def transform(self, node: Node, context: Context) -> Iterator[Proposal]:
         if isinstance(node, n.Call):
             if node.args and _changes_branch(node, node.args[0], True, context):
                 yield todo("A Variable was not a tensor to this test, and now is. Check which branch it should take.")
             return
+        test: Node
         listed = node.parent if isinstance(node.parent, n.Tuple | n.List) else node
         match listed.parent:
             case n.Compare(left=n.Call(func=n.Name(label="type"), args=[subject])) as test if listed is test.right:

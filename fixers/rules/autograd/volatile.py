@@ -5,7 +5,7 @@ from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.edits.model import CannotEdit
 from fixers.findings import Proposal, fixed, todo
-from fixers.rule import Outcome, Rule
+from fixers.rule import Rule
 from fixers.rules.autograd.grad_regions import Regions, Work
 from fixers.rules.autograd.variable import VARIABLE
 from fixers.syntax import nodes as n
@@ -29,7 +29,7 @@ class Volatile(Rule):
     before = "model = nn.Linear(4, 2)\nx = Variable(batch, volatile=True)\nscores = model(x)"
     after = "model = nn.Linear(4, 2)\nx = batch\nwith torch.no_grad():\n    scores = model(x)"
 
-    def transform(self, scope: n.Module | n.FunctionDef, context: Context) -> Outcome:
+    def transform(self, scope: n.Module | n.FunctionDef, context: Context) -> Iterator[Proposal]:
         summaries = context.facts.project.summaries
         if not context.once("volatile", lambda: any("volatile" in summary.text for summary in summaries)):
             return

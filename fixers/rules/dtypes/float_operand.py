@@ -1,8 +1,10 @@
+from collections.abc import Iterator
+
 from fixers.analysis.library.operators import PROMOTION
 from fixers.analysis.values import INTEGRAL
 from fixers.context import Context
-from fixers.findings import fixed, note
-from fixers.rule import Outcome, Rule
+from fixers.findings import Proposal, fixed, note
+from fixers.rule import Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -32,7 +34,7 @@ class FloatOperand(Rule):
     after = "votes = torch.ones(3).long()\nscaled = 100 * votes"
     example_era = ((1, 0), (3, 6))
 
-    def transform(self, node: Node, context: Context) -> Outcome:
+    def transform(self, node: Node, context: Context) -> Iterator[Proposal]:
         operation = context.tensor_call(node)
         if isinstance(node, n.Call) and not operation:
             return

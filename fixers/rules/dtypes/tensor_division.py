@@ -1,9 +1,11 @@
+from collections.abc import Iterator
+
 from fixers.analysis.library.operators import PROMOTION, TRUE_DIVISION
 from fixers.analysis.values import BOOL, FLOAT, INTEGRAL, Value
 from fixers.context import Context
 from fixers.edits.model import Edit
-from fixers.findings import fixed, note, todo
-from fixers.rule import Outcome, Rule
+from fixers.findings import Proposal, fixed, note, todo
+from fixers.rule import Rule
 from fixers.rules.dtypes.signs import non_negative
 from fixers.rules.usage import call_taking, conversion, indexed_by, is_plain, method_on
 from fixers.syntax import nodes as n
@@ -48,7 +50,7 @@ class TensorDivision(Rule):
     before = "best = scores.view(-1).topk(3)[1]\nrow = best / 7"
     after = "best = scores.view(-1).topk(3)[1]\nrow = best // 7"
 
-    def transform(self, node: n.BinOp | n.AugAssign | n.Call, context: Context) -> Outcome:
+    def transform(self, node: n.BinOp | n.AugAssign | n.Call, context: Context) -> Iterator[Proposal]:
         operands = division_operands(node, context)
         if operands is None or context.dating.era.torch >= TRUE_DIVISION:
             return

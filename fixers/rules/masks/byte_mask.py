@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from fixers.analysis.library.operators import BOOL_MASKS
 from fixers.analysis.values import BYTE
 from fixers.context import Context
-from fixers.findings import fixed
-from fixers.rule import Outcome, Rule
+from fixers.findings import Proposal, fixed
+from fixers.rule import Rule
 from fixers.rules.masks.mask_uses import MASKING, mask_argument
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -27,7 +27,7 @@ class ByteMask(Rule):
     after = "future = torch.ones(4, 4).triu(1).byte()\nscores = scores.masked_fill(future.bool(), -1e9)"
     example_era = ((1, 0), (3, 6))
 
-    def transform(self, node: n.Call | n.Subscript, context: Context) -> Outcome:
+    def transform(self, node: n.Call | n.Subscript, context: Context) -> Iterator[Proposal]:
         for mask in _byte_masks(node, context):
             if isinstance(mask, n.Call) and mask.method == "byte":
                 edit = context.edit.rename(mask.func, "bool")

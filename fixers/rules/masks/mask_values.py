@@ -1,8 +1,10 @@
+from collections.abc import Iterator
+
 from fixers.analysis.library.operators import BOOL_MASKS
 from fixers.analysis.values import BOOL
 from fixers.context import Context
-from fixers.findings import fixed, note
-from fixers.rule import Outcome, Rule
+from fixers.findings import Proposal, fixed, note
+from fixers.rule import Rule
 from fixers.rules.usage import conversion, indexed_by, is_condition, method_name, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -26,7 +28,7 @@ class MaskValues(Rule):
     after = "first = (torch.rand(9) > 0.5).byte().topk(2)[1]"
     example_era = ((1, 0), (3, 6))
 
-    def transform(self, call: n.Call, context: Context) -> Outcome:
+    def transform(self, call: n.Call, context: Context) -> Iterator[Proposal]:
         operation = context.tensor_call(call)
         if operation is None or not (value := context.value(operation.subject)).is_tensor or value.dtype != BOOL:
             return

@@ -1,6 +1,8 @@
+from collections.abc import Iterator
+
 from fixers.context import Context
-from fixers.findings import fixed
-from fixers.rule import Outcome, Rule
+from fixers.findings import Proposal, fixed
+from fixers.rule import Rule
 from fixers.rules.usage import conversion
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -20,7 +22,7 @@ class GraphToNumber(Rule):
     after = "loss = nn.Linear(4, 1)(x).sum()\nprint('%.3f' % loss.item(), loss.item())"
     example_era = ((1, 0), (3, 6))
 
-    def transform(self, node: n.Call | n.BinOp, context: Context) -> Outcome:
+    def transform(self, node: n.Call | n.BinOp, context: Context) -> Iterator[Proposal]:
         if isinstance(node, n.Call):
             operands = node.args
         else:

@@ -55,7 +55,7 @@ class ScalarIndex(Rule):
 
 def _zero_dim(value: Value) -> set[bool | None]:
     """For each tensor or array that it can be: whether it is 0-dim today. A number that starts a sum is passed over."""
-    shaped = [*value.tensors, *value.of(Array)]
+    shaped: list[Tensor | Array] = [*value.tensors, *value.of(Array)]
     return {None if atom.shape is None else atom.zero_dim or atom.shape == () for atom in shaped}
 
 

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from fixers.analysis.values import BOOL
 from fixers.context import Context
-from fixers.findings import fixed, todo
-from fixers.rule import Outcome, Rule
+from fixers.findings import Proposal, fixed, todo
+from fixers.rule import Rule
 from fixers.rules.usage import needs_number, used_as_number
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -31,7 +31,7 @@ class TensorIteration(Rule):
     before = "ids = torch.randperm(5)\nwords = [vocabulary[i] for i in ids]"
     after = "ids = torch.randperm(5)\nwords = [vocabulary[i] for i in ids.tolist()]"
 
-    def transform(self, node: Node, context: Context) -> Outcome:
+    def transform(self, node: Node, context: Context) -> Iterator[Proposal]:
         if context.dating.era.torch >= (0, 4):
             return
         for iterable in _iterated(node, context):

@@ -5,7 +5,7 @@ from fixers.analysis.summary import is_stored
 from fixers.analysis.values import Value
 from fixers.context import Context
 from fixers.findings import Proposal, fixed
-from fixers.rule import Outcome, Rule
+from fixers.rule import Rule
 from fixers.rules.usage import conversion, method_name, method_on, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -32,7 +32,7 @@ class UnitShape(Rule):
     before = "y = Variable(torch.ones(2, 3))\nlosses = torch.cat([y[0].sum(), y[1].sum()])"
     after = "y = torch.ones(2, 3)\nlosses = torch.stack([y[0].sum(), y[1].sum()])"
 
-    def transform(self, node: Node, context: Context) -> Outcome:
+    def transform(self, node: Node, context: Context) -> Iterator[Proposal]:
         if context.dating.era.torch >= (0, 4):
             return
         if isinstance(node, n.Call) and context.name(node.func) in ("torch.cat", "torch.stack") and node.args:

@@ -84,9 +84,12 @@ def _from_stars(frame: Frame, scope: Scope, name: str, user: Node, visited: set[
             # Whether such a library exports `sum` or `float` has varied, and the builtin is the safe reading.
             if qualified in frame.machine.known_names and name not in BUILTINS:
                 return as_value(Ref(qualified))
-        elif type(star) is ProjectModule and not name.startswith("_"):
-            if found := _exported(frame, star, name, user, visited):
-                return found
+        elif (
+            type(star) is ProjectModule
+            and not name.startswith("_")
+            and (found := _exported(frame, star, name, user, visited))
+        ):
+            return found
     return BOTTOM
 
 

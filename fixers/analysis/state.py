@@ -43,7 +43,7 @@ class Activation:
     call_site: int = -1
     result: Value = BOTTOM
     entries: tuple[int, ...] = ()
-    """For each argument, the source that stands for it inside. So one activation serves callers that pass like values."""
+    """For each argument, the source that stands for it inside, so that callers who pass like values share a run."""
     callers: dict["Activation", None] = field(default_factory=dict)
     runs: int = 0
     widenings: int = 0

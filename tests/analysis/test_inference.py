@@ -51,7 +51,8 @@ def test_names(text, name):
         ("x = torch.ones(2)\nif c:\n    x = x.long()\nprobe(x)", None, 1),
         ("x = torch.ones(2)\nfor _ in c:\n    probe(x)\n    x = x.unsqueeze(0)", "float", None),
         (
-            "class A:\n    def __init__(self):\n        self.m = torch.ones(2) > 0\n    def f(self):\n        probe(self.m)",
+            "class A:\n    def __init__(self):\n        self.m = torch.ones(2) > 0\n"
+            "    def f(self):\n        probe(self.m)",
             "bool",
             1,
         ),
@@ -60,13 +61,15 @@ def test_names(text, name):
         ("def same(x):\n    return x\nsame(torch.ones(1, 1))\nprobe(same(torch.arange(2)))", "long", 1),
         ("from util import ids\nprobe(ids()[1])", "long", 1),
         (
-            "class N(nn.Module):\n    def forward(self, x):\n        return x.view(1, 2, 3)\nprobe(N().cuda()(torch.ones(6)))",
+            "class N(nn.Module):\n    def forward(self, x):\n        return x.view(1, 2, 3)\n"
+            "probe(N().cuda()(torch.ones(6)))",
             "float",
             3,
         ),
         ("probe(nn.Sequential(nn.Embedding(3, 4), nn.Linear(4, 2))(torch.arange(2)))", "float", 2),
         (
-            "from torch.utils import data\nclass D(data.Dataset):\n    def __getitem__(self, i):\n        return np.ones(3), i\n"
+            "from torch.utils import data\nclass D(data.Dataset):\n"
+            "    def __getitem__(self, i):\n        return np.ones(3), i\n"
             "for x, y in data.DataLoader(D()):\n    probe(y)",
             "long",
             1,

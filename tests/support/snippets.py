@@ -1,7 +1,8 @@
 """Awkward Python, from 2.7 to 3.14."""
 
 SNIPPETS = {
-    "match": "match x:\n    case [1, *r] | {'a': b, **k} as z if (q := 1): pass\n    case P(x=1 as y):\n        case = 2\n    case _: match(x)\n",
+    "match": "match x:\n    case [1, *r] | {'a': b, **k} as z if (q := 1): pass\n    case P(x=1 as y):\n"
+    "        case = 2\n    case _: match(x)\n",
     "match as name": "match = re.match(x)\nmatch(x)[0]\ncase = type(x)\ntype = 1\n",
     "with (a as b, c)": "with (a as b,\n      c as d,):\n    pass\n",
     "with (a, b)": "with (a, b):\n    pass\nwith (a) as b: pass\n",

@@ -43,9 +43,12 @@ class Variable(Rule):
         if node.enclosing(n.Bases):
             return todo("`Variable` cannot be subclassed any more. Make this class a function that returns a tensor.")
         if (call := call_taking(node)) and passed_to(node, context) == "builtins.map" and len(call.args) == 2:
-            if isinstance(call.parent, n.Assign) and isinstance(call.parent.targets[0], n.Tuple | n.List):
-                if context.dating.era.torch < (0, 4):
-                    return fixed("Remove Variable.", context.edit.replace(call, "$all", all=call.args[1]))
+            if (
+                isinstance(call.parent, n.Assign)
+                and isinstance(call.parent.targets[0], n.Tuple | n.List)
+                and context.dating.era.torch < (0, 4)
+            ):
+                return fixed("Remove Variable.", context.edit.replace(call, "$all", all=call.args[1]))
             return fixed("Detach, as Variable did.", context.edit.replace(node, "torch.Tensor.detach"))
         if _is_annotation(node):
             return fixed("Annotate with torch.Tensor.", context.edit.replace(node, "torch.Tensor"))

@@ -41,14 +41,18 @@ class Volatile(Rule):
             or not context.before((0, 4))
         ):
             return
-        if isinstance(scope, n.FunctionDef) and work == Work.VOLATILE and len(list(body.find(n.Statement))) > 3:
-            if not scope.decorators:
-                yield fixed(
-                    "Run the function without gradients.",
-                    context.edit.insert_before(scope, "@torch.no_grad()"),
-                    at=scope.name,
-                )
-                return
+        if (
+            isinstance(scope, n.FunctionDef)
+            and work == Work.VOLATILE
+            and len(list(body.find(n.Statement))) > 3
+            and not scope.decorators
+        ):
+            yield fixed(
+                "Run the function without gradients.",
+                context.edit.insert_before(scope, "@torch.no_grad()"),
+                at=scope.name,
+            )
+            return
         for run in regions.runs(body.statements, Work.VOLATILE):
             yield _enclosed(run, "with torch.no_grad():", regions, context)
         if work & Work.SOMETIMES:

@@ -55,7 +55,7 @@ def looks_negative(node: Node, context: Context, depth: int = 4) -> bool:
                 or part.label == "randn"
             ):
                 return True
-            if isinstance(part, n.Name) and part is not origin and context.value(part).tensors:
-                if looks_negative(part, context, depth - 1):
-                    return True
+            variable = isinstance(part, n.Name) and part is not origin and context.value(part).tensors
+            if variable and looks_negative(part, context, depth - 1):
+                return True
     return False

@@ -74,16 +74,17 @@ def _class_use(call: n.Call, subject: Node, context: Context) -> Outcome:
                     edit.replace(parent, negation + template, x=subject, kinds=kinds if len(kinds) > 1 else kinds[0]),
                 )
             if (
-                tensor
-                and isinstance(other := parent.right, n.Call)
-                and other.func.label == "type"
-                and context.before((0, 4))
+                (
+                    tensor
+                    and isinstance(other := parent.right, n.Call)
+                    and other.func.label == "type"
+                    and context.before((0, 4))
+                )
+                and other.args
+                and context.value(other.args[0]).is_tensor
             ):
-                if other.args and context.value(other.args[0]).is_tensor:
-                    template = f"$a.type() {'!=' if negation else '=='} $b.type()"
-                    return fixed(
-                        "Compare the tensors' types.", edit.replace(parent, template, a=subject, b=other.args[0])
-                    )
+                template = f"$a.type() {'!=' if negation else '=='} $b.type()"
+                return fixed("Compare the tensors' types.", edit.replace(parent, template, a=subject, b=other.args[0]))
         case n.Call() if tensor and context.before((0, 4)):
             return fixed("Make a tensor of the same type.", edit.replace(call, "$x.new", x=subject))
         case n.Attribute(

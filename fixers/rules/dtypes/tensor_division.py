@@ -135,9 +135,13 @@ def _indexes(node: Node, context: Context, depth: int = 3) -> bool:
             return True
         onward = following if following and following.method in _KEEP_DTYPE else use.parent
         keeps_dtype = onward is following or isinstance(onward, n.BinOp) and onward.label in ("+", "-", "*")
-        if depth and onward and (keeps_dtype or isinstance(onward, n.Subscript) and use is onward.value):
-            if _indexes(onward, context, depth - 1):
-                return True
+        if (
+            depth
+            and onward
+            and (keeps_dtype or isinstance(onward, n.Subscript) and use is onward.value)
+            and _indexes(onward, context, depth - 1)
+        ):
+            return True
     return False
 
 

@@ -34,7 +34,12 @@ def selects(node: Node, context: Context, by_index: bool = True) -> bool:
         call, indexed, following = call_taking(use), indexed_by(use), method_on(use)
         if call and mask_argument(call, context) is use or by_index and indexed and context.value(indexed).tensors:
             return True
-        if following and following.method in _RESHAPING and following is not node and use is node:
-            if selects(following, context, by_index):
-                return True
+        if (
+            following
+            and following.method in _RESHAPING
+            and following is not node
+            and use is node
+            and selects(following, context, by_index)
+        ):
+            return True
     return False

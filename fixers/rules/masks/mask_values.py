@@ -33,9 +33,10 @@ class MaskValues(Rule):
         if operation is None or not (value := context.value(operation.subject)).is_tensor or value.dtype != BOOL:
             return
         uses = list(context.facts.uses(call))
-        if operation.op not in _REFUSE_BOOL:
-            if all(_same_either_way(use, context) for use in uses) or not context.before(BOOL_MASKS):
-                return
+        if operation.op not in _REFUSE_BOOL and (
+            all(_same_either_way(use, context) for use in uses) or not context.before(BOOL_MASKS)
+        ):
+            return
         edits = [context.edit.wrap(operation.subject, "$it.byte()")]
         edits += [context.edit.wrap(arg, "$it.byte()") for arg in operation.args if context.value(arg).dtype == BOOL]
         yield fixed("The mask's values were 0 and 1.", edits)

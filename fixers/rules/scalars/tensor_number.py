@@ -109,7 +109,6 @@ def _as_good_as_a_number(use: Node, origin: Node, context: Context) -> bool:
     if isinstance(parent, n.BinOp):
         other = context.value(parent.left if use is parent.right else parent.right)
         return other.is_tensor and other.dtype == FLOAT and not other.common("zero_dim") and other.rank is not None
-    lists = indexed is not None and context.value(indexed).every(
+    return indexed is not None and context.value(indexed).every(
         lambda atom: type(atom) is Container and atom.kind == "list"
     )
-    return lists

@@ -147,7 +147,7 @@ class Run:
         """Old and new content of each changed file, after those of the record. Empty if nothing changes."""
         if not port.changes:
             return {}
-        ports = {path: (self.eras.datings[path].era, port.text(path)) for path in self.workspace.editable}
+        ports = {path: (self.eras.datings[path].era, port.text(path)) for path in sorted(self.workspace.editable)}
         rules = [rule.name for rule in self.rules]
         record = extended_record(self.workspace.root, ports, self.settings.to, rules, list(_open_todos(port)))
         return {RECORD: record} | {path: (change.before, change.after) for path, change in port.changes.items()}

@@ -77,14 +77,18 @@ def _unwrap(call: n.Call, context: Context) -> Outcome:
     if flag is None:
         removal = _remove_statement(call, context)
         return fixed("Remove Variable.", removal or edit.replace(call, template, data=data))
-    if template == "$data" and isinstance(data, n.Call) and context.name(data.func) in _FACTORIES:
-        if not data.starred and not data.argument(None, "out") and not data.argument(None, "requires_grad"):
-            flagged = edit.add_argument(data, "requires_grad=$flag", flag=flag.text)
-            return fixed("Pass requires_grad to the factory.", edit.replace(call, template, data=data), flagged)
+    if template == "$data" and isinstance(data, n.Call) and _takes_the_flag(data, context):
+        flagged = edit.add_argument(data, "requires_grad=$flag", flag=flag.text)
+        return fixed("Pass requires_grad to the factory.", edit.replace(call, template, data=data), flagged)
     flags = [] if flag.label == "True" else [flag]
     return fixed(
         "Use requires_grad_().", edit.replace(call, template + ".requires_grad_($flags)", data=data, flags=flags)
     )
+
+
+def _takes_the_flag(call: n.Call, context: Context) -> bool:
+    taken = any(argument.label in ("*", "**", "out", "requires_grad") for argument in call.arguments)
+    return context.name(call.func) in _FACTORIES and not taken
 
 
 def _grad_flag(call: n.Call, context: Context) -> Node | None:

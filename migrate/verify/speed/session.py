@@ -16,6 +16,7 @@ from migrate.verify.speed.sides import Sides, choose_sides
 FEWEST_ROUNDS, MOST_ROUNDS = 3, 6
 PATIENCE_SECONDS = 60
 """After this long a wide interval around a ratio near 1 is left as it is."""
+NEAR = 1.05
 CLOSE = 1.12
 """An interval within this factor of 1 needs no more rounds."""
 BRIEF_SECONDS = 0.05
@@ -59,8 +60,8 @@ def is_settled(found: Ratio, rounds: int, seconds: float) -> bool:
     """An estimate far from 1 that the noise still covers is worth more rounds, however long they take."""
     if rounds >= MOST_ROUNDS or found.verdict != "same":
         return True
-    values = [found.ratio] if seconds > PATIENCE_SECONDS else [found.low, found.high]
-    return all(1 / CLOSE < value < CLOSE for value in values)
+    narrow = found.low > 1 / CLOSE and found.high < CLOSE
+    return narrow or (seconds > PATIENCE_SECONDS and 1 / NEAR < found.ratio < NEAR)
 
 
 def summarise(rounds: Sequence[Round], sides: Sides) -> Speed:

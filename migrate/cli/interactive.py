@@ -6,6 +6,7 @@ from difflib import unified_diff
 import click
 
 from fixers.syntax.lexing import LINE_BREAK
+from migrate.pins import RULE as PIN_RULE
 from migrate.port import Port
 from migrate.report.wording import printable
 
@@ -37,7 +38,7 @@ def choose(port: Port) -> Port:
         if answer in "rs":
             settled[rule] = yes
         elif answer in "aq":
-            settled = {each.rule: yes for each in (*findings, *port.pins.items)} | settled
+            settled = {finding.rule: yes for finding in findings} | {PIN_RULE: yes} | settled
     port = port if chosen == groups else port.only(chosen)
     return port if _raises_pins(port, settled) else port.without_pins()
 
@@ -45,8 +46,8 @@ def choose(port: Port) -> Port:
 def _raises_pins(port: Port, settled: dict[str, bool]) -> bool:
     """The pins outside Python files are one question."""
     items = [item for item in port.pins.items if item.status == "fixed"]
-    if not items or items[0].rule in settled:
-        return not items or settled[items[0].rule]
+    if not items or PIN_RULE in settled:
+        return not items or settled[PIN_RULE]
     click.echo("".join("\n" + printable(f"{item.path}:{item.line} {item.code}") for item in items), err=True)
     return _ask(f"Raise these pins [{','.join(_ANSWERS)},?]") in "yra"
 

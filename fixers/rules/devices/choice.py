@@ -63,7 +63,8 @@ def _precedes(statement: Node, at: Node) -> bool:
 
 def _is_availability(flag: _Flag, context: Context) -> bool:
     setting = rf"{re.escape(flag.text)}\s*=\s*(True if )?{re.escape(AVAILABLE)}(?(1) else False)"
-    return flag.last == flag.first is not None and bool(re.fullmatch(setting, _node(flag.last, context).text))
+    set_once = flag.first == flag.last
+    return set_once and flag.last is not None and bool(re.fullmatch(setting, _node(flag.last, context).text))
 
 
 def _variables(test: Node, context: Context) -> list[Node] | None:

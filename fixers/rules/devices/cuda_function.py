@@ -17,7 +17,7 @@ class CudaFunction(Rule):
     calls = ("torch.cuda.synchronize", "torch.cuda.set_device", "torch.cuda.reset_peak_memory_stats")
     run_order = 4
     before = "torch.cuda.synchronize()"
-    after = "if torch.cuda.is_available():\n    torch.cuda.synchronize()"
+    after = "\nif torch.cuda.is_available():\n    torch.cuda.synchronize()"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         if not isinstance(call.parent, n.ExprStatement) or not is_gpu_only(call, context):

@@ -7,7 +7,7 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 AVAILABLE = "torch.cuda.is_available()"
-ABOUT_GPU = re.compile(r"(?:cuda|cpu)(?!\()|gpu|device", re.IGNORECASE)
+ABOUT_GPU = re.compile(r"(?:cuda|cpu)(?<!\.cuda)(?<!\.cpu)|\.(?:cuda|cpu)(?!\()|gpu|device", re.IGNORECASE)
 
 _CHANGE_DEFAULTS = {"set_default_tensor_type", "set_default_dtype", "set_default_device"}
 _NEEDS_THE_DRIVER = re.compile(r"^\s*(?:import|from) (?:cupy|pynvrtc|apex|horovod)|['\"]nccl['\"]", re.MULTILINE)

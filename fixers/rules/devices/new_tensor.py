@@ -2,7 +2,7 @@ from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
 from fixers.rules.devices.guards import is_legacy
-from fixers.rules.usage import method_on
+from fixers.rules.usage import is_in_place, method_name, method_on
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -28,7 +28,10 @@ class NewTensor(Rule):
         if not found or not is_legacy(context) or not are_sizes(call, context):
             return None
         whole, fill = filled(call)
-        if whole is call and not context.value(found.subject).is_tensor:
+        # A call of `new` is itself taken as a sign of a tensor, so it cannot be the only one.
+        made = [each for each in context.facts.origins(found.subject) if isinstance(each, n.Call | n.BinOp)]
+        known = context.value(found.subject).is_tensor and made
+        if not known and not is_in_place(method_name(call)):
             return None
         edits = [context.edit.rename(call.func, f"new_{fill}")]
         if whole is not call:

@@ -91,22 +91,35 @@ def is_on_cpu(node: Node, context: Context) -> bool:
 
 def may_be_on_gpu(node: Node, context: Context) -> bool:
     """Whether the tensor is computed from one that the code moves to a GPU."""
-    waiting, seen = [node], set()
+    waiting = [node]
+    seen: set[int] = set()
     while waiting and len(seen) < _MOST_STEPS:
         for maker in context.facts.origins(waiting.pop()):
-            if maker.site in seen or context.value(maker).common("device") == "cpu":
-                continue
-            seen.add(maker.site)
-            parts = list(maker.children)
-            if isinstance(maker, n.Call):
-                target = maker.arg(0 if maker.method == "to" else None, "device")
-                if maker.method == "cuda" or (target and ABOUT_GPU.search(target.text)):
+            if maker.site not in seen:
+                seen.add(maker.site)
+                if _moves_to_gpu(maker):
                     return True
-                parts = [*filter(None, [maker.receiver]), *maker.args]
-            waiting += [part for part in parts if context.value(part).tensors]
-            if is_stored(maker) and (unpacking := maker.enclosing(n.Assign)):
-                waiting.append(unpacking.value)
+                waiting += _placed_like(maker, context)
     return False
+
+
+def _moves_to_gpu(node: Node) -> bool:
+    if not isinstance(node, n.Call):
+        return False
+    target = node.arg(0 if node.method == "to" else None, "device")
+    return node.method == "cuda" or bool(target and target.text[1:-1] != "cpu" and ABOUT_GPU.search(target.text))
+
+
+def _placed_like(node: Node, context: Context) -> list[Node]:
+    """The tensors whose device the expression takes."""
+    if is_stored(node):
+        return [unpacking.value] if (unpacking := node.enclosing(n.Assign)) else []
+    parts = [node.value] if isinstance(node, n.Subscript) else list(node.children)
+    if isinstance(node, n.Call):
+        if node.method in ("cpu", "to", "type", "type_as") or node.argument(None, "device"):
+            return []
+        parts = [node.receiver] if node.receiver and context.value(node.receiver).tensors else node.args
+    return [part for part in parts if context.value(part).tensors]
 
 
 def device_at_hand(node: Node, context: Context) -> str | None:

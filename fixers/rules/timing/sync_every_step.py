@@ -18,7 +18,8 @@ class SyncEveryStep(Rule):
     kinds = (n.For, n.While)
     example_era = ((1, 4), (3, 7))
     before = after = """
-        model = nn.Linear(4, 1).cuda()
+        device = 'cuda' if torch.cuda.is_available() else 'cpu'
+        model = nn.Linear(4, 1).to(device)
         total = 0
         for batch in batches:
             loss = model(batch).sum()

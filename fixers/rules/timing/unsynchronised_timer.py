@@ -20,7 +20,8 @@ class UnsynchronisedTimer(Rule):
     changed_in = ADVICE
     kinds = (n.Module, n.FunctionDef)
     before = after = """
-        model = nn.Linear(4, 2).cuda()
+        device = 'cuda' if torch.cuda.is_available() else 'cpu'
+        model = nn.Linear(4, 2).to(device)
         import time
         for batch in batches:
             start = time.time()

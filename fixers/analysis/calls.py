@@ -5,6 +5,7 @@ from typing import Any
 from fixers.analysis import objects, outside
 from fixers.analysis.hints import dtype_class
 from fixers.analysis.library.containers import new_dict
+from fixers.analysis.library.named_tuples import NAMED_TUPLE, bound_fields
 from fixers.analysis.names import outer_scopes
 from fixers.analysis.state import MAX_RUNS, Activation, Frame, Invocation
 from fixers.analysis.values import (
@@ -141,6 +142,11 @@ def _new_instance(cls: Class, invocation: Invocation) -> Value:
 def _instantiate(cls: Class, invocation: Invocation) -> Value:
     invocation.frame.machine.callers[cls.site].add(invocation.node.site)
     instance = _new_instance(cls, invocation)
+    for base in objects.lineage(cls):
+        is_tuple = type(base) is Object and base.name == NAMED_TUPLE
+        if is_tuple and not objects.class_member(invocation.frame.heap, cls, "__new__"):
+            for name, value in bound_fields(base, invocation).items():
+                objects.store_attribute(invocation.frame, instance, name, value)
     call_method(instance, "__init__", invocation)
     return instance
 

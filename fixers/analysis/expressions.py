@@ -44,7 +44,7 @@ def record(frame: Frame, node: Node, value: Value) -> Value:
     """Complete the value with hints and observations, and add it to what the expression has been."""
     machine, site = frame.machine, node.site
     if value.atoms:
-        if not value.sources and type(next(iter(value.atoms))) not in (Ref, ProjectModule):
+        if not value.sources and any(type(atom) not in (Ref, ProjectModule) for atom in value.atoms):
             value = value.made_at(site)
         if site in frame.hints.settled:
             value = frame.hints.refine(site, value, frame.activation.scope.site, frame.split)

@@ -112,7 +112,7 @@ def attribute(frame: Frame, owner: Value, name: str, node: Node) -> Value:
 
 
 def store_attribute(frame: Frame, owner: Value, name: str, value: Value) -> None:
-    for atom in owner.atoms:
+    for atom in owner.ordered:
         if type(atom) is Instance or type(atom) is Object:
             frame.heap.write(atom, name, value)
         elif type(atom) is Class:

@@ -166,6 +166,8 @@ def _operate(tensor: Tensor, receiver: Value, name: str, invocation: Invocation)
     frame = invocation.frame
     call = Invocation(frame, invocation.node, invocation.args, invocation.keywords, invocation.open, name)
     _learn_from(receiver, name, call)
+    if tensor.indexed is not False:
+        tensor = tensor._replace(indexed=False)  # a number has no such method
     if frame.split and tensor.variable is None:
         tensor = tensor._replace(variable=variable_kind(call.values))
     if name in ("detach_", "requires_grad_"):
@@ -206,6 +208,8 @@ def attribute(frame: Frame, atom: Any, owner: Value, name: str, node: Node) -> A
         return _tensor_attribute(frame, atom, owner, name)
     if kind is Array:
         return arrays.attribute(atom, name)
+    if kind is Items and name in atom.fields:
+        return atom.items[atom.fields.index(name)]
     if kind is Object:
         return inherited_attribute(frame, atom, [atom.name], name, node)
     return BOTTOM if atom == NOTHING else UNKNOWN
@@ -278,7 +282,7 @@ def unpacked(frame: Frame, value: Value, target: Node, starred: bool) -> list[Va
     """What each of the targets in `a, b = value` gets."""
     count = len(target.children)
     parts = [BOTTOM] * count
-    for atom in value.atoms:
+    for atom in value.ordered:
         known = None if starred else containers.known_items(frame.heap, as_value(atom))
         if known is None:
             known = [frame.machine.iterate(frame, as_value(atom), target)] * count

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, Protocol
 
 from fixers.analysis.hints import Hints
@@ -31,6 +32,10 @@ class Scope:
     stars: list[Atom] = field(default_factory=list)
     rebound: set[str] = field(default_factory=set)
     """Names that nested functions assign through `global` or `nonlocal`."""
+    serial: int = field(default_factory=count().__next__)
+
+    def __repr__(self) -> str:
+        return f"<scope {self.serial:012}>"
 
 
 @dataclass(eq=False, slots=True)
@@ -122,7 +127,7 @@ class Frame:
 
     def publish(self) -> None:
         """Let other functions see the variables as they are now."""
-        for name in self.unpublished & self.env.keys():
+        for name in sorted(self.unpublished & self.env.keys()):
             self.heap.write(self.scope, name, self.env[name])
         self.unpublished &= self.unpublished - self.env.keys()
 

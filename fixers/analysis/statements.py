@@ -218,7 +218,7 @@ def _class(frame: Frame, node: n.ClassDef) -> None:
     for base in node.bases.arguments:
         value = evaluate(frame, base.value)
         if not base.label:
-            cls.scope.bases += sorted(value.atoms.difference(cls.scope.bases), key=lambda atom: str(atom[0]))
+            cls.scope.bases += [atom for atom in value.ordered if atom not in cls.scope.bases]
     frame.publish()
     body = Frame(machine, cls.scope, frame.activation, frame.era)
     execute(body, node.body)

@@ -39,6 +39,12 @@ class Tensor(NamedTuple):
     """Whether it requires grad today."""
     volatile: bool | None = False
     device: str | None = None
+    indexed: bool | None = False
+    """In 0.3 it was picked by position from a plain Tensor of unknown rank."""
+
+    @property
+    def may_be_number(self) -> bool:
+        return self.shape is None and self.variable is False and self.indexed is not False
 
     @property
     def rank(self) -> int | None:
@@ -71,6 +77,8 @@ class Items(NamedTuple):
     """A tuple of known length."""
 
     items: tuple["Value", ...]
+    fields: tuple[str, ...] = ()
+    """The names of a named tuple's items."""
     tag: str = "items"
 
 
@@ -158,8 +166,13 @@ class Value(NamedTuple):
         """False if no value gets here."""
         return bool(self.atoms)
 
+    @property
+    def ordered(self) -> Iterable[Atom]:
+        """The atoms in an order that no hash seed changes. The run is bounded, so its order can show in its result."""
+        return self.atoms if len(self.atoms) < 2 else _in_order(self.atoms)
+
     def of(self, kind: type[T]) -> list[T]:
-        return [atom for atom in self.atoms if type(atom) is kind]
+        return [atom for atom in self.ordered if type(atom) is kind]
 
     def every(self, test: Callable[[Any], object]) -> bool:
         atoms = self.atoms - {NOTHING}
@@ -177,7 +190,7 @@ class Value(NamedTuple):
     def map(self, change: Callable[[Any], "Atom | Value"]) -> "Value":
         """Apply to each atom. The result keeps only the sources that `change` gives it."""
         result = BOTTOM
-        for atom in self.atoms:
+        for atom in self.ordered:
             changed = as_value(change(atom))
             result = join(result, changed) if result.atoms else changed
         return result
@@ -241,6 +254,17 @@ class Value(NamedTuple):
         return True if True in nested else agreed(flags + nested) if flags or nested else False
 
 
+@lru_cache(maxsize=20_000)
+def _in_order(atoms: frozenset[Atom]) -> tuple[Atom, ...]:
+    return tuple(sorted(atoms, key=_spelt))
+
+
+def _spelt(thing: object) -> str:
+    if isinstance(thing, frozenset):
+        return ",".join(sorted(map(_spelt, thing)))
+    return f"({','.join(map(_spelt, thing))})" if isinstance(thing, tuple) else repr(thing)
+
+
 def agreed(answers: Iterable[T]) -> T | None:
     distinct = set(answers)
     return distinct.pop() if len(distinct) == 1 else None
@@ -265,8 +289,8 @@ def constant(const: object) -> Value:
     return NONE if const is None else as_value(Scalar(type(const).__name__, const))
 
 
-def items(parts: Iterable[Value]) -> Value:
-    return as_value(Items(tuple(_shallow(part, MAX_DEPTH) for part in parts)))
+def items(parts: Iterable[Value], fields: tuple[str, ...] = ()) -> Value:
+    return as_value(Items(tuple(_shallow(part, MAX_DEPTH) for part in parts), fields))
 
 
 def stream(element: Value, kind: str = "iterator") -> Value:
@@ -328,7 +352,7 @@ def _family(atom: Any) -> object:
     if kind is Scalar:
         return kind, atom.type, atom.boxed, atom.numpy
     if kind is Items:
-        return kind, len(atom.items)
+        return kind, len(atom.items), atom.fields
     if kind is Stream:
         return kind, atom.kind
     return kind if kind is Unknown else atom
@@ -337,7 +361,7 @@ def _family(atom: Any) -> object:
 def _merge(a: Any, b: Any) -> Atom:
     kind = type(a)
     if kind is Items:
-        return Items(tuple(map(join, a.items, b.items)))
+        return Items(tuple(map(join, a.items, b.items)), a.fields)
     if kind is Stream:
         return Stream(join(a.element, b.element), a.kind)
     if kind is Unknown:

@@ -1,8 +1,13 @@
+import os
+import subprocess
+import sys
+
 import pytest
 
 from fixers.analysis.values import Scalar
 from fixers.observation import Observation
 from fixers.syntax import nodes as n
+from tests.support.programs import FOLDER
 from tests.support.rewriting import analysed, rewrite
 
 IMPORTS = "import numpy as np\nimport torch\nfrom torch import nn\nfrom torch.autograd import Variable\n"
@@ -120,3 +125,16 @@ def test_what_a_run_saw_turns_a_to_do_into_an_edit():
     assert "dim=0" in rewrite(text, "1.0", seen=seen(3)).text
     assert "dim=-1" in rewrite(text, "1.0", seen=seen(1, 2)).text
     assert rewrite(text, "1.0", seen=seen(2, 3)).lines("todo") == [3]
+
+
+def test_the_result_does_not_depend_on_the_hash_seed():
+    script = (
+        "from tests.support.programs import read_program; from tests.support.rewriting import analysed\n"
+        "facts, module = analysed(read_program('t03-prog-seq2seq')[0])\n"
+        "print([[type(a).__name__ for a in facts.value(node).ordered] for node in module.walk()])"
+    )
+    seeds = ({**os.environ, "PYTHONHASHSEED": seed} for seed in "12")
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", script], env=env, cwd=FOLDER.parents[2]) for env in seeds
+    )
+    assert first == second

@@ -153,6 +153,7 @@ def _wrapped(call: Invocation) -> Result:
     made = [
         tensor._replace(
             variable=True if split else None,
+            indexed=False,
             volatile=volatile,
             grad=False if tensor.dtype in INTEGRAL else grad,
             dtype=tensor.dtype or (FLOAT if parameter else None),

@@ -36,7 +36,9 @@ def index_tensor(frame: Frame, tensor: Tensor, index: Value, node: Node) -> Valu
     shape = _indexed(frame, tensor.shape, parts, node)
     if shape == ():
         return derived(element(frame, tensor, tensor.dtype), [as_value(tensor)])
-    return derived(tensor._replace(shape=shape, zero_dim=False), [as_value(tensor), *(p for p in parts if p.tensors)])
+    indexed = frame.split and shape is None and all(part.is_int or part.unknown for part in parts)
+    picked = tensor._replace(shape=shape, zero_dim=False, indexed=indexed)
+    return derived(picked, [as_value(tensor), *(part for part in parts if part.tensors)])
 
 
 def index_array(frame: Frame, array: Array, index: Value, node: Node) -> Atom | Value:

@@ -71,7 +71,7 @@ def future_features(node: Node) -> set[str]:
 def binary(frame: Frame, op: str, left: Value, right: Value, node: Node) -> Value:
     in_place = op.endswith("=") and op not in COMPARISONS
     op = op[:-1] if in_place else op
-    result = join_all(as_value(_pair(frame, op, a, b, in_place, node)) for a in left.atoms for b in right.atoms)
+    result = join_all(as_value(_pair(frame, op, a, b, in_place, node)) for a in left.ordered for b in right.ordered)
     return derived(result, (left, right)) if result.tensors or result.unknown else result
 
 
@@ -150,6 +150,8 @@ def _arrays(frame: Frame, op: str, a: Any, b: Any, node: Node) -> Array:
 
 def _tensors(frame: Frame, op: str, a: Any, b: Any, in_place: bool) -> Tensor:
     operands = [_as_operand(atom) for atom in (a, b)]
+    if any(type(atom) is Tensor and atom.variable for atom in operands):  # the two kinds never mixed
+        operands = [_as_number(atom) if type(atom) is Tensor and atom.may_be_number else atom for atom in operands]
     tensors = [atom for atom in operands if type(atom) is Tensor]
     if in_place and type(a) is Tensor:
         counted = a.dtype == BOOL and op in ("+", "-") and frame.era.torch < BOOL_MASKS
@@ -159,14 +161,20 @@ def _tensors(frame: Frame, op: str, a: Any, b: Any, in_place: bool) -> Tensor:
         shape = matmul_shape(tensors[0].shape, tensors[-1].shape)
     elif shape is None and Unknown in (type(a), type(b)) and (known := (a if type(a) is Tensor else b)).rank:
         shape = known.shape if known.rank >= 4 else None  # the other operand seldom has more dimensions
+    telling = [tensor for tensor in tensors if not tensor.may_be_number]
     return Tensor(
         BOOL if op in COMPARISONS else _promoted(frame, op, operands, Unknown in (type(a), type(b))),
         shape,
-        variable=agreed(tensor.variable for tensor in tensors if tensor.variable is not None),
+        variable=agreed(tensor.variable for tensor in telling or tensors if tensor.variable is not None),
         zero_dim=all(tensor.zero_dim for tensor in tensors),
         layout=min(max(tensor.layout for tensor in tensors), INHERITED) if op != "@" else 0,
         device=agreed(tensor.device for tensor in tensors if tensor.device),
+        indexed=not telling,
     )
+
+
+def _as_number(tensor: Tensor) -> Scalar:
+    return Scalar("float" if tensor.dtype == FLOAT else "int")
 
 
 def _as_operand(atom: Any) -> Tensor | Scalar:

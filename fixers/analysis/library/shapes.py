@@ -96,7 +96,7 @@ def sizes(call: Invocation, given: Sequence[Value] | None = None) -> Shape | Non
 def of_data(call: Invocation, value: Value, depth: int = 0) -> tuple[str | None, Shape | None]:
     """Dtype and shape of the tensor or array made from numbers, nested sequences or arrays."""
     found: list[tuple[str | None, Shape | None]] = []
-    for atom in value.atoms:
+    for atom in value.ordered:
         if type(atom) is Scalar:
             found.append(({"int": LONG, "float": FLOAT, "bool": BOOL}.get(atom.type), ()))
         elif type(atom) is Array or type(atom) is Tensor:

@@ -83,7 +83,7 @@ def _enumerate(call: Invocation) -> Result:
 def _zip(call: Invocation) -> Result:
     if "*" not in call.keywords:
         return stream(items(map(call.elements, call.args)))
-    columns = known_items(call.frame.heap, call.keywords["*"])
+    columns = known_items(call.frame.heap, call.keywords["*"].where(lambda atom: atom != NOTHING))
     if columns is None or call.args or call.name.endswith("product"):
         return stream(stream(call.elements(call.keywords["*"]), "tuple"))
     return items(stream(column, "tuple") for column in columns)

@@ -25,6 +25,7 @@ from fixers.analysis.values import (
     TRUTH,
     UNKNOWN,
     Array,
+    Object,
     Shape,
     Tensor,
     Value,
@@ -101,13 +102,19 @@ def _to(tensor: Tensor, call: Invocation) -> Result:
     for value in [*call.args[:2], *(call.keywords[name] for name in ("dtype", "device") if name in call.keywords)]:
         if value.tensors:
             tensor = tensor._replace(dtype=value.dtype, device=value.common("device"))
-        elif value is call.keywords.get("dtype") or named_dtype(value):
+        elif value is call.keywords.get("dtype") or named_dtype(value) or _may_be_dtype(value, call):
             tensor = tensor._replace(dtype=named_dtype(value))
         elif value.is_number and (len(call.args) > 1 or not value.is_int):
             tensor = tensor._replace(dtype=None)
         else:  # nearly always a device
             tensor = tensor._replace(device=named_device(value))
     return computed(tensor)
+
+
+def _may_be_dtype(value: Value, call: Invocation) -> bool:
+    if value.unknown:
+        return any("type" in part.label for argument in call.node.children[1:] for part in argument.walk())
+    return any(atom.name.startswith("torch.dtype") for atom in value.of(Object))
 
 
 def number_of(tensor: Tensor) -> Value:

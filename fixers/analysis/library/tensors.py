@@ -47,7 +47,8 @@ def requires_grad(value: Value) -> bool | None:
 
 def variable_kind(values: Iterable[Value]) -> bool | None:
     """In 0.3 the two kinds never mixed, so one operand tells the kind of all."""
-    return agreed(kind for value in values if value.is_tensor and (kind := value.common("variable")) is not None)
+    telling = (value for value in values if value.is_tensor and not any(t.may_be_number for t in value.tensors))
+    return agreed(kind for value in telling if (kind := value.common("variable")) is not None)
 
 
 def derived(result: Atom | Value, operands: Iterable[Value], grad: bool = False) -> Value:
@@ -70,7 +71,7 @@ def derived(result: Atom | Value, operands: Iterable[Value], grad: bool = False)
 
 def tensors_in(value: Value | None) -> list[Tensor]:
     """The value as a tensor operand: what is unknown is some tensor."""
-    atoms = value.atoms if value else ()
+    atoms = value.ordered if value else ()
     found = [as_tensor(atom) if type(atom) is Unknown else atom for atom in atoms if type(atom) in (Tensor, Unknown)]
     return found or [Tensor()]  # type: ignore[return-value]
 

@@ -78,7 +78,7 @@ class TensorDivision(Rule):
             if _is_a_share(node, operands[0], context):
                 yield note("This share was cut to a whole number, and still is. Divide a float for the exact value.")
         elif (
-            (False in integral or _has_remainder_twin(node, operands))
+            (_sometimes_integer(values) or _has_remainder_twin(node, operands))
             and _may_be_integer(values)
             and context.before(TRUE_DIVISION)
         ):
@@ -103,6 +103,11 @@ def _integral(value: Value, both: list[Value], context: Context) -> set[bool | N
     if others.atoms:
         answers.add(True if cast_to_tensor or others.is_int else False if others.is_scalar("float") else None)
     return answers
+
+
+def _sometimes_integer(values: list[Value]) -> bool:
+    """Whether integers are known to get to both sides."""
+    return all(value.is_int or any(tensor.dtype in INTEGRAL for tensor in value.tensors) for value in values)
 
 
 def _may_be_integer(values: list[Value]) -> bool:

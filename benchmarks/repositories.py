@@ -1,0 +1,85 @@
+"""Migrate public repositories, and run their own scripts and tests on today's torch.
+
+    python benchmarks/repositories.py FOLDER LIST [--watched] [--only REGEX]
+
+FOLDER holds a checkout or git clone of each repository, named `owner+name`. LIST is a JSON array of objects with
+`repo`, `commit`, `from`, `python` and `targets`; a target has `cwd`, `run`, and perhaps `setup` and `env`. A target
+passes if `run` exits with 0. With --watched, each target is migrated with `--run`, which also gives a verdict.
+This executes those repositories' code. The output is a Markdown table.
+"""
+
+import argparse
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from module_coverage import checkout
+
+SECONDS = 900
+ENV = os.environ | {"OMP_NUM_THREADS": "1", "MPLBACKEND": "Agg"}
+ENV["PATH"] = os.path.dirname(sys.executable) + os.pathsep + ENV["PATH"]
+
+
+def execute(command: list[str], folder: Path) -> subprocess.CompletedProcess[str]:
+    try:
+        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "capture_output": True, "errors": "replace"}
+        return subprocess.run(command, cwd=folder, env=ENV, timeout=SECONDS, **streams)
+    except subprocess.TimeoutExpired:
+        return subprocess.CompletedProcess(command, 124, "", "timed out")
+
+
+def try_target(source: Path, repo: dict[str, Any], target: dict[str, Any], watched: bool) -> Counter[str]:
+    exports = "".join(f"export {name}={value}; " for name, value in target.get("env", {}).items())
+    setup, run = (f"cd {shlex.quote(target['cwd'])}; {exports}{target.get(step, 'true')}" for step in ("setup", "run"))
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(shutil.copytree(source, Path(scratch) / "work", symlinks=True))
+        execute(["sh", "-c", setup], work)
+        words = ["apply", "--format", "json", "--from", repo["from"], "--from-python", repo["python"]]
+        applied = execute([sys.executable, "-m", "migrate", *words, *["--run", run, "--no-speed"] * watched], work)
+        verification = json.loads(applied.stdout or "{}").get("verification") or {}
+        ran = execute(["sh", "-c", run], work)
+    verdict = verification.get("verdict")
+    if ran.returncode or (watched and verdict != "equivalent"):
+        cause = ran.stderr.strip().rpartition("\n")[2] if ran.returncode else verification.get("reason")
+        print(f"{repo['repo']}: {target['run']}: status {ran.returncode}, {verdict}: {cause}", file=sys.stderr)
+    return Counter(targets=1, passing=ran.returncode == 0, equivalent=verdict == "equivalent")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("list", type=Path)
+    parser.add_argument("--watched", action="store_true")
+    parser.add_argument("--only", default="", metavar="REGEX")
+    args = parser.parse_args()
+    repos = [
+        repo for repo in json.loads(args.list.read_text()) if repo["targets"] and re.search(args.only, repo["repo"])
+    ]
+    columns = ["targets", "passing", *["equivalent"] * args.watched]
+    print(f"| Repository | {' | '.join(map(str.title, columns))} |\n|---{'|---' * len(columns)}|")
+    total: Counter[str] = Counter()
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
+        tries = {}
+        for repo in repos:
+            source = checkout(args.folder / repo["repo"].replace("/", "+"), repo["commit"], Path(scratch))
+            tries[repo["repo"]] = [
+                pool.submit(try_target, source, repo, each, args.watched) for each in repo["targets"]
+            ]
+        for name, futures in tries.items():
+            counts = sum((future.result() for future in futures), Counter[str]())
+            print(f"| {name} | {' | '.join(str(counts[column]) for column in columns)} |", flush=True)
+            total += counts
+    print(f"| All | {' | '.join(str(total[column]) for column in columns)} |")
+
+
+if __name__ == "__main__":
+    main()

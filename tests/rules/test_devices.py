@@ -109,6 +109,11 @@ def test_torch_is_imported_before_the_device_is_chosen(run, imports):
     assert run(port, "cpu") == (0, "cpu\n", "")
 
 
+def test_an_unrelated_script_that_forks_does_not_matter():
+    files = {"main.py": "import torch\nx = torch.ones(1).cuda()\n", "hogwild.py": "import torch.multiprocessing\n"}
+    assert rewrite(files).text.endswith(".to(device)\n")
+
+
 def test_code_for_torch_2_is_left_alone():
     original = (SITUATIONS / "fixed_gpu" / "main.py").read_text()
     assert rewrite(original, "2.0", "3.11", select=["devices"]).plan.findings == []

@@ -61,7 +61,7 @@ def _would_share(call: n.Call, source: Node, context: Context) -> bool:
     value = context.value(source)
     if not (value.tensors or value.unknown) or is_made_here(source, context) or isinstance(source, n.BinOp):
         return False
-    if isinstance(source, n.Call) and source.method == "clone":
+    if isinstance(call.parent, n.ExprStatement) or (isinstance(source, n.Call) and source.method == "clone"):
         return False
     later = (is_changed(maker, context) for maker in context.facts.origins(source))
     rebound = isinstance(call.parent, n.Assign) and call.parent.targets[0].text == source.text

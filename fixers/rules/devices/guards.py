@@ -1,6 +1,7 @@
 """Whether code already chooses its device, and whether the device rules have any business with it."""
 
 import re
+from pathlib import PurePosixPath
 
 from fixers.context import Context
 from fixers.syntax import nodes as n
@@ -12,6 +13,7 @@ ABOUT_GPU = re.compile(r"(?:cuda|cpu)(?<!\.cuda)(?<!\.cpu)|\.(?:cuda|cpu)(?!\()|
 _CHANGE_DEFAULTS = {"set_default_tensor_type", "set_default_dtype", "set_default_device"}
 _NEEDS_THE_DRIVER = re.compile(r"^\s*(?:import|from) (?:cupy|pynvrtc|apex|horovod)|['\"]nccl['\"]", re.MULTILINE)
 _BEFORE_CUDA_STARTS = re.compile(r"^[^#\n]*(?:environ\W.*CUDA_|putenv.*CUDA_|import.*multiprocessing)", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*(?:from|import) (?:[^(\n]*\([^)]*\)|.*)", re.MULTILINE)
 _LEAVES = re.compile(r"return|raise|continue|break|(?:\w+\.)*(?:exit|quit|error|skip\w*)\(")
 
 
@@ -50,8 +52,19 @@ def may_ask_early(path: str, offset: int, context: Context) -> bool:
         ]
 
     return all(
-        where == path and at < offset and not forks for where, at, forks in context.once("before cuda starts", find)
+        at < offset and not forks if where == path else _is_script(path, context) and _is_script(where, context)
+        for where, at, forks in context.once("before cuda starts", find)
     )
+
+
+def _is_script(path: str, context: Context) -> bool:
+    """No import in the project names it, so it never runs in one process with another such file."""
+
+    def imported() -> set[str]:
+        lines = (line for summary in context.facts.project.summaries for line in _IMPORT.findall(summary.text))
+        return {"__init__", *(word for line in lines for word in re.findall(r"\w+", line))}
+
+    return PurePosixPath(path).stem not in context.once("imported words", imported)
 
 
 def is_guarded(node: Node) -> bool:

@@ -34,6 +34,7 @@ TYPED = "Tensor FloatTensor DoubleTensor HalfTensor LongTensor IntTensor ShortTe
 SAVED = "torch.save"
 """The heap owner of the cell `saved`: everything that the project saves."""
 FULL_INFERS_DTYPE = (1, 7)
+_CLASS_OF = "torch.class_of"
 
 
 def constructed_shape(call: Invocation) -> Shape | None:
@@ -70,6 +71,23 @@ def _sparse(call: Invocation) -> Result:
 def _new(tensor: Tensor, call: Invocation) -> Result:
     made = fresh(call, tensor.dtype, constructed_shape(call), tensor.device)
     return made._replace(variable=tensor.variable)
+
+
+@function("builtins.type")
+def _class_of(call: Invocation) -> Result:
+    return class_of(call.args[0]) if len(call.args) == 1 else UNKNOWN
+
+
+def class_of(value: Value) -> Value:
+    """In 0.3 each dtype of plain Tensor had its class, which made more of them."""
+    plain = value.is_tensor and value.common("variable") is False and value.dtype
+    return as_value(Object(f"{_CLASS_OF}.{value.dtype}", 0)) if plain else UNKNOWN
+
+
+@method("__call__", f"{_CLASS_OF}.*")
+def _same_class(kind: Any, call: Invocation) -> Result:
+    shape = constructed_shape(call) if isinstance(call.node, n.Call) else None
+    return fresh(call, dtype_class(kind.name), shape, None)
 
 
 @tensor_op("new_zeros new_ones new_empty new_full new_tensor")
@@ -191,12 +209,16 @@ def _size(call: Invocation) -> Result:
 @function("torch.save")
 def _save(call: Invocation) -> Result:
     call.frame.heap.write(SAVED, "saved", call.arg(0, "obj") or UNKNOWN)
+    if isinstance(path := call.const(1, "f"), str):
+        call.frame.heap.write(SAVED, f"at {path}", call.arg(0, "obj") or UNKNOWN)
     return NONE
 
 
 @function("torch.load")
 def _load(call: Invocation) -> Result:
-    """Where the project saves nothing but whole models, that is what it loads."""
+    """What the project saves under that very name; where it saves nothing but whole models, those."""
+    if len(call.values) == 1 and (named := call.frame.heap.read(SAVED, f"at {call.const(0, 'f')}")):
+        return Value(named.atoms)
     saved = call.frame.heap.read(SAVED, "saved")
     return Value(saved.atoms) if saved.only(Instance, Object) else FOREIGN
 
@@ -209,6 +231,7 @@ def _clip(call: Invocation) -> Result:
 function("torch.is_tensor torch.cuda.is_available")(returns(TRUTH))
 function("torch.cuda.device_count torch.cuda.current_device torch.initial_seed")(returns(INT))
 function("torch.nn.init.*")(lambda call: Value((call.arg(0, "tensor") or UNKNOWN).atoms))
+function("torch.nn.init._*")(returns(UNKNOWN))
 function("torch.nn.init.calculate_gain")(returns(REAL))
 function("torch.einsum")(returns(Tensor(FLOAT)))
 
@@ -223,7 +246,13 @@ def _draw(distribution: Any, call: Invocation) -> Result:
     parameter = call.frame.heap.read(distribution, "parameter")
     discrete = call.name == "sample" and getattr(distribution, "name", "").endswith(".Categorical")
     made = Tensor(LONG if discrete else FLOAT, variable=parameter.common("variable"), volatile=parameter.volatile)
-    if discrete and parameter.shape and not call.args:
+    per_row = discrete and not call.args
+    if call.name == "log_prob" and getattr(distribution, "name", "").endswith(".Categorical"):
+        action = call.arg(0, "value") or UNKNOWN
+        if action.is_tensor and action.rank == 1 and parameter.rank in (1, 2):
+            zero_dim = parameter.rank == 1 and bool(action.common("zero_dim"))
+            made = made._replace(shape=action.shape if parameter.rank == 1 else (None,), zero_dim=zero_dim)
+    if per_row and parameter.shape:
         shape = parameter.shape[:-1]
         made = made._replace(shape=shape or ((1,) if call.frame.split else ()), zero_dim=call.frame.split and not shape)
     return made

@@ -1,5 +1,6 @@
 from fixers.analysis.values import ProjectModule, Ref
 from fixers.context import Context
+from fixers.dispatch import guarded
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
 from fixers.rules.numpy.removed_names import random_integers
@@ -23,7 +24,7 @@ class ArrayMethods(Rule):
         if owner is None or context.facts.defines(owner, call.method or ""):
             return None
         value = context.value(owner)
-        if value.tensors or any(type(atom) in (Ref, ProjectModule) for atom in value.atoms):
+        if guarded(call.func) or value.tensors or any(type(atom) in (Ref, ProjectModule) for atom in value.atoms):
             return None
         if call.method == "random_integers":
             return random_integers(call, context)

@@ -1,5 +1,6 @@
 from fixers.analysis.library.tensors import requires_grad
 from fixers.analysis.summary import is_stored
+from fixers.analysis.values import INTEGRAL
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
@@ -43,15 +44,11 @@ class DataAttribute(Rule):
                 return None
         elif not _only_read(node, context):
             return None
-        if requires_grad(value) is False and not rewrapped and not _ends_in_numpy(node):
-            return fixed("`.data` is not needed: there is no history.", context.edit.replace(node, "$x", x=node.value))
+        if value.dtype in INTEGRAL:  # a float may have a history for callers outside the project
+            return fixed(
+                "`.data` is not needed: integers have no history.", context.edit.replace(node, "$x", x=node.value)
+            )
         return fixed("Use .detach().", context.edit.rename(node, "detach()"))
-
-
-def _ends_in_numpy(node: Node) -> bool:
-    """That raises if a caller outside the project passes a tensor with a history."""
-    call = method_on(node)
-    return call is not None and (call.method == "numpy" or _ends_in_numpy(call))
 
 
 def _is_parameter(node: Node, context: Context) -> bool:

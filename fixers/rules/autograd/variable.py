@@ -98,12 +98,23 @@ def _grad_flag(call: n.Call, context: Context) -> Node | None:
 
 
 def _needs_detach(call: n.Call, data: Node, context: Context) -> bool:
-    if context.dating.era.torch >= (0, 4) and requires_grad(context.value(data)) is not False:
+    if context.dating.era.torch >= (0, 4) and _may_have_history(data, context):
         return not (isinstance(data, n.Attribute) and data.label == "data")
     if _is_temporary(data, context):
         return False
     changed = (_gains_history(use, context) for use in context.facts.appearances(call))
     return _grad_flag(call, context) is not None or any(changed)
+
+
+def _may_have_history(data: Node, context: Context) -> bool:
+    """A model's input may have one for callers outside the project, whatever those inside pass."""
+    value, function = context.value(data), data.enclosing(n.FunctionDef)
+    if requires_grad(value) is not False:
+        return True
+    if function is None or function.label not in ("forward", "__call__") or value.dtype in INTEGRAL:
+        return False
+    cut_off = any(part.label in ("data", "detach", "size", "shape", "new") for part in data.walk())
+    return not cut_off and any(context.value(name).tensors for name in data.find(n.Name))
 
 
 def _is_temporary(node: Node, context: Context) -> bool:

@@ -1,7 +1,7 @@
 from fixers.analysis.library.operators import BOOL_MASKS
 from fixers.analysis.values import BOOL, BYTE
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.masks.mask_uses import selects
 from fixers.rules.usage import method_on
@@ -50,5 +50,8 @@ class MaskNegation(Rule):
                 context.edit.replace(cast, f"1 - $mask.{cast.method}()", mask=mask),
             )
         if BOOL in dtypes and value.is_tensor and node.label == "-":
-            return fixed("This is sometimes a bool mask.", context.edit.wrap(mask, "$it * 1"))
+            edit = context.edit.replace(node, "$mask == 0", mask=mask)
+            if dtypes <= {BOOL, BYTE}:
+                return fixed("This may be a bool or a uint8 mask.", edit)
+            return todo("This is sometimes a comparison's result, for which `1 - x` now raises. Use `~x` there.", edit)
         return None

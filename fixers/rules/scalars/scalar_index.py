@@ -1,5 +1,5 @@
 from fixers.analysis.summary import is_stored
-from fixers.analysis.values import Array, Tensor, Value
+from fixers.analysis.values import Array, Scalar, Tensor, Unknown, Value
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
@@ -29,11 +29,15 @@ class ScalarIndex(Rule):
         if method_name(node) == "item":
             item = context.edit.replace(node, "$x", x=core)
         flags = _zero_dim(value)
+        if not value.only(Tensor, Array, Scalar):
+            sure = flags == {True} and value.only(Tensor, Array, Scalar, Unknown) and _unwraps(node.value)
+            return fixed("Use .item().", item) if sure else None
+        variable = value.where(lambda atom: type(atom) in (Tensor, Array)).common("variable")
         if flags == {True}:
-            if value.common("variable"):  # still a Variable, with its graph
+            if variable:  # still a Variable, with its graph
                 return fixed("A 0-dim tensor needs no index.", context.edit.replace(node, "$x", x=node.value))
             return fixed("Use .item().", item)
-        if flags == {True, False} and value.rank == 1 and not value.common("variable"):
+        if flags == {True, False} and value.rank == 1 and not variable:
             return fixed("It may or may not be 0-dim.", context.edit.replace(node, "$x.reshape(-1)[0].item()", x=core))
         if _unwraps(node.value) and value.only(Tensor, Array) and (True in flags or None in flags):
             return self._unknown_rank(node, core, context)

@@ -1,5 +1,7 @@
 """What torch's elementwise operations, casts, reductions and products return."""
 
+import re
+
 from fixers.analysis.hints import dtype_class
 from fixers.analysis.library import operators
 from fixers.analysis.library.containers import known_items, new_container
@@ -112,8 +114,10 @@ def _to(tensor: Tensor, call: Invocation) -> Result:
 
 
 def _may_be_dtype(value: Value, call: Invocation) -> bool:
+    """`x.to(y)` takes a device, a dtype or a tensor. Of an unknown argument, only its spelling tells."""
     if value.unknown:
-        return any("type" in part.label for argument in call.node.children[1:] for part in argument.walk())
+        written = " ".join(argument.text for argument in call.node.children[1:2])
+        return not re.search(r"(?i)dev|cuda|gpu|cpu|rank", written)
     return any(atom.name.startswith("torch.dtype") for atom in value.of(Object))
 
 
@@ -171,7 +175,7 @@ def _total(tensor: Tensor, call: Invocation) -> Result:
 
 def _with_indices(values: Result) -> Value:
     made = as_value(values)
-    return items((made, made.map(lambda tensor: tensor._replace(dtype=LONG))))
+    return items((made, made.map(lambda tensor: tensor._replace(dtype=LONG))), ("values", "indices"))
 
 
 @tensor_op("max min median mode")
@@ -201,6 +205,9 @@ def _topk(tensor: Tensor, call: Invocation) -> Result:
     return _with_indices(shaped(call.frame, tensor, shape))
 
 
+tensor_op("bincount")(
+    lambda tensor, call: shaped(call.frame, tensor, (None,), dtype=FLOAT if call.arg(0, "weights") else LONG)
+)
 tensor_op("sort")(lambda tensor, call: _with_indices(computed(tensor)))
 
 

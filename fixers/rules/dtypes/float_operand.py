@@ -52,6 +52,8 @@ class FloatOperand(Rule):
             value.tensors and all(t.dtype in INTEGRAL for t in value.tensors) and not value.unknown for value in values
         ):
             return
+        if context.dating.era.torch < (0, 4) and not any(value.common("variable") for value in values):
+            return  # a plain Tensor refused a float, so this was a Python number
         for operand, value in zip(operands, values):
             whole = (
                 value.const is not None and value.const == int(value.const)

@@ -6,6 +6,7 @@ from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import Proposal, fixed, note, todo
 from fixers.rule import Rule
+from fixers.rules.dtypes.open_division import by_dtype_at_run_time, over_unknown
 from fixers.rules.dtypes.signs import non_negative
 from fixers.rules.usage import call_taking, conversion, indexed_by, is_plain, method_on
 from fixers.syntax import nodes as n
@@ -66,19 +67,25 @@ class TensorDivision(Rule):
                     "This is used as an index, so it divided integer tensors.", context.edit.operator(node, "//")
                 )
             return
+        if any(tensor.may_be_number for value in values for tensor in value.tensors) and not _indexes(node, context):
+            return  # the elements of a vector were Python numbers, which today's `/` divides alike
         integral = {answer for value in values for answer in _integral(value, values, context)}
         if any(_integral(value, values, context) == {False} for value in values):
             return
         edit = truncating(node, operands, context)
         in_place = isinstance(node, n.AugAssign) or isinstance(node, n.Call) and node.method == "div_"
+        surely_old = context.dating.newest < TRUE_DIVISION
         if _indexes(node, context) or (integral == {True} and in_place):
             yield fixed("Integer tensors divided to an integer.", edit, certain=True)
         elif integral == {True} and context.before(TRUE_DIVISION):
             yield fixed("Integer tensors divided to an integer.", edit)
             if _is_a_share(node, operands[0], context):
                 yield note("This share was cut to a whole number, and still is. Divide a float for the exact value.")
+        elif surely_old and (asked := by_dtype_at_run_time(node, operands, context)):
+            yield fixed("The division truncated wherever both sides were integers.", asked)
+            yield note("If both sides are always integers, rounding_mode='trunc' is enough.")
         elif (
-            (_sometimes_integer(values) or _has_remainder_twin(node, operands))
+            (_sometimes_integer(values) or over_unknown(*values) and surely_old or _has_remainder_twin(node, operands))
             and _may_be_integer(values)
             and context.before(TRUE_DIVISION)
         ):

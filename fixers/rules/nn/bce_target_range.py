@@ -47,6 +47,11 @@ def _hull(spans: list[Range | None]) -> Range | None:
     return (min(low for low, _ in known), max(high for _, high in known)) if known else None
 
 
+def _in_shared_helper(origin: Node, use: Node, context: Context) -> bool:
+    helper = origin.enclosing(n.FunctionDef)
+    return helper is not None and not helper.contains(use) and len(context.facts.callers(helper)) > 1
+
+
 def _range(node: Node, context: Context, depth: int = 8) -> Range | None:
     """Values that the expression can reach, as far as its text shows."""
 
@@ -62,8 +67,20 @@ def _range(node: Node, context: Context, depth: int = 8) -> Range | None:
         case n.List():
             return _hull([of(it) for it in node.children])
         case n.Name() | n.Attribute():
-            return _hull([of(it) for it in context.facts.origins(node) if it is not node])
+            return _hull(
+                [
+                    of(it)
+                    for it in context.facts.origins(node)
+                    if it is not node and not _in_shared_helper(it, node, context)
+                ]
+            )
         case n.Call() if functions := context.facts.callees(node):
+            if (
+                any(len(context.facts.callers(function)) > 1 for function in functions)
+                and node.args
+                and context.value(node.args[0]).tensors
+            ):
+                return of(node.args[0])  # a helper such as `to_var`, whose other callers pass other things
             return _hull([of(it.value) for function in functions for it in function.find(n.Return)])
         case n.Call(func=Node(label=name)):
             if name in ("uniform", "uniform_", "fill_"):

@@ -5,7 +5,7 @@ from typing import Any
 
 from fixers.analysis import objects, outside
 from fixers.analysis.hints import observed
-from fixers.analysis.library.containers import known_items, new_container, new_dict, spread_keywords
+from fixers.analysis.library.containers import known_items, new_container, new_dict, spread_keywords, taken_whole
 from fixers.analysis.library.operators import binary, unary
 from fixers.analysis.names import lookup
 from fixers.analysis.narrowing import narrow
@@ -33,7 +33,7 @@ from fixers.analysis.values import (
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-MAX_KNOWN_ITEMS = 64
+MAX_KNOWN_ITEMS, MAX_BATCH_PARTS = 64, 8
 
 
 def evaluate(frame: Frame, node: Node) -> Value:
@@ -79,10 +79,20 @@ def _call(frame: Frame, node: n.Call) -> Value:
     receiver = evaluate(frame, func.value)
     if not receiver.is_tensor:
         record(frame, func, objects.attribute(frame, receiver, func.label, func))
-    result = frame.machine.call_method(receiver, func.label, _invocation(frame, node))
+    invocation = _invocation(frame, node)
+    result = frame.machine.call_method(receiver, func.label, invocation)
+    if func.label == "update" and isinstance(func.value, n.Attribute) and func.value.label == "__dict__":
+        _set_attributes(frame, frame.machine.values.get(func.value.value.site, BOTTOM), invocation)
     if func.label in outside.RESHAPES_IN_PLACE and result.is_tensor:
         _reshaped(frame, func.value, result)
     return result
+
+
+def _set_attributes(frame: Frame, owner: Value, update: Invocation) -> None:
+    """`self.__dict__.update(settings)`."""
+    given = spread_keywords(frame.heap, update.args[0]) if update.args else None
+    for name, value in {**(given or {}), **update.keywords}.items():
+        objects.store_attribute(frame, owner, name, value)
 
 
 def _reshaped(frame: Frame, holder: Node, result: Value) -> None:
@@ -216,18 +226,42 @@ def _dict(frame: Frame, node: n.Dict) -> Value:
     return new_dict(frame, (node.site, frame.context), named, rest)
 
 
+def _item_by_item(frame: Frame, node: n.Comprehension, iterable: Value) -> Value | None:
+    """Keep the parts of a batch apart in `[t.cuda() for t in batch]` and `{k: v.cuda() for k, v in batch.items()}`."""
+    clause, element = node.clauses[0], node.element
+
+    def made(item: Value) -> list[Value]:
+        unpack(frame, clause.target, item)
+        return [evaluate(frame, part) for part in (element.children if isinstance(element, n.Pair) else [element])]
+
+    keyed = isinstance(element, n.Pair)  # only then does the order of a dict's entries not matter
+    known = keyed and _entries(frame, clause.iterable) or known_items(frame.heap, iterable)
+    if not known or len(known) > MAX_BATCH_PARTS or clause.conditions:
+        return None
+    if keyed:
+        return new_dict(frame, (node.site, frame.context), {}, [(key, value) for key, value in map(made, known)])
+    if node.label == "set" or node.label != "list" and not taken_whole(node):
+        return None
+    results = [made(item)[0] for item in known]
+    return new_container(frame, node, "list", join_all(results), results) if node.label == "list" else items(results)
+
+
+def _entries(frame: Frame, iterable: Node) -> list[Value] | None:
+    """What a loop gets from a dict, or from its `items()`, if all of its keys are known."""
+    pairs = isinstance(iterable, n.Call) and iterable.method in ("items", "iteritems")
+    source = iterable.children[0].children[0] if pairs else iterable
+    value = frame.machine.values.get(source.site, BOTTOM)
+    named = spread_keywords(frame.heap, value) or {}
+    return [items((constant(key), held)) if pairs else constant(key) for key, held in sorted(named.items())]
+
+
 def _comprehension(frame: Frame, node: n.Comprehension) -> Value:
     first = node.clauses[0]
     iterable = evaluate(frame, first.iterable)
     before, frame.env = frame.env, dict(frame.env)
-    known = known_items(frame.heap, iterable) if node.label == "list" and len(node.clauses) == 1 else None
-    if known and len(known) <= 4 and not first.conditions:  # as in `x, y = [part.cuda() for part in batch]`
-        results = []
-        for item in known:
-            unpack(frame, first.target, item)
-            results.append(evaluate(frame, node.element))
+    if len(node.clauses) == 1 and (result := _item_by_item(frame, node, iterable)):
         frame.env = before
-        return new_container(frame, node, "list", join_all(results), results)
+        return result
     for clause in node.clauses:
         iterable = iterable if clause is first else evaluate(frame, clause.iterable)
         unpack(frame, clause.target, frame.machine.iterate(frame, iterable, clause.iterable))

@@ -4,7 +4,7 @@ from typing import Any
 
 from fixers.analysis.hints import as_tensor
 from fixers.analysis.library import arrays, containers, indexing, registry
-from fixers.analysis.library.factories import data_of
+from fixers.analysis.library.factories import class_of, data_of
 from fixers.analysis.library.shapes import shape_value
 from fixers.analysis.library.tensors import derived, dtype_value, tensors_in, variable_kind
 from fixers.analysis.state import Frame, Invocation
@@ -120,6 +120,8 @@ def call_method(atom: Any, receiver: Value, name: str, invocation: Invocation) -
     if kind is Scalar:
         if atom.type in ("str", "bytes"):
             return containers.text_method(name, invocation)
+        if _starts_a_sum(atom, receiver):
+            return BOTTOM
         return (
             as_value(Scalar(atom.type))
             if name == "item"
@@ -130,6 +132,11 @@ def call_method(atom: Any, receiver: Value, name: str, invocation: Invocation) -
             else UNKNOWN
         )
     return atom.element if kind is Stream and name in ("next", "__next__") else UNKNOWN
+
+
+def _starts_a_sum(atom: Any, value: Value) -> bool:
+    """`total = 0` before tensors are added to it. The number has no members, so it is not what the code uses."""
+    return type(atom) is Scalar and atom.type in ("int", "float") and not atom.numpy and bool(value.tensors)
 
 
 def _call_on_unknown(atom: Unknown, receiver: Value, name: str, invocation: Invocation) -> Value:
@@ -212,7 +219,7 @@ def attribute(frame: Frame, atom: Any, owner: Value, name: str, node: Node) -> A
         return atom.items[atom.fields.index(name)]
     if kind is Object:
         return inherited_attribute(frame, atom, [atom.name], name, node)
-    return BOTTOM if atom == NOTHING else UNKNOWN
+    return BOTTOM if atom == NOTHING or _starts_a_sum(atom, owner) else UNKNOWN
 
 
 def _tensor_attribute(frame: Frame, tensor: Tensor, owner: Value, name: str) -> Atom | Value:
@@ -228,6 +235,8 @@ def _tensor_attribute(frame: Frame, tensor: Tensor, owner: Value, name: str) -> 
         return tensor._replace(shape=tensor.shape and tensor.shape[::-1], layout=PERMUTED)
     if name in ("ndim", "shape"):
         return INT if name == "ndim" else shape_value(tensor.shape)
+    if name == "__class__":
+        return class_of(as_value(tensor))
     if name == "volatile":
         return as_value(Scalar("bool", tensor.volatile))
     if name == "device":
@@ -259,6 +268,8 @@ def subscript(frame: Frame, atom: Any, index: Value, node: Node) -> Atom | Value
     kind = type(atom)
     if not index or atom == NOTHING:
         return BOTTOM
+    if kind in (Scalar, Unknown) and _is_size_along_axis(node):
+        return INT
     if kind in (Container, Items, Stream):
         return containers.item(frame, atom, index, node)
     if kind is Tensor:
@@ -270,6 +281,14 @@ def subscript(frame: Frame, atom: Any, index: Value, node: Node) -> Atom | Value
     if kind is Scalar:
         return TEXT if atom.type == "str" else BOTTOM
     return atom if kind is Unknown else UNKNOWN
+
+
+def _is_size_along_axis(node: Node) -> bool:
+    """`conv.stride[0]`: a convolution makes a tuple of the one number that it was given."""
+    match node:
+        case n.Subscript(value=n.Attribute(label=name), index=n.Number() | n.UnaryOp()):
+            return name in ("kernel_size", "stride", "padding", "dilation", "output_padding")
+    return False
 
 
 def store_item(frame: Frame, owner: Value, index: Value, value: Value) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from fixers.analysis import objects, outside
+from fixers.analysis.batches import store_moved
 from fixers.analysis.expressions import define, evaluate, record, unpack, update_holder
 from fixers.analysis.library.operators import binary
 from fixers.analysis.names import import_alias, module_of, outer_scopes
@@ -36,7 +37,9 @@ def _store(frame: Frame, target: Node, value: Value) -> None:
             update_holder(frame, target.value, lambda tensor: tensor._replace(**made))
     elif isinstance(target, n.Subscript):
         owner = evaluate(frame, target.value)
-        outside.store_item(frame, owner, evaluate(frame, target.index), value)
+        index = evaluate(frame, target.index)
+        if not store_moved(frame, target, owner, value):
+            outside.store_item(frame, owner, index, value)
         if owner.tensors and (value.volatile is not False or value.common("grad")):
             made = {"volatile": value.volatile, "grad": value.common("grad")}
             update_holder(frame, target.value, lambda tensor: tensor._replace(**made))

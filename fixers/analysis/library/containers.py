@@ -73,6 +73,16 @@ def known_items(heap: Heap, value: Value) -> list[Value] | None:
     return list(only.items) if len(whole) == 1 and type(only := next(iter(whole))) is Items else None
 
 
+def taken_whole(iterator: Node) -> bool:
+    """Whether the iterator is at once unpacked or copied, so that a tuple can stand for it."""
+    match iterator.parent:
+        case n.Assign(targets=[n.Tuple() | n.List()]):
+            return True
+        case n.Argument(parent=n.Call(func=n.Name(label="tuple" | "list"))):
+            return True
+    return False
+
+
 def spread_keywords(heap: Heap, value: Value) -> dict[str, Value] | None:
     """What `**value` passes, if that is known."""
     dicts = value.of(Container)

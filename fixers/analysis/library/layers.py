@@ -325,6 +325,13 @@ def _pack(call: Invocation) -> Result:
     return call.new_object("torch.nn.utils.rnn.PackedSequence", data=data, batch_sizes=_counts(call))
 
 
+@function("torch.nn.utils.rnn.pad_sequence")
+def _pad_rows(call: Invocation) -> Result:
+    rows = call.elements(call.arg(0, "sequences") or UNKNOWN)
+    padded = (row._replace(shape=row.shape and (None, None, *row.shape[1:]), layout=0) for row in tensors_in(rows))
+    return derived(join_all(map(as_value, padded)), [rows])
+
+
 @function("torch.nn.utils.rnn.pad_packed_sequence")
 def _pad(call: Invocation) -> Result:
     held = (call.arg(0, "sequence") or UNKNOWN).map(lambda atom: call.frame.heap.read(atom, "data") or UNKNOWN)

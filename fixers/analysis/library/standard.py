@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fixers.analysis.library.containers import known_items, new_container, new_dict
+from fixers.analysis.library.containers import known_items, new_container, new_dict, spread_keywords, taken_whole
 from fixers.analysis.library.operators import binary
 from fixers.analysis.library.registry import Result, function, method, returns
 from fixers.analysis.library.shapes import size_value
@@ -91,9 +91,11 @@ def _zip(call: Invocation) -> Result:
 
 @function("builtins.map itertools.imap")
 def _map(call: Invocation) -> Result:
-    return stream(
-        call.machine.call(call.arg(0) or UNKNOWN, call.with_args(*map(call.elements, call.args[1:]))) or UNKNOWN
-    )
+    def applied(*args: Value) -> Value:
+        return call.machine.call(call.arg(0) or UNKNOWN, call.with_args(*args)) or UNKNOWN
+
+    known = known_items(call.frame.heap, call.args[1]) if len(call.args) == 2 and taken_whole(call.node) else None
+    return items(map(applied, known)) if known else stream(applied(*map(call.elements, call.args[1:])))
 
 
 @function("builtins.filter itertools.ifilter")
@@ -161,6 +163,15 @@ def _sum(call: Invocation) -> Result:
     return binary(call.frame, "+", call.arg(1) or held, held, call.node).map(_varied)
 
 
+@function("builtins.reduce functools.reduce six.moves.reduce")
+def _reduce(call: Invocation) -> Result:
+    held, step = call.elements(call.arg(1) or UNKNOWN), call.arg(0) or UNKNOWN
+    result = call.arg(2) or held
+    for _ in range(2):  # the second round sees what the first one made
+        result = join(result, call.machine.call(step, call.with_args(result, held)))
+    return result.map(_varied)
+
+
 @function("builtins.divmod builtins.pow")
 def _two_numbers(call: Invocation) -> Result:
     result = binary(call.frame, "%", call.arg(0) or UNKNOWN, call.arg(1) or UNKNOWN, call.node).map(_varied)
@@ -196,6 +207,16 @@ def _namespace(parser: Any) -> Object:
 @function("argparse.Namespace types.SimpleNamespace")
 def _given_namespace(call: Invocation) -> Result:
     return call.new_object(call.name, **call.keywords)
+
+
+@function("easydict.EasyDict attrdict.AttrDict munch.Munch addict.Dict")
+def _attribute_dict(call: Invocation) -> Result:
+    given = spread_keywords(call.frame.heap, call.args[0]) if call.args else {}
+    made = call.new_object(call.name)
+    for owner in made.atoms:
+        for name, value in {**(given or {}), **call.keywords}.items():
+            call.frame.heap.write(owner, name, value)
+    return made
 
 
 @method("add_argument", "argparse.ArgumentParser")

@@ -1,4 +1,5 @@
 from fixers.analysis.summary import is_stored
+from fixers.analysis.values import Value
 from fixers.context import Context, TensorCall
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
@@ -70,9 +71,17 @@ def _is_relu(node: Node, context: Context) -> bool:
     if not isinstance(node, n.Call):
         return False
     plain = context.name(node.func) in _RELUS or node.method == "relu" and context.tensor_call(node) is not None
-    return (
-        plain or context.facts.is_a(node.func, "torch.nn.ReLU") and not context.facts.is_a(node.func, "torch.nn.ReLU6")
-    )
+    return plain or _ends_in_relu(context.value(node.func), context)
+
+
+def _ends_in_relu(layer: Value, context: Context, depth: int = 3) -> bool:
+    """A ReLU, or a Sequential with one at its end."""
+    if layer.every(lambda atom: "torch.nn.ReLU" in context.facts.classes(atom)):
+        return True
+    inner = context.facts.items(context.facts.held(layer, "<layers>")) if depth else None
+    if not inner or context.facts.held(layer, "<unordered>"):
+        return False
+    return _ends_in_relu(inner[-1], context, depth - 1)
 
 
 def _cut(node: Node, context: Context) -> TensorCall | None:

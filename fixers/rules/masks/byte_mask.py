@@ -19,7 +19,7 @@ class ByteMask(Rule):
 
     name = "byte-mask"
     changed_in = "torch 1.2"
-    methods = MASKING
+    methods = (*MASKING, "index_put", "index_put_")
     calls = ("torch.where", *(f"torch.{name}" for name in MASKING))
     kinds = (n.Subscript,)
     run_order = 7
@@ -44,6 +44,10 @@ def _byte_masks(node: n.Call | n.Subscript, context: Context) -> Iterator[Node]:
             dtypes = {tensor.dtype for tensor in value.tensors}
             if (indexed.tensors or indexed.unknown) and value.is_tensor and BYTE in dtypes and dtypes <= {BYTE, "bool"}:
                 yield index
+    elif node.method in ("index_put", "index_put_"):
+        indices = node.arg(0, "indices")
+        parts = indices.children if isinstance(indices, n.Tuple | n.List) else ()
+        yield from (it for it in parts if context.value(it).is_tensor and context.value(it).dtype == BYTE)
     elif mask := mask_argument(node, context):
         value = context.value(mask)
         dtypes = {tensor.dtype for tensor in value.tensors} | ({None} if value.unknown else set())

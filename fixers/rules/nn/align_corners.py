@@ -1,7 +1,8 @@
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import Callee, callee, repeatable
+from fixers.rules.nn.construction import Callee, callee_or_partial, repeatable
+from fixers.rules.nn.spread import is_spread
 from fixers.syntax import nodes as n
 
 _GRIDS = {"torch.nn.functional.grid_sample": 4, "torch.nn.functional.affine_grid": 2}
@@ -18,15 +19,17 @@ class AlignCorners(Rule):
 
     name = "align-corners"
     changed_in = "torch 0.4 and 1.3"
-    calls = (*_GRIDS, *_UPSAMPLERS)
+    calls = (*_GRIDS, *_UPSAMPLERS, "functools.partial")
     methods = ("__init__",)
     before = "warped = F.grid_sample(image, grid)"
     after = "warped = F.grid_sample(image, grid, align_corners=True)"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
-        called = callee(call, context)
+        called = callee_or_partial(call, context)
         position = called and (_GRIDS | _UPSAMPLERS).get(called.name)
         if not called or not position or called.argument(position, "align_corners"):
+            return None
+        if is_spread(call, "align_corners", context) or _given_later(called, context):
             return None
         if called.name in _UPSAMPLERS:
             return _upsampler(called, position, context)
@@ -35,6 +38,14 @@ class AlignCorners(Rule):
             return None
         edit = context.edit.add_argument(call, "align_corners=$it", it=aligned)
         return fixed(f"The default was align_corners={aligned}.", edit)
+
+
+def _given_later(called: Callee, context: Context) -> bool:
+    """Callers of a partial function may pass it by position, which a keyword would clash with."""
+    if context.name(called.call.func) != "functools.partial":
+        return False
+    calls = (use.parent for use in context.facts.uses(called.call))
+    return any(isinstance(it, n.Call) and len(it.args) > 2 for it in calls)
 
 
 def _upsampler(called: Callee, position: int, context: Context) -> Outcome:

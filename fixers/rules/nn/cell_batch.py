@@ -43,6 +43,6 @@ class CellBatch(Rule):
 
 def _starts_as_one_row(node: Node, context: Context) -> bool:
     value = context.value(node)
-    sources = value.sources | context.facts.elements(value).sources
-    values = [value, *(context.value(context.facts.project.node(site)) for site in sources)]
+    makers = context.facts.makers(value) + context.facts.makers(context.facts.elements(value))
+    values = [value, *map(context.value, makers)]
     return any(it.rank == 2 and it.shape and it.shape[0] == 1 for it in values)

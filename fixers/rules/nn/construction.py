@@ -43,6 +43,12 @@ def callee(call: n.Call, context: Context) -> Callee | None:
     return Callee(name, call, skip) if name else None
 
 
+def callee_or_partial(call: n.Call, context: Context) -> Callee | None:
+    """Also the function for which `functools.partial` keeps the arguments."""
+    kept = context.name(call.args[0]) if call.args and context.name(call.func) == "functools.partial" else None
+    return Callee(kept, call, 1) if kept else callee(call, context)
+
+
 def without(
     called: Callee, names: Sequence[str], unwanted: Collection[n.Argument], context: Context, keep_slot: bool = False
 ) -> list[Edit]:

@@ -26,7 +26,7 @@ class IgnoredTargets(Rule):
         if not loss or loss.kind not in ("nll_loss", "cross_entropy") or loss.reduction(context) != "mean":
             return None
         index = _ignored_index(loss, context)
-        if not index or not repeatable(loss.target) or not surely_before((1, 11), context):
+        if not index or not _cheap(loss.target, context) or not surely_before((1, 11), context):
             return None
         if any(it.func.label in ("view", "reshape", "flatten") for it in _made_by(loss.target, context)):
             return None
@@ -34,8 +34,22 @@ class IgnoredTargets(Rule):
         return fixed("The loss was 0, not NaN, when every target was ignored.", edit)
 
 
+def _cheap(target: Node, context: Context) -> bool:
+    """Whether the targets can be written a second time: as they are, reshaped or converted."""
+    if not isinstance(target, n.Call):
+        return repeatable(target)
+    if context.name(target.func) in ("torch.tensor", "torch.as_tensor", "torch.from_numpy"):
+        return len(target.arguments) == 1 and all(
+            repeatable(it) and not context.value(it).tensors for it in target.args
+        )
+    converts = target.method in ("long", "squeeze", "contiguous", "detach", "to")
+    plain = not any(any(it.find(n.Call)) for it in target.arguments)
+    return converts and plain and target.receiver is not None and _cheap(target.receiver, context)
+
+
 def _made_by(node: Node, context: Context) -> list[n.Call]:
-    return [it for it in context.facts.origins(node) if isinstance(it, n.Call)]
+    inner = _made_by(node.receiver, context) if isinstance(node, n.Call) and node.receiver else []
+    return inner + [it for it in context.facts.origins(node) if isinstance(it, n.Call)]
 
 
 def _ignored_index(loss: Loss, context: Context) -> str | None:

@@ -2,9 +2,10 @@ from fixers.analysis.values import Scalar
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import callee
+from fixers.rules.nn.construction import callee_or_partial
 from fixers.rules.nn.losses import given, parameters
-from fixers.rules.nn.reductions import MEAN, flags_of, reduction_of, with_reduction
+from fixers.rules.nn.reductions import MEAN, choice, flags_of, reduction_of, with_reduction
+from fixers.rules.nn.spread import is_spread, spread_entry
 from fixers.syntax import nodes as n
 
 KL_DIV = ("torch.nn.functional.kl_div", "torch.nn.KLDivLoss")
@@ -24,10 +25,13 @@ class LossReduction(Rule):
     after = "criterion = nn.CrossEntropyLoss(weights, reduction='sum', ignore_index=0)"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
-        called = callee(call, context) if call.arguments else None
+        called = callee_or_partial(call, context) if call.arguments else None
         if not called or not parameters(called.name):
             return None
         flags, named = flags_of(called, context), given(called, "reduction")
+        spread = [name for name in ("size_average", "reduce", "reduction") if is_spread(call, name, context)]
+        if set(spread) - {"reduction"}:
+            return _from_dict(call, spread[0], len(spread) == 1 and not flags and not named, context)
         if not flags:
             spelt = [named.value, *context.facts.origins(named.value)] if named else []
             old = {it for it in spelt if isinstance(it, n.String) and it.value == "elementwise_mean"}
@@ -43,3 +47,17 @@ class LossReduction(Rule):
                 return todo("The old flags outrank reduction unless they are None. Have callers pass reduction.")
             return None
         return fixed("Say the same with reduction.", with_reduction(called, reduction, context))
+
+
+def _from_dict(call: n.Call, flag: str, alone: bool, context: Context) -> Outcome:
+    def is_plain_loss(other: n.Call) -> bool:
+        return len(other.arguments) == len(call.arguments) and bool(parameters(context.name(other.func) or ""))
+
+    entry = spread_entry(call, flag, is_plain_loss, context) if alone else None
+    if entry is None:
+        return todo(f"{flag} reaches this loss in a dict, and warns. Pass reduction instead.")
+    reduction = choice(entry.value, MEAN, "'none'" if flag == "reduce" else "'sum'", context)
+    if isinstance(entry, n.Argument):
+        return fixed("Say the same with reduction.", context.edit.replace(entry, "reduction=$it", it=reduction))
+    edits = [context.edit.replace(entry.key, "'reduction'"), context.edit.replace(entry.value, "$it", it=reduction)]
+    return fixed("Say the same with reduction.", edits)

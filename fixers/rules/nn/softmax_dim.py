@@ -4,7 +4,7 @@ from fixers.findings import fixed, note, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.nn.construction import repeatable
 from fixers.syntax.base import Node
-from fixers.syntax.nodes import BinOp, Call
+from fixers.syntax.nodes import BinOp, Call, Subscript
 
 _FUNCTIONS = tuple(f"torch.nn.functional.{name}" for name in ("softmax", "log_softmax", "softmin"))
 _LAYERS = tuple(f"torch.nn.{name}" for name in ("Softmax", "LogSoftmax", "Softmin"))
@@ -46,6 +46,8 @@ class SoftmaxDim(Rule):
 
 def _computed_here(scores: Node, context: Context) -> bool:
     """Of a tensor from outside the project, its author knows the rank, and a number reads better."""
+    if isinstance(scores, Subscript) and context.value(scores.value).is_tensor:
+        return _computed_here(scores.value, context)
     return context.value(scores).is_tensor and any(isinstance(it, Call | BinOp) for it in context.facts.origins(scores))
 
 

@@ -4,6 +4,7 @@ from fixers.analysis.values import Array, Container, Instance, Items, Scalar, Va
 from fixers.context import Context
 from fixers.findings import fixed, note
 from fixers.rule import Outcome, Rule
+from fixers.rules.usage import call_taking
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -49,11 +50,43 @@ def _is_ragged(value: Value, context: Context, depth: int = 3) -> bool:
         return False
     rows = context.facts.items(value)
     if rows is None:
-        return _is_ragged(context.facts.elements(value), context, depth - 1)
+        row = context.facts.elements(value)
+        made = context.facts.makers(row)
+        return any(_length_varies(it, context) for it in made) or _is_ragged(row, context, depth - 1)
     lengths = {_length(row, context) for row in rows} - {None}
     if len(lengths - {"some"}) > 1 or lengths == {"number", "some"}:
         return True
     return any(_is_ragged(row, context, depth - 1) for row in rows)
+
+
+def _length_varies(row: Node, context: Context) -> bool:
+    """Whether a row is made in a loop, with the loop's variable or a fresh draw for its length."""
+    loop = row.enclosing(n.Comprehension, n.For)
+    size = _size_given(row, context)
+    if loop is None or size is None or not (isinstance(loop, n.Comprehension) and row is loop.element or _added(row)):
+        return False
+    if isinstance(size, n.Call):
+        return size.func.label in ("randint", "randrange")
+    target = loop.clauses[-1].target if isinstance(loop, n.Comprehension) else loop.children[0]
+    return isinstance(size, n.Name) and size.text == target.text
+
+
+def _added(row: Node) -> bool:
+    call = call_taking(row)
+    return call is not None and call.method == "append"
+
+
+def _size_given(row: Node, context: Context) -> Node | None:
+    if not isinstance(row, n.Call):
+        return None
+    if row.method in ("tolist", "astype") and row.receiver:
+        return _size_given(row.receiver, context)
+    if context.name(row.func) == "builtins.list" and row.args:
+        return _size_given(row.args[0], context)
+    if row.func.label in ("randint", "uniform", "normal"):
+        return row.arg(2, "size")
+    counted = row.func.label in ("range", "arange") and len(row.args) == 1
+    return row.arg(0) if counted or row.func.label in ("rand", "randn", "zeros", "ones", "permutation") else None
 
 
 def _load(call: n.Call, context: Context) -> Outcome:

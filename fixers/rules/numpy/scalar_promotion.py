@@ -27,10 +27,13 @@ class ScalarPromotion(Rule):
         *((n.BinOp, operator) for operator in ("+", "-", "*", "/", "//", "**", "<<")),
         *((n.AugAssign, operator) for operator in ("+=", "-=", "*=")),
     )
+    calls = ("builtins.sum",)
     before = "scaled = np.ones(4, 'float32') / np.sqrt(2)"
     after = "scaled = np.ones(4, 'float32') / float(np.sqrt(2))"
 
     def transform(self, node: Node, context: Context) -> Outcome:
+        if isinstance(node, n.Call):
+            return _builtin_sum(node, context)
         if "numpy" not in node.file.text and not any(context.value(each).is_array for each in node.children):
             return None
         for first, second in (node.children, node.children[::-1]):
@@ -40,6 +43,16 @@ class ScalarPromotion(Rule):
                     "NumPy 2 gives this another dtype.", edit, certain=reaches_torch or "astype" in str(edit.code)
                 )
         return None
+
+
+def _builtin_sum(call: n.Call, context: Context) -> Outcome:
+    """It starts from a Python integer, which widened a row of small integers."""
+    row = call.args[0] if len(call.arguments) == len(call.args) == 1 else None
+    if row is None or not context.value(row).is_array or context.value(row).rank != 1:
+        return None
+    if width(row, context) not in _SMALL or not context.before(NUMPY_2):
+        return None
+    return fixed("NumPy 2 lets this sum wrap around.", context.edit.wrap(row, "$it.astype(int)"), certain=True)
 
 
 def _edit(node: Node, first: Node, second: Node, context: Context) -> Edit | None:

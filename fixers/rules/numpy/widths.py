@@ -13,6 +13,7 @@ PYTHON = "python"
 _DTYPE = re.compile(r"(float16|float32|float64|u?int(?:8|16|32|64))$")
 _KEEPING = {"copy", "reshape", "transpose", "ravel", "flatten", "squeeze", "clip", "max", "min", "abs", "amax", "amin"}
 _KEEPING |= {"array", "asarray", "stack", "concatenate", "expand_dims", "zeros_like", "ones_like", "flip", "pad"}
+_KEEPING |= {"vstack", "hstack", "dstack"}
 _FLOATING = {
     "sqrt",
     "exp",

@@ -1,7 +1,8 @@
 from fixers.context import Context
-from fixers.findings import fixed, note
+from fixers.findings import fixed, note, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.nn.construction import callee, without
+from fixers.rules.nn.spread import is_spread, spread_entry
 from fixers.rules.optim.flow import SCHEDULERS
 from fixers.syntax import nodes as n
 
@@ -33,8 +34,15 @@ class SchedulerVerbose(Rule):
             early = fifth is not None and (context.value(fifth).is_scalar("bool") or context.before((1, 7)))
             position, names = (4, _PLATEAU) if early else (9, "")
         if not (verbose := called.argument(position, "verbose")):
-            return None
+            return _from_dict(call, context) if is_spread(call, "verbose", context) else None
         proposals = [fixed("Schedulers no longer take verbose.", without(called, names.split(), [verbose], context))]
         if verbose.value.text not in ("False", "0"):
             proposals.append(note("The scheduler no longer prints changes of rate. Log get_last_lr() to see them."))
         return proposals
+
+
+def _from_dict(call: n.Call, context: Context) -> Outcome:
+    entry = spread_entry(call, "verbose", lambda it: (context.name(it.func) or "").startswith(SCHEDULERS), context)
+    if entry is None or entry.parent is None:
+        return todo("Schedulers no longer take verbose. Keep it out of the keywords that are passed here.")
+    return fixed("Schedulers no longer take verbose.", context.edit.remove_items(entry.parent, [entry]))

@@ -83,7 +83,8 @@ def _perhaps_whole(node: Node, context: Context) -> bool:
     value = context.value(node)
     if isinstance(node, n.BinOp):
         return all(_is_whole(each, context) or _perhaps_whole(each, context) for each in node.children)
-    if value.unknown and _COUNTS.search(node.label):
+    key = context.value(node.index).const if isinstance(node, n.Subscript) else None
+    if value.unknown and _COUNTS.search(key if isinstance(key, str) else node.label):
         return not any(atom.type == "float" for atom in value.of(Scalar))
     function = node.enclosing(n.FunctionDef)
     is_parameter = function is not None and any(each.name == node.text for each in function.parameters.items)

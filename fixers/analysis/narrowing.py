@@ -11,6 +11,7 @@ from fixers.analysis.values import (
     Atom,
     Container,
     Items,
+    Object,
     Ref,
     Scalar,
     Stream,
@@ -53,6 +54,12 @@ def _apply(frame: Frame, env: Env, test: Node, holds: bool) -> None:
                 env[name.label] = env[name.label].where(lambda atom: atom == NOTHING or type(atom) is Unknown)
         case n.Compare(label="is" | "is not" | "==" | "!=", left=n.Call(func=n.Name(label="type"), args=[subject])):
             _keep(frame, env, subject, classes(test.right), holds == (test.label in ("is", "==")))
+        case n.Compare(
+            label="==" | "!=",
+            left=n.Attribute(label="__name__", value=n.Call(func=n.Name(label="type"), args=[subject])),
+            right=n.String(value="Variable"),
+        ):
+            _keep(frame, env, subject, [_VARIABLE], holds == (test.label == "=="))
         case n.Call(func=n.Name(label="isinstance"), args=[subject, kinds]):
             _keep(frame, env, subject, classes(kinds), holds)
         case n.Call(args=[subject]) if classes(test.func) == [_TENSOR]:
@@ -67,6 +74,8 @@ def _keep(frame: Frame, env: Env, subject: Node, classes: list[str | None], hold
     def narrowed(atom: Atom) -> Atom | Value:
         if type(atom) is Unknown:
             return _example(atom, classes[0], frame.split) if holds and len(classes) == 1 else atom
+        if type(atom) is Object and atom.name == "torch.nn.Module" and holds and len(classes) == 1:
+            return atom._replace(name=classes[0]) if classes[0] and classes[0].startswith("torch.nn.") else atom
         answers = [_is_instance(atom, name, frame.split) for name in classes]
         possible = any(answer is not False for answer in answers) if holds else True not in answers
         return atom if possible else BOTTOM

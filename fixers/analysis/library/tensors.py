@@ -63,7 +63,7 @@ def derived(result: Atom | Value, operands: Iterable[Value], grad: bool = False)
         if type(atom) is Unknown:
             return atom._replace(volatile=volatile)
         if type(atom) is Items:
-            return Items(tuple(part.map(inherit) if part.tensors else part for part in atom.items))
+            return atom._replace(items=tuple(part.map(inherit) if part.tensors else part for part in atom.items))
         return atom._replace(element=atom.element.map(inherit)) if type(atom) is Stream else atom
 
     return as_value(result).map(inherit)

@@ -39,7 +39,16 @@ class Regions:
                 found |= Work.BACKWARD
             if isinstance(node, n.Call | n.BinOp | n.AugAssign):
                 found |= self._work_of(node)
-        return found | (self._work_of(statement) if isinstance(statement, n.AugAssign) else Work.NONE)
+        computes = isinstance(statement, n.Call | n.BinOp | n.AugAssign)
+        return found | (self._work_of(statement) if computes else Work.NONE)
+
+    def cuts_off(self, statement: Node) -> bool:
+        """Whether the statement takes `.data` of all that it computes from volatile values, so that nothing leaks."""
+        return all(
+            any(isinstance(outer, n.Attribute) and outer.label == "data" for outer in node.ancestors())
+            for node in (statement, *own_nodes(statement))
+            if isinstance(node, n.Call | n.BinOp | n.AugAssign) and self._work_of(node) & Work.VOLATILE
+        )
 
     def runs(self, statements: Sequence[Node], wanted: Work) -> Iterator[Sequence[Node]]:
         """Stretches that hold all the `wanted` work, and nothing that needs gradients unless one statement has both."""
@@ -104,7 +113,7 @@ class Regions:
         method_of_data = (
             call.receiver is not None and not self._facts.value(call.receiver).unknown and call.method != "forward"
         )
-        return bool(layers) or (any(not each.foreign for each in callee.of(Unknown)) and not method_of_data)
+        return bool(layers) or (bool(callee.of(Unknown)) and not method_of_data)
 
     def _builds_inside(self, function: Node) -> bool:
         values = (self._facts.value(node) for node in function.walk() if isinstance(node, n.Call | n.BinOp))

@@ -75,5 +75,13 @@ def _changes_branch(test: Node, subject: Node, variable: bool, context: Context)
     bodies = (
         [choice.body, choice.orelse] if isinstance(choice, n.IfExp) else [each.body for each in choice.branches[:2]]
     )
+    if any(_gives_a_literal(body) for body in bodies):
+        return True
     work = (node for body in bodies for node in body.walk() if isinstance(node, n.Call | n.BinOp))
     return any(node.children[0].label not in _SAME_FOR_BOTH and context.value(node).tensors for node in work)
+
+
+def _gives_a_literal(body: Node) -> bool:
+    """`return 'variable'` tells the kinds apart; it does not convert one to the other."""
+    results = [body, *(each.value for each in body.walk() if isinstance(each, n.Return | n.Assign))]
+    return any(isinstance(each, n.Number | n.String) for each in results)

@@ -25,11 +25,11 @@ class Volatile(Rule):
 
     name = "volatile"
     changed_in = "torch 0.4"
-    kinds = (n.Module, n.FunctionDef)
+    kinds = (n.Module, n.FunctionDef, n.Lambda)
     before = "model = nn.Linear(4, 2)\nx = Variable(batch, volatile=True)\nscores = model(x)"
     after = "model = nn.Linear(4, 2)\nx = batch\nwith torch.no_grad():\n    scores = model(x)"
 
-    def transform(self, scope: n.Module | n.FunctionDef, context: Context) -> Iterator[Proposal]:
+    def transform(self, scope: n.Module | n.FunctionDef | n.Lambda, context: Context) -> Iterator[Proposal]:
         summaries = context.facts.project.summaries
         if not context.once("volatile", lambda: any("volatile" in summary.text for summary in summaries)):
             return
@@ -40,6 +40,10 @@ class Volatile(Rule):
             or _left_to_callers(scope, context)
             or not context.before((0, 4))
         ):
+            return
+        if isinstance(scope, n.Lambda):
+            if work == Work.VOLATILE and any(_flag(node, context) for node in body.walk()):
+                yield fixed("Run it without gradients.", context.edit.wrap(scope, "torch.no_grad()($it)"))
             return
         if (
             isinstance(scope, n.FunctionDef)
@@ -53,8 +57,9 @@ class Volatile(Rule):
                 at=scope.name,
             )
             return
-        for run in regions.runs(body.statements, Work.VOLATILE):
-            yield _enclosed(run, "with torch.no_grad():", regions, context)
+        for run in regions.runs((scope if isinstance(scope, n.Module) else scope.body).statements, Work.VOLATILE):
+            if not (regions.work(run[0]) & Work.GRAPH and regions.cuts_off(run[0])):
+                yield _enclosed(run, "with torch.no_grad():", regions, context)
         if work & Work.SOMETIMES:
             yield from _conditional(body, regions, context)
 
@@ -77,8 +82,9 @@ def _enclosed(run: Sequence[Node], header: str, regions: Regions, context: Conte
 
 def _conditional(body: Node, regions: Regions, context: Context) -> Iterator[Proposal]:
     origins = [(node, flag) for node in own_nodes(body) if (flag := _flag(node, context)) is not None]
+    always = [statement for run in regions.runs(body.children, Work.VOLATILE) for statement in run]
     for run in regions.runs(body.children, Work.SOMETIMES) if origins else ():
-        if any(regions.work(statement) & Work.VOLATILE for statement in run[:1]):
+        if any(statement.contains(run[0]) for statement in always):
             continue
         conditions = {_gradients_on(node, flag, run[0], origins) for node, flag in origins if node.start < run[-1].end}
         if len(conditions) == 1 and (condition := next(iter(conditions))):

@@ -15,10 +15,13 @@ class VolatileFlag(Rule):
     name = "volatile-flag"
     changed_in = "torch 0.4"
     labels = ((n.Attribute, "volatile"), (n.Argument, "volatile"))
+    calls = ("builtins.hasattr",)
     before = "target = torch.zeros(3)\ntarget.volatile = False"
     after = "target = torch.zeros(3)"
 
-    def transform(self, node: n.Attribute | n.Argument, context: Context) -> Outcome:
+    def transform(self, node: n.Attribute | n.Argument | n.Call, context: Context) -> Outcome:
+        if isinstance(node, n.Call):
+            return _presence_test(node, context)
         if isinstance(node, n.Argument):
             return _keyword(node, context)
         value = context.value(node.value)
@@ -40,6 +43,15 @@ class VolatileFlag(Rule):
         if looped and statement.value.label != "False" and context.before((0, 4)):
             return todo("Volatile parameters made every output volatile. Run the model under `with torch.no_grad():`.")
         return fixed("Remove the assignment, which has no effect.", context.edit.delete(statement))
+
+
+def _presence_test(call: n.Call, context: Context) -> Outcome:
+    match call.args:
+        case [subject, n.String(value="volatile") as name] if context.value(subject).tensors:
+            if not context.facts.defines(subject, "volatile"):
+                renamed = name.text.replace("volatile", "requires_grad")
+                return fixed("Ask for a flag that does not warn.", context.edit.replace(name, renamed))
+    return None
 
 
 def _keyword(argument: n.Argument, context: Context) -> Outcome:

@@ -18,10 +18,16 @@ class TensorClass(Rule):
     name = "tensor-class"
     changed_in = "torch 0.4"
     calls = ("builtins.type", "builtins.isinstance", "builtins.hasattr", "torch.typename")
+    methods = ("type",)
+    labels = ((n.Attribute, "__class__"),)
     before = "ids = torch.ones(2).long()\nmore = type(ids)([1, 2])\nsame = type(ids) == torch.LongTensor"
     after = "ids = torch.ones(2).long()\nmore = ids.new([1, 2])\nsame = isinstance(ids, torch.LongTensor)"
 
-    def transform(self, call: n.Call, context: Context) -> Outcome:
+    def transform(self, call: n.Call | n.Attribute, context: Context) -> Outcome:
+        if isinstance(call, n.Attribute):
+            return _class_use(call, call.value, context) if context.value(call.value).is_tensor else None
+        if call.method == "type" and call.receiver and not context.name(call.func):
+            return _type_name_test(call, call.receiver, context)
         name, value = context.name(call.func), context.value(call.args[0]) if call.args else None
         if value is None or not (value.tensors or value.unknown):
             return None
@@ -59,7 +65,19 @@ def _instance_test(call: n.Call, context: Context) -> Outcome:
     return None
 
 
-def _class_use(call: n.Call, subject: Node, context: Context) -> Outcome:
+def _was_byte(subject: Node, context: Context) -> bool:
+    return any(tensor.dtype == BOOL for tensor in context.value(subject).tensors) and context.before(BOOL_MASKS)
+
+
+def _type_name_test(call: n.Call, subject: Node, context: Context) -> Outcome:
+    match test := call.parent:
+        case n.Compare(label="==" | "!=", right=n.String(value="torch.ByteTensor")) if _was_byte(subject, context):
+            template = f"$x.dtype {'in' if test.label == '==' else 'not in'} (torch.uint8, torch.bool)"
+            return fixed("A comparison gives a BoolTensor now.", context.edit.replace(test, template, x=subject))
+    return None
+
+
+def _class_use(call: Node, subject: Node, context: Context) -> Outcome:
     edit, tensor = context.edit, context.value(subject).is_tensor
     match parent := call.parent:
         case n.Compare(label="==" | "is" | "!=" | "is not" | "in" | "not in") if call is parent.left:
@@ -69,6 +87,8 @@ def _class_use(call: n.Call, subject: Node, context: Context) -> Outcome:
                 context.facts.names(kind) and all(map(_is_typed, context.facts.names(kind))) for kind in kinds
             ):
                 template = "isinstance($x, $kinds)" if len(kinds) == 1 else "isinstance($x, ($kinds))"
+                if "torch.ByteTensor" in map(context.name, kinds) and _was_byte(subject, context):
+                    template = "isinstance($x, ($kinds, torch.BoolTensor))"
                 return fixed(
                     "`type(x)` is always torch.Tensor.",
                     edit.replace(parent, negation + template, x=subject, kinds=kinds if len(kinds) > 1 else kinds[0]),

@@ -1,5 +1,5 @@
 from fixers.analysis.summary import is_stored
-from fixers.analysis.values import BOOL, FLOAT, Container, Scalar
+from fixers.analysis.values import BOOL, FLOAT, Container, Scalar, Value
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
@@ -59,7 +59,7 @@ class TensorNumber(Rule):
         ):
             return None
         value, uses = context.value(node), list(context.facts.uses(node))
-        if all(_as_good_as_a_number(use, node, context) for use in uses):
+        if all(as_good_as_a_number(use, node, context) for use in uses):
             return None
         required = any(needs_number(use, context) for use in uses)
         numbers = [atom.boxed for atom in value.of(Scalar)]
@@ -67,6 +67,8 @@ class TensorNumber(Rule):
             pass
         elif not given.is_tensor and any(numbers):
             return todo("This was a number where it indexes a tensor, and is a 0-dim tensor now.") if required else None
+        elif _is_also_a_tensor(given, uses):
+            return None  # helper-number converts it for the callers that got a number
         elif not (given.is_tensor and _probably_number(node, any(numbers), required, context)):
             return None
         shown = any(conversion(use) == "s" or passed_to(use, context) in _PRINTERS for use in uses)
@@ -78,6 +80,12 @@ class TensorNumber(Rule):
         elif given.dtype == BOOL and not (operation and operation.op in ("sum", "prod")):
             template = "int($it)"
         return fixed("This was a Python number.", context.edit.wrap(node, template), certain=required)
+
+
+def _is_also_a_tensor(given: Value, uses: list[Node]) -> bool:
+    """In a helper with several callers, `.item()` would cut the graph of one, or fail on its rows."""
+    has_members = any(isinstance(use.parent, n.Attribute) and use.parent.label != "item" for use in uses)
+    return has_members or any(tensor.variable for tensor in given.tensors)
 
 
 def _probably_number(node: Node, may_be: bool, required: bool, context: Context) -> bool:
@@ -93,7 +101,7 @@ def _probably_number(node: Node, may_be: bool, required: bool, context: Context)
     return may_be and required
 
 
-def _as_good_as_a_number(use: Node, origin: Node, context: Context) -> bool:
+def as_good_as_a_number(use: Node, origin: Node, context: Context) -> bool:
     """An element is a view, so it is as good as a number only where it is used at once."""
     if use is not origin and isinstance(origin, n.Subscript):
         return False

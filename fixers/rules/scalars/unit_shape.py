@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from fixers.analysis.library.layers import KEEPS_SHAPE
 from fixers.analysis.summary import is_stored
-from fixers.analysis.values import Value
+from fixers.analysis.values import Array, Container, Items, Stream, Value
 from fixers.context import Context
 from fixers.findings import Proposal, fixed
 from fixers.rule import Rule
@@ -26,7 +26,7 @@ class UnitShape(Rule):
 
     name = "unit-shape"
     changed_in = "torch 0.4"
-    kinds = (n.Call, n.Subscript, n.For, n.ForClause)
+    kinds = (n.Call, n.Subscript, n.For, n.ForClause, n.Assign)
     labels = ((n.Attribute, "shape"),)
     run_order = 3
     before = "y = Variable(torch.ones(2, 3))\nlosses = torch.cat([y[0].sum(), y[1].sum()])"
@@ -42,6 +42,7 @@ class UnitShape(Rule):
             if (
                 any(tensor.zero_dim for tensor in value.tensors)
                 and _tensors_only(value).rank == 1
+                and not any(map(value.of, (Items, Stream, Container, Array)))  # these have no such `view`
                 and context.before((0, 4))
             ):
                 size = 1 if _always(value) else -1
@@ -60,7 +61,7 @@ def _shape_used(node: Node, context: Context) -> Iterator[Node]:
     match node:
         case n.For() | n.ForClause():
             yield node.iterable
-        case n.Attribute():
+        case n.Attribute() | n.Assign(targets=[n.Tuple() | n.List()]):
             yield node.value
         case n.Subscript():
             if context.value(node.value).tensors and not is_stored(node):

@@ -105,6 +105,8 @@ def next_step(result: Result, asked: Asked) -> str | None:
     if result.command == "check" and result.changes:
         return command("preview", asked.options, run)
     if result.changes and not result.written:
+        if result.command == "branch":
+            return "the same command without --dry-run"
         return command("apply", asked.options, run)
     if result.command == "apply" and result.written and not found:
         return command("verify", '--run "python YOUR_SCRIPT.py"')

@@ -29,7 +29,7 @@ class ListIndex(Rule):
             return None
         held = context.facts.elements(index)
         sliced = any(getattr(atom, "name", "") in ("builtins.slice", "builtins.Ellipsis") for atom in held.atoms)
-        if not sliced and not any(_is_slice(context.facts.project.node(site), context) for site in held.sources):
+        if not sliced and not any(_is_slice(it, context) for it in context.facts.makers(held)):
             return None
         return fixed("A list of slices must be a tuple.", context.edit.wrap(node.index, "tuple($it)"))
 

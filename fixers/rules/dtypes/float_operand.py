@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from fixers.analysis.library.operators import PROMOTION
-from fixers.analysis.values import INTEGRAL
+from fixers.analysis.values import FLOAT, INTEGRAL, Value
 from fixers.context import Context
 from fixers.findings import Proposal, fixed, note
 from fixers.rule import Rule
@@ -12,6 +12,7 @@ _ARITHMETIC = ("add", "sub", "mul", "div", "fmod", "remainder", "pow")
 _COMPARING = ("eq", "ne", "lt", "le", "gt", "ge")
 _CLAMPING = ("clamp", "clamp_")
 _CLAMP_PROMOTES = (1, 9)
+_LOST = "This lost its fraction, and still does. Convert the tensor with `.float()` if that was a bug."
 
 
 class FloatOperand(Rule):
@@ -55,6 +56,9 @@ class FloatOperand(Rule):
         if context.dating.era.torch < (0, 4) and not any(value.common("variable") for value in values):
             return  # a plain Tensor refused a float, so this was a Python number
         for operand, value in zip(operands, values):
+            if _cast_like_a_number(op, value, values, context) and context.before(PROMOTION):
+                yield fixed("It was cut to the other tensor's integer type.", context.edit.wrap(operand, "$it.long()"))
+                yield note(_LOST, at=operand)
             whole = (
                 value.const is not None and value.const == int(value.const)
                 if value.is_scalar("float") and abs(value.const or 0) < 1e18
@@ -79,10 +83,15 @@ class FloatOperand(Rule):
                 certain=op.endswith(("_", "+=", "-=", "*=", "/=")),
             )
             if not whole:
-                yield note(
-                    "This lost its fraction, and still does. Convert the tensor with `.float()` if that was a bug.",
-                    at=operand,
-                )
+                yield note(_LOST, at=operand)
+
+
+def _cast_like_a_number(op: str, value: Value, both: list[Value], context: Context) -> bool:
+    """A 0-dim float tensor also took the type of an integer tensor that has dimensions."""
+    if op not in ("+", "-", "*", "add", "sub", "mul") or context.dating.era.torch < (0, 4):
+        return False
+    zero_dim = value.is_tensor and value.dtype == FLOAT and value.rank == 0
+    return zero_dim and any(it.is_tensor and it.dtype in INTEGRAL and it.rank for it in both)
 
 
 def _compares_alike(op: str, on_the_left: bool, const: float | None, whole: bool) -> bool:

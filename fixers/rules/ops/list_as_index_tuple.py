@@ -4,6 +4,7 @@ from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
 from fixers.rules.ops.provenance import made_by
 from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
 
 _LONGEST = 31
 """A longer list was never read as a tuple."""
@@ -30,6 +31,7 @@ class ListAsIndexTuple(Rule):
         slices = slices or any(made_by(each, context, "slice") for each in node.index.find(n.Call))
         slices = slices or any(maker.text.startswith("slice(") for maker in context.facts.makers(held))
         nested = known is not None and len(known) <= _LONGEST and any(map(_is_sequence, known))
+        nested = nested or any(_one_list_per_axis(maker, context) for maker in context.facts.makers(index))
         if not (subject.is_tensor and (slices or nested) or slices and subject.unknown and "torch" in node.file.text):
             return None
         if isinstance(node.index, n.List) and len(node.index.children) > 1:
@@ -40,6 +42,18 @@ class ListAsIndexTuple(Rule):
             ]
             return fixed("The list was read as a tuple.", edits)
         return fixed("The list was read as a tuple.", context.edit.wrap(node.index, "tuple($it)"))
+
+
+def _one_list_per_axis(maker: Node, context: Context) -> bool:
+    """Coordinates that were transposed: `list(zip(*pairs))`, `pairs.t().tolist()` or `list(pairs.t())`."""
+    if not isinstance(maker, n.Call):
+        return False
+    listed = maker.arg(0) if context.name(maker.func) == "builtins.list" else None
+    source = maker.receiver if maker.method == "tolist" else listed
+    if isinstance(source, n.Call) and context.name(source.func) == "builtins.zip":
+        return source.starred
+    transposed = isinstance(source, n.Call) and source.method == "t" or source is not None and source.label == "T"
+    return source is not None and transposed and context.value(source).rank == 2
 
 
 def _is_sequence(value: Value) -> bool:

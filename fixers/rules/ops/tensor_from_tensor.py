@@ -1,7 +1,9 @@
+from fixers.analysis.values import Container
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
-from fixers.syntax.nodes import Call
+from fixers.syntax.base import Node
+from fixers.syntax.nodes import Call, Name
 
 
 class TensorFromTensor(Rule):
@@ -12,7 +14,7 @@ class TensorFromTensor(Rule):
 
     name = "tensor-from-tensor"
     changed_in = "torch 1.0"
-    calls = ("torch.tensor",)
+    calls = ("torch.tensor", "torch.Tensor")
     methods = ("new_tensor",)
     example_era = ((1, 0), (3, 6))
     before = "copy = torch.tensor(torch.ones(3), requires_grad=True)"
@@ -20,8 +22,10 @@ class TensorFromTensor(Rule):
 
     def transform(self, call: Call, context: Context) -> Outcome:
         data, like = call.arg(0, "data"), call.receiver if call.method == "new_tensor" else None
-        if not data or call.starred or call.argument(None, "pin_memory") or not context.value(data).is_tensor:
+        if not data or call.starred or call.argument(None, "pin_memory"):
             return None
+        if not context.value(data).is_tensor:
+            return None if like else _from_losses(data, context)
         if (like and not context.tensor_call(call)) or (not like and context.name(call.func) != "torch.tensor"):
             return None
         options = [argument for argument in call.arguments if argument.label in ("dtype", "device")]
@@ -32,3 +36,14 @@ class TensorFromTensor(Rule):
         template += ".requires_grad_($flag)" * bool(flag and flag.text != "False")
         edit = context.edit.replace(call, template, data=data, options=like or options, flag=flag)
         return fixed("Copy the tensor without the warning.", edit)
+
+
+def _from_losses(data: Node, context: Context) -> Outcome:
+    """A list of 0-dim tensors is read as numbers, which warns of those that require grad."""
+    value = context.value(data)
+    held = context.facts.elements(value)
+    if not isinstance(data, Name) or not value.only(Container) or not held.is_tensor or held.rank != 0:
+        return None
+    if not any(tensor.grad for tensor in held.tensors):
+        return None
+    return fixed("Leave the graph without the warning.", context.edit.wrap(data, "[each.detach() for each in $it]"))

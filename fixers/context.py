@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
+from fixers.analysis.clues import Clue
 from fixers.analysis.dating import Dating
 from fixers.analysis.facts import Facts
 from fixers.analysis.values import Value
@@ -12,6 +13,8 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 T = TypeVar("T")
+
+SHOWN = "clues that rules found"
 
 
 class TensorCall(NamedTuple):
@@ -61,6 +64,13 @@ class Context:
         if self.dating.era.torch < release <= self.dating.newest:
             self.doubt = release
         return self.dating.era.torch < release
+
+    def shows(self, release: Version, node: Node) -> None:
+        """This code can only have worked before the release, which settles that doubt for the whole project."""
+        if self.dating.era.torch < release <= self.dating.newest:
+            last = (release[0], release[1] - 1)
+            clue = Clue("torch", None, last, f"`{node.text[:40]}`", node.file.path, node.line)
+            self.once(SHOWN, list[Clue]).append(clue)
 
     @property
     def python2(self) -> bool:

@@ -9,7 +9,7 @@ from fixers.analysis.dating import Dating
 from fixers.analysis.facts import Facts, analyse
 from fixers.analysis.summary import Project
 from fixers.analysis.version_tests import skipped_by_era
-from fixers.context import Context
+from fixers.context import SHOWN, Context
 from fixers.dispatch import Dispatcher
 from fixers.edits.model import CannotEdit, Edit
 from fixers.era import NEWEST_TORCH, Version, show_version
@@ -51,6 +51,8 @@ def migrate(job: Job) -> Plan:
                 if rule.name not in done:
                     findings += _consult(rule, node, context, job)
             job.project.trim()
+    if clues := memo.get(SHOWN):
+        return migrate(replace(job, datings={path: each.narrowed(clues) for path, each in job.datings.items()}))
     return settle(findings, facts, {rule.name: rule.run_order for rule in job.rules})
 
 

@@ -113,6 +113,7 @@ class Run:
 
     def result(self, command: str, port: Port | None) -> Result:
         workspace = self.workspace
+        datings = port.plan.facts.datings if port else self.eras.datings  # rules may have narrowed them
         unreadable = {path: str(error) for path, error in workspace.unreadable.items()}
         return Result(
             command,
@@ -122,7 +123,7 @@ class Run:
             port.changes if port else {},
             len(workspace.editable),
             workspace.skipped | unreadable,
-            {path: dating for path, dating in self.eras.datings.items() if path in workspace.editable},
+            {path: dating for path, dating in datings.items() if path in workspace.editable},
             list(self.eras.notices),
         )
 

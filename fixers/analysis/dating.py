@@ -23,6 +23,12 @@ class Dating:
     def exactly(cls, era: Era) -> "Dating":
         return cls(era, era.torch)
 
+    def narrowed(self, clues: Iterable[Clue]) -> "Dating":
+        """With the tightest upper bound that fits this file."""
+        fitting = [clue for clue in clues if clue.newest and self.era.torch <= clue.newest < self.newest]
+        _, newest, why = _bounds(fitting)
+        return replace(self, newest=newest, evidence=(*self.evidence, *why)) if fitting else self
+
 
 def date_files(
     project: Project, torch: Version | None = None, python: Version | None = None, outside: Sequence[Clue] = ()

@@ -53,7 +53,7 @@ class Facts:
 
     def __init__(self, run: Interpreter) -> None:
         self._run = run
-        self.project = run.project
+        self.project, self.datings = run.project, run.datings
         self.failures = run.failures
         """Functions that the analysis could not follow, by site, with the error."""
         self.exports = run.exports

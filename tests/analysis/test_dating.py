@@ -4,7 +4,9 @@ import subprocess
 import pytest
 
 from fixers.analysis.dating import date_files
+from fixers.engine import Job, migrate
 from fixers.era import NEWEST_TORCH
+from fixers.rule import catalogue
 from migrate.outside_clues import outside_clues
 from tests.support.rewriting import project_of
 
@@ -82,3 +84,15 @@ def test_code_is_no_newer_than_its_last_commit(tmp_path):
     ):
         subprocess.run(["git", *words], cwd=tmp_path, env=env, check=True)
     assert ranges(NEW, outside_clues(tmp_path))["main.py"] == ((0, 4), (1, 1))
+
+
+def test_code_that_only_worked_then_settles_the_doubt_elsewhere():
+    doubtful = "import torch\nlengths = torch.tensor([7]) / 2\n"
+
+    def statuses(text):
+        project = project_of(text)
+        plan = migrate(Job(project, date_files(project), [catalogue()["tensor-division"]], project.numbers))
+        return [finding.status for finding in plan.findings], plan.facts.datings["main.py"].newest
+
+    assert statuses(doubtful) == (["todo"], NEWEST_TORCH)
+    assert statuses(doubtful + "row = torch.ones(9)[torch.tensor([7]) / 3]\n") == (["fixed", "fixed"], (1, 5))

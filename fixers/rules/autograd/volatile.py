@@ -89,7 +89,9 @@ def _conditional(body: Node, regions: Regions, context: Context) -> Iterator[Pro
         conditions = {_gradients_on(node, flag, run[0], origins) for node, flag in origins if node.start < run[-1].end}
         if len(conditions) == 1 and (condition := next(iter(conditions))):
             yield _enclosed(run, f"with torch.set_grad_enabled({condition}):", regions, context)
-        elif conditions - {""} or not regions.work(body) & Work.BACKWARD and conditions:
+        elif conditions == {""} and not regions.work(body) & Work.BACKWARD:
+            yield _enclosed(run, "with torch.no_grad():", regions, context)
+        elif conditions - {""}:
             yield todo("A value here was volatile on some runs. Use `with torch.set_grad_enabled(...)`.", at=run[0])
 
 

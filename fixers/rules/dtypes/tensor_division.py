@@ -75,7 +75,10 @@ class TensorDivision(Rule):
         edit = truncating(node, operands, context)
         in_place = isinstance(node, n.AugAssign) or isinstance(node, n.Call) and node.method == "div_"
         surely_old = context.dating.newest < TRUE_DIVISION
-        if _indexes(node, context) or (integral == {True} and in_place):
+        needs_integer = _indexes(node, context) or (integral == {True} and _splits_a_position(node, operands, context))
+        if needs_integer:
+            context.shows(TRUE_DIVISION, node)
+        if needs_integer or (integral == {True} and in_place):
             yield fixed("Integer tensors divided to an integer.", edit, certain=True)
         elif integral == {True} and context.before(TRUE_DIVISION):
             yield fixed("Integer tensors divided to an integer.", edit)
@@ -161,6 +164,16 @@ def _has_remainder_twin(node: Node, operands: tuple[Node, Node]) -> bool:
     scope = node.enclosing(n.FunctionDef, n.Module)
     twins = (each for each in scope.find(n.BinOp) if each.label == "%") if scope else ()
     return any((twin.left.text, twin.right.text) == (operands[0].text, operands[1].text) for twin in twins)
+
+
+def _splits_a_position(node: Node, operands: tuple[Node, Node], context: Context) -> bool:
+    """`a / b` beside `a % b`, or in `a - a / b * b`, which true division would make zero."""
+    for use in context.facts.uses(node):
+        match use.parent:
+            case n.BinOp(label="*", parent=n.BinOp(label="-", left=whole)) as product if whole.text == operands[0].text:
+                if operands[1].text in (product.left.text, product.right.text):
+                    return True
+    return _has_remainder_twin(node, operands)
 
 
 def _is_a_share(node: Node, dividend: Node, context: Context) -> bool:

@@ -59,6 +59,8 @@ class MaskArithmetic(Rule):
         if not (len(masks) == 2 or with_number) or (op == "+" and _only_tested(node)) or not context.before(BOOL_MASKS):
             return None
         certain = op == "-" or _compared_with(node) not in (None, 0, 1)
+        if len(masks) == 2 and (certain or any(_compared_with(use) == 2 for use in context.facts.uses(node))):
+            context.shows(BOOL_MASKS, node)
         return fixed(_MESSAGE, [context.edit.wrap(mask, "$it.byte()") for mask in masks], certain=certain)
 
 

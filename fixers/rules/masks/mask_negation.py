@@ -30,6 +30,8 @@ class MaskNegation(Rule):
         if dtypes == {BOOL} and value.is_tensor:
             if node.label == "-" or context.before(BOOL_MASKS):
                 certain = node.label == "-" or selects(node, context)
+                if node.label == "-":
+                    context.shows(BOOL_MASKS, node)
                 return fixed(
                     "Negate the mask with ~.", context.edit.replace(node, "~$mask", mask=mask), certain=certain
                 )

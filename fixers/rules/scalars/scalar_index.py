@@ -29,6 +29,9 @@ class ScalarIndex(Rule):
         if method_name(node) == "item":
             item = context.edit.replace(node, "$x", x=core)
         flags = _zero_dim(value)
+        summed = value.only(Tensor, Scalar, Unknown) and _sums_data(node.value, context)
+        if summed and (flags != {True} or value.unknown) and flags != {False}:
+            return self._unknown_rank(node, core, context)
         if not value.only(Tensor, Array, Scalar):
             sure = flags == {True} and value.only(Tensor, Array, Scalar, Unknown) and _unwraps(node.value)
             return fixed("Use .item().", item) if sure else None
@@ -50,9 +53,8 @@ class ScalarIndex(Rule):
         if not used_as_number(node, context):
             return todo("The rank is not known. Use `.item()` if this is a loss; a row of a matrix can stay.", item)
         if all(isinstance(each, n.Call) and len(each.args) > 1 for each in context.facts.origins(core)):
-            return fixed(
-                "Use .item(): it is used as a number.", item, certain=True
-            )  # a criterion; a vector would raise
+            # The result of a criterion. If it is a vector after all, this raises.
+            return fixed("Use .item(): it is used as a number.", item, certain=True)
         general = context.edit.replace(node, "$x.reshape(-1)[0].item()", x=core)
         return fixed("It is used as a number, and may be 0-dim or a vector.", general, certain=True)
 
@@ -61,6 +63,12 @@ def _zero_dim(value: Value) -> set[bool | None]:
     """For each tensor or array that it can be: whether it is 0-dim today. A number that starts a sum is passed over."""
     shaped: list[Tensor | Array] = [*value.tensors, *value.of(Array)]
     return {None if atom.shape is None else atom.zero_dim or atom.shape == () for atom in shaped}
+
+
+def _sums_data(node: Node, context: Context) -> bool:
+    """`total` after `total += loss.data`, whatever `loss` is."""
+    sums = [origin for origin in context.facts.origins(node) if isinstance(origin, n.AugAssign)]
+    return any(_unwraps(part) and not context.value(part).is_number for each in sums for part in each.value.walk())
 
 
 def _unwraps(node: Node) -> bool:

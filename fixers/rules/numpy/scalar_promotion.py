@@ -1,7 +1,7 @@
 from fixers.analysis.values import Scalar
 from fixers.context import Context
 from fixers.edits.model import Edit
-from fixers.findings import fixed
+from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.numpy.widths import PYTHON, width
 from fixers.rules.python2.sequence_uses import callee
@@ -42,7 +42,22 @@ class ScalarPromotion(Rule):
                 return fixed(
                     "NumPy 2 gives this another dtype.", edit, certain=reaches_torch or "astype" in str(edit.code)
                 )
+            if _may_widen(node, first, second, context) and context.before(NUMPY_2):
+                advice = f"If {second.text} is one number, this was float32 and is now float64. Wrap it in float()."
+                return todo(advice, context.edit.wrap(second, "float($it)"))
         return None
+
+
+def _may_widen(node: Node, array: Node, other: Node, context: Context) -> bool:
+    """A float32 array on its way to torch meets a NumPy function of a setting, which may be a number or an array."""
+    if isinstance(node, n.AugAssign) or not isinstance(other, n.Call) or len(other.args) != 1:
+        return False
+    if context.name(other.func) not in ("numpy.sqrt", "numpy.log", "numpy.exp"):
+        return False
+    if not context.value(other.args[0]).unknown or not context.value(array).is_array:
+        return False
+    takers = {callee(use, context) for use in context.facts.uses(node)}
+    return width(array, context) == "float32" and "torch.from_numpy" in takers
 
 
 def _builtin_sum(call: n.Call, context: Context) -> Outcome:

@@ -50,6 +50,8 @@ def width(node: Node, context: Context, depth: int = 8) -> str | None:
     match node:
         case n.Subscript(value=part) | n.UnaryOp(operand=part) | n.Attribute(label="T", value=part):
             return width(part, context, depth - 1)
+        case n.Comprehension(element=part):
+            return width(part, context, depth - 1)
         case n.BinOp() | n.AugAssign():
             return _combined(node, context, depth - 1)
         case n.Name() | n.Attribute():

@@ -28,7 +28,7 @@ volume = torch.rand(2, 3, 4, 4, 4)
 ids = torch.tensor([0, 1])
 one = torch.rand(1, 1)
 """
-RECEIVERS = ["x", "i", "m", "v", "square", "cube", "one"]
+RECEIVERS = ["x", "i", "m", "v", "square", "cube", "one", "ids"]
 ARGUMENTS = [
     "",
     "0",
@@ -60,6 +60,7 @@ ARGUMENTS += [
     "x, 0.5",
     "x, square",
     "x, v",
+    "square, v",
 ]
 ARGUMENTS += [
     "cube, cube",
@@ -73,6 +74,7 @@ ARGUMENTS += [
     "dim=1, keepdim=True",
 ]
 NEEDS_A_GPU = {"cuda", "pin_memory"}
+ONLY_RAISE_THAT_THEY_ARE_REMOVED = ["cholesky", "eig", "qr", "symeig"]
 
 CONSTRUCTORS = [
     "",
@@ -85,8 +87,12 @@ CONSTRUCTORS = [
     "0.5",
     "3, 4, bidirectional=True",
     "reduction='none'",
+    "3, 1",
+    "nn.TransformerEncoderLayer(3, 1), 1",
+    "nn.TransformerDecoderLayer(3, 1), 1",
 ]
 INPUTS = ["x", "cube", "image", "volume", "ids", "x, x", "x, ids", "x, i", "x, x, x", "x, x, ids", "v, v, v"]
+INPUTS += ["cube, cube", "cube, cube, cube", "image, image.long()", "volume, volume.long()"]
 FUNCTION_ARGUMENTS = [*INPUTS, "x, 1", "image, 2", "cube, 2", "volume, 2", "x, square", "ids, square", "image, (1, 1)"]
 FACTORY_ARGUMENTS = [
     "3",
@@ -180,12 +186,15 @@ def test_tensor_methods():
         for arguments in ARGUMENTS
     )
     tried = {text.split(")).")[1].partition("(")[0] for text in accepted}
-    assert [name for name in names if name not in tried and hasattr(torch.Tensor, name)] == []
+    assert [
+        name for name in names if name not in tried and hasattr(torch.Tensor, name)
+    ] == ONLY_RAISE_THAT_THEY_ARE_REMOVED
 
 
 def test_layers():
     names = [name.removeprefix("torch.") for name in SIGNATURES]
-    assert len(check(f"{name}({made})({given})" for name in names for made in CONSTRUCTORS for given in INPUTS)) > 1000
+    accepted = check(f"{name}({made})({given})" for name in names for made in CONSTRUCTORS for given in INPUTS)
+    assert {text.partition("(")[0] for text in accepted} == set(names)
 
 
 def test_functions_and_factories():

@@ -263,6 +263,8 @@ def _cell(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
 @layer("PairwiseDistance", "pairwise_distance", "p eps keepdim", skip=2)
 def _distance(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
     column = call.frame.split or setting("keepdim").const
+    if tensor.shape is not None and len(tensor.shape) != 2:
+        return shaped(call.frame, tensor, blurred(tensor.shape, 0 if column else -1), dtype=FLOAT)
     return shaped(call.frame, tensor, ((tensor.shape or [None])[0], *[1] * bool(column)), dtype=FLOAT)
 
 
@@ -351,7 +353,7 @@ def _transformed(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
 
 @layer("MultiheadAttention", learns=True)
 def _attended(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
-    weights = shaped(call.frame, tensor, (None, None, None), dtype=FLOAT)
+    weights = shaped(call.frame, tensor, blurred(tensor.shape) or (None, None, None), dtype=FLOAT)
     return items((as_value(computed(tensor, dtype=FLOAT)), as_value(weights)))
 
 

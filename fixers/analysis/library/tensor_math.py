@@ -227,7 +227,8 @@ def _product(tensor: Tensor, call: Invocation) -> Result:
     if len(shapes) < 2:
         return tensor._replace(shape=None)
     shape = shapes[0] + shapes[1] if ranks == (1, 1) else operators.matmul_shape(*shapes)  # type: ignore[operator]
-    return shaped(call.frame, tensor, shape, dtype=tensor.dtype or FLOAT)
+    promoted = any(factor.dtype == FLOAT for factor in factors)
+    return shaped(call.frame, tensor, shape, dtype=FLOAT if promoted else tensor.dtype or FLOAT)
 
 
 @tensor_op("clamp clamp_min clamp_max masked_fill masked_scatter addcmul addcdiv lerp cross atan2")

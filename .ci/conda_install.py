@@ -1,6 +1,7 @@
 """Install packages from conda-forge into a folder: conda_install.py FOLDER SPEC..."""
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -12,3 +13,5 @@ async def install(prefix: str, specs: list[str]) -> None:
 
 
 asyncio.run(install(sys.argv[1], sys.argv[2:]))
+# A failure has raised by now. Skip the interpreter's shutdown, which can crash right after rattler's work.
+os._exit(0)

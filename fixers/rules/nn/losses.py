@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fixers.analysis.library.layers import LOSSES, THREE_TENSOR_LOSSES
-from fixers.analysis.values import Object, Super, Value, agreed, as_value, constant
+from fixers.analysis.values import Class, Object, Super, Value, agreed, as_value, constant
 from fixers.context import Context
 from fixers.rules.nn.construction import Callee, applied
 from fixers.syntax import nodes as n
@@ -74,7 +74,9 @@ def loss_at(call: n.Call, context: Context) -> Loss | None:
     layer, kind = None, None
     if name := context.name(call.func):
         kind = name.removeprefix("torch.nn.functional.")
-    elif (layer := context.value(applied(call))).only(Object) or not context.facts.defines(applied(call), "forward"):
+    elif (layer := context.value(applied(call))).of(Class):
+        return None
+    elif layer.only(Object) or not context.facts.defines(applied(call), "forward"):
         kinds = {next(iter(context.facts.classes(atom)), "").removeprefix("torch.nn.") for atom in layer.atoms}
         kind = _common({FUNCTION_OF.get(each) for each in kinds})
         layer = layer.map(lambda atom: as_value(atom.instance if type(atom) is Super else atom))

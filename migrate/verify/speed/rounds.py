@@ -30,7 +30,7 @@ def run_round(workspace: Workspace, sides: Mapping[str, Side], lines: bool = Fal
                 sides[name],
                 workspace.request.options.run or "",
                 probe={"record": False, "pin": False, "sort_sets": False, "timing": timing | {"side": name}},
-                env=_fixed_threads(),
+                env=_fixed_threads() | _fixed_heap(),
                 limits=limits,
                 cancelled=interrupted.is_set,
             )
@@ -55,3 +55,13 @@ def _fixed_threads() -> dict[str, str]:
     """Releases choose different numbers by themselves."""
     threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, (os.cpu_count() or 1) // 2))
     return dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), threads)
+
+
+def _fixed_heap() -> dict[str, str]:
+    """Start glibc's adaptive thresholds at their ceilings.
+
+    Left to adapt, they decide by a process's earlier allocations whether each step's tensors are paged in afresh. That
+    moves a step's time by up to a quarter, and in the same direction in every round.
+    """
+    ceilings = {"MALLOC_MMAP_THRESHOLD_": 32 << 20, "MALLOC_TRIM_THRESHOLD_": 64 << 20}
+    return {name: os.environ.get(name, str(size)) for name, size in ceilings.items()}

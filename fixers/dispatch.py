@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from fixers.analysis.facts import Facts
-from fixers.analysis.summary import is_stored
 from fixers.rule import Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import File, Node
+from fixers.syntax.targets import is_stored
 
 _CATCH_MISSING = {"ImportError", "ModuleNotFoundError", "AttributeError", "NameError"}
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 
-from fixers.analysis.summary import is_stored
 from fixers.era import Version, parse_version
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 Bounds = tuple[Version | None, Version | None]
 

@@ -9,7 +9,7 @@ from fixers.analysis.dating import Dating
 from fixers.analysis.hints import Hints
 from fixers.analysis.interpreter import Interpreter
 from fixers.analysis.library.containers import known_items
-from fixers.analysis.summary import Project, is_stored
+from fixers.analysis.summary import Project
 from fixers.analysis.values import (
     BOTTOM,
     NOTHING,
@@ -30,6 +30,7 @@ from fixers.analysis.values import (
 from fixers.observation import Observations, Span
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 
 def analyse(

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fixers.analysis.summary import is_stored
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 SCOPES = (n.FunctionDef, n.Lambda, n.ClassDef, n.Module)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from fixers.syntax import nodes as n
 from fixers.syntax.base import SITE_BITS, File, Node
+from fixers.syntax.targets import is_stored
 
 _KINDS = sorted((kind for kind in vars(n).values() if isinstance(kind, type) and issubclass(kind, Node)), key=str)
 _NUMBER_OF = {kind: number for number, kind in enumerate(_KINDS)}
@@ -44,26 +45,6 @@ def summarise(module: n.Module) -> Summary:
             members.update(node.methods)
     packed = zlib.compress(marshal.dumps(rows), 1)
     return Summary(file.path, file.text, packed, frozenset(mentioned), frozenset(members))
-
-
-def is_stored(node: Node) -> bool:
-    """Whether the expression is a target: assigned to, bound or deleted."""
-    parent = node.parent
-    while type(parent) in (n.Tuple, n.List, n.Starred):
-        assert parent is not None
-        node, parent = parent, parent.parent
-    match parent:
-        case n.Assign():
-            return node is not parent.value
-        case n.AugAssign() | n.AnnAssign() | n.For() | n.ForClause() | n.NamedExpr() | n.Parameter():
-            return node is parent.target
-        case n.WithItem() | n.Handler():
-            return node is parent.target
-        case n.FunctionDef() | n.ClassDef():
-            return node is parent.name
-        case n.Keyword():
-            return parent.label in ("del", "global", "nonlocal", "type")
-    return type(parent) is n.Alias
 
 
 def _unpack(summary: Summary, number: int) -> File:

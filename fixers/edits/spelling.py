@@ -5,10 +5,10 @@ from functools import cached_property
 
 from fixers.analysis.facts import Facts
 from fixers.analysis.scopes import scope_of
-from fixers.analysis.summary import is_stored
 from fixers.edits.model import Code, NeededImport
 from fixers.syntax import nodes as n
 from fixers.syntax.base import File, Node
+from fixers.syntax.targets import is_stored
 
 _LOAD_THEIR_SUBMODULES = ("torch", "torchvision", "numpy", "os")
 _NOT_LOADED = (

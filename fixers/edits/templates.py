@@ -11,13 +11,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from fixers.analysis.modules import LIBRARIES
-from fixers.analysis.summary import is_stored
 from fixers.edits.model import Code, Keep
 from fixers.edits.spelling import Spelling
 from fixers.syntax import nodes as n
 from fixers.syntax import parse_module
 from fixers.syntax.base import Node
 from fixers.syntax.precedence import ATOM, BARE, breaks_line, in_brackets, precedence, required
+from fixers.syntax.targets import is_stored
 
 Filler = Node | Code | str | int | float | None | Sequence[Node | Code | str]
 """A node is kept with its own edits; a string is a template; a sequence is joined with commas and may be empty."""

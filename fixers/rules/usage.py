@@ -2,11 +2,11 @@
 
 import re
 
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import Container
 from fixers.context import Context
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 VIEWS = frozenset(
     {"view", "view_as", "reshape", "squeeze", "unsqueeze", "t", "transpose", "permute", "expand", "expand_as", "narrow"}

@@ -1,5 +1,4 @@
 from fixers.analysis.library.tensors import requires_grad
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import INTEGRAL
 from fixers.context import Context
 from fixers.findings import fixed
@@ -8,6 +7,7 @@ from fixers.rules.autograd.variable import VARIABLE
 from fixers.rules.usage import VIEWS, conversion, is_written, method_name, method_on, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _IGNORE_HISTORY = {"item", "size", "dim", "numel", "nelement", "new", "tolist"}
 _READERS = ("builtins.float", "builtins.int", "builtins.print", "builtins.len", "torch.max", "torch.min", "torch.sum")

@@ -1,5 +1,4 @@
 from fixers.analysis.library.tensors import requires_grad
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import INTEGRAL
 from fixers.context import Context
 from fixers.edits.model import Change
@@ -8,6 +7,7 @@ from fixers.rule import Outcome, Rule
 from fixers.rules.usage import call_taking, is_in_place, is_plain, method_on, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 VARIABLE = "torch.autograd.Variable"
 _RETURN_THEIR_RECEIVER = {"cuda", "cpu", "to", "type", "type_as", "float", "double", "half", "contiguous"}

@@ -1,7 +1,6 @@
 from collections.abc import Iterator, Sequence
 
 from fixers.analysis.scopes import own_nodes
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.edits.model import CannotEdit
 from fixers.findings import Proposal, fixed, todo
@@ -11,6 +10,7 @@ from fixers.rules.autograd.variable import VARIABLE
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.precedence import NOT, precedence
+from fixers.syntax.targets import is_stored
 
 _BY_HAND = "Put the part that uses it under `with torch.no_grad():`."
 

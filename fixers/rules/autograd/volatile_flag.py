@@ -1,9 +1,9 @@
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.autograd.variable import VARIABLE
 from fixers.syntax import nodes as n
+from fixers.syntax.targets import is_stored
 
 
 class VolatileFlag(Rule):

@@ -1,9 +1,9 @@
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.renames.arguments import bind_values
 from fixers.syntax import nodes as n
+from fixers.syntax.targets import is_stored
 
 _CLASS = "torch.utils.data.TensorDataset"
 _FIELDS = ("data_tensor", "target_tensor")

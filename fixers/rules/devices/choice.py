@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fixers.analysis.scopes import scope_of
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.edits.model import CannotEdit, Edit
 from fixers.rules.devices.guards import ABOUT_GPU, AVAILABLE, is_guarded, may_ask_early, picks_gpu
 from fixers.rules.usage import is_plain
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 EITHER = f"'cuda' if {AVAILABLE} else 'cpu'"
 

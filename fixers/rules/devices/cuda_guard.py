@@ -1,6 +1,5 @@
 import re
 
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import NOTHING
 from fixers.context import Context
 from fixers.findings import fixed
@@ -11,6 +10,7 @@ from fixers.rules.devices.places import is_cuda_call, moved, names_no_gpu
 from fixers.rules.usage import is_plain
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 
 class CudaGuard(Rule):

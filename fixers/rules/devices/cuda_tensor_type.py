@@ -1,6 +1,5 @@
 import re
 
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import Container
 from fixers.context import Context
 from fixers.edits.model import Edit
@@ -13,6 +12,7 @@ from fixers.rules.devices.places import is_changed, is_made_here
 from fixers.rules.usage import call_taking
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 # ByteTensor is missing because it usually stands for a mask, and `byte-mask` decides its dtype.
 _DTYPES = {"Float": "float", "Double": "double", "Half": "half", "Long": "long", "Int": "int", "Short": "short"}

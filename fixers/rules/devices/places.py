@@ -1,7 +1,6 @@
 """Where a tensor lives, and which value at hand can tell."""
 
 from fixers.analysis.scopes import scope_of
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import NOTHING, Tensor, Unknown
 from fixers.context import Context
 from fixers.edits.model import Edit
@@ -9,6 +8,7 @@ from fixers.rules.devices.guards import ABOUT_GPU, changes_defaults
 from fixers.rules.usage import call_taking, is_written, method_name, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 VARIABLE = "torch.autograd.Variable"
 _FACTORY_NAMES = ("zeros", "ones", "eye", "full", "arange", "linspace", "rand", "randn", "tensor")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.edits.model import CannotEdit, Edit
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _HELPER = "configure"
 

@@ -1,4 +1,3 @@
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import Class
 from fixers.context import Context
 from fixers.edits.model import CannotEdit, Edit
@@ -8,6 +7,7 @@ from fixers.rules.gradients.function_class import FunctionClass
 from fixers.rules.nn.construction import mentioning
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _FUNCTION = "torch.autograd.Function"
 

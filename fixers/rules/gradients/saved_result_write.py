@@ -1,4 +1,3 @@
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import Value
 from fixers.context import Context, TensorCall
 from fixers.edits.model import Edit
@@ -8,6 +7,7 @@ from fixers.rules.gradients.writes import whole, without_grad, written_by
 from fixers.rules.optim.flow import bound_to, scope_of
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _RELUS = ("torch.nn.functional.relu", "torch.relu")
 

@@ -1,9 +1,9 @@
 """In-place writes to tensors, and which tensors are leaves of the graph."""
 
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _NO_WRITE = ("requires_grad_", "detach_", "share_memory_")
 

@@ -1,4 +1,3 @@
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
@@ -7,6 +6,7 @@ from fixers.rules.python2.dialect import call_of, is_plain
 from fixers.rules.python2.sequence_uses import callee
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _READERS = ("pandas.read_csv", "pandas.read_table", "pandas.read_excel")
 _SHARE_MEMORY = ("torch.from_numpy", "torch.as_tensor", "numpy.random.shuffle")

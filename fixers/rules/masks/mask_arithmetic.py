@@ -1,5 +1,4 @@
 from fixers.analysis.library.operators import BOOL_MASKS
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import BOOL, BYTE, Value
 from fixers.context import Context
 from fixers.edits.model import Edit
@@ -8,6 +7,7 @@ from fixers.rule import Outcome, Rule
 from fixers.rules.usage import is_plain, method_on
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _MESSAGE = "The mask was uint8: count with it as such."
 _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "add_": "+=", "sub_": "-=", "mul_": "*="}

@@ -1,4 +1,3 @@
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import Instance
 from fixers.context import Context
 from fixers.edits.model import Edit
@@ -7,6 +6,7 @@ from fixers.rule import Outcome, Rule
 from fixers.rules.nn.losses import parameters
 from fixers.rules.nn.reductions import MEAN, choice
 from fixers.syntax import nodes as n
+from fixers.syntax.targets import is_stored
 
 _TESTS = {"size_average": "$loss.reduction == 'mean'", "reduce": "$loss.reduction != 'none'"}
 

@@ -1,4 +1,3 @@
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed
@@ -6,6 +5,7 @@ from fixers.rule import Outcome, Rule
 from fixers.rules.optim.flow import scope_of
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _RNN = "torch.nn.utils.rnn."
 _PACKED = f"{_RNN}PackedSequence"

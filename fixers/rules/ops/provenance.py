@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 
 from fixers.analysis.scopes import scope_of
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import Tensor, Unknown
 from fixers.context import Context
 from fixers.edits.model import Code
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.precedence import precedence
+from fixers.syntax.targets import is_stored
 
 _MAX_STEPS = 200
 _DRAWS = ("rand", "normal", "bernoulli", "multinomial", "dropout", "sample", "rsample")

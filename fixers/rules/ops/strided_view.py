@@ -1,4 +1,3 @@
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import INHERITED, Ref
 from fixers.context import Context
 from fixers.findings import fixed, todo
@@ -6,6 +5,7 @@ from fixers.rule import Outcome, Rule
 from fixers.rules.ops.provenance import history, may_be_tensor, operands, operation_of, steps_back
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _PERMUTES = {"t", "T", "transpose", "permute", "swapaxes", "rollaxis", "moveaxis"}
 _DENSE = {"contiguous", "view", "view_as", "reshape", "flatten", "size", "shape", "len", "mm", "bmm", "matmul", "@"}

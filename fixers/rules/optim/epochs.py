@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.rules.nn.construction import repeatable
 from fixers.rules.optim.flow import earlier, scope_of
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 
 class Counter(NamedTuple):

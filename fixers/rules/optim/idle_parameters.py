@@ -1,12 +1,12 @@
 """Whether some parameter can get a gradient in one step and none in a later one."""
 
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import NOTHING, Instance, Object
 from fixers.context import Context
 from fixers.rules.nn.construction import mentioning
 from fixers.rules.optim.flow import executed, is_backward, loops_around, scope_of
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _DRAWS = {"random", "rand", "randn", "randint", "randrange", "choice", "sample", "uniform", "bernoulli", "item"}
 

@@ -1,10 +1,10 @@
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
 from fixers.rules.optim.flow import bound_to, classes_of
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _COUNTING = {
     f"torch.optim.{name}" for name in ("Adam", "AdamW", "Adamax", "Adagrad", "Adadelta", "ASGD", "RMSprop", "Rprop")

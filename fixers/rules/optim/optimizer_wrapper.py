@@ -1,8 +1,8 @@
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
+from fixers.syntax.targets import is_stored
 
 _NEED_SETUP = ("zero_grad", "state_dict", "load_state_dict")
 

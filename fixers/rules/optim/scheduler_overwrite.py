@@ -1,4 +1,3 @@
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
@@ -7,6 +6,7 @@ from fixers.rules.optim.flow import SCHEDULERS, scope_of
 from fixers.rules.optim.schedulers import CHAINED, rate_accesses
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _FACTORS = {
     "StepLR": ("step_size gamma", "$gamma ** (n // $step_size)"),

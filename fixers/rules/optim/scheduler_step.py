@@ -1,4 +1,3 @@
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, note, todo
@@ -9,6 +8,7 @@ from fixers.rules.optim.flow import earlier, executed, later, loops_around, scop
 from fixers.rules.optim.schedulers import kinds_of, makers, rate_accesses
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _OWN_ARGUMENT = {"ReduceLROnPlateau", "CosineAnnealingWarmRestarts"}
 _LAG = "The first step() used to set the rate of epoch 0, and now sets that of epoch 1."

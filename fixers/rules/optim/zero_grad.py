@@ -1,4 +1,3 @@
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import Container, Object
 from fixers.context import Context
 from fixers.edits.model import Edit
@@ -9,6 +8,7 @@ from fixers.rules.optim.flow import is_backward, is_gradient, next_after, steppe
 from fixers.rules.optim.idle_parameters import reason_to_idle
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 
 class ZeroGrad(Rule):

@@ -1,5 +1,4 @@
 from fixers.analysis.scopes import bindings, own_nodes, scope_of
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
@@ -7,6 +6,7 @@ from fixers.rule import Outcome
 from fixers.rules.python2.dialect import Python2Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 
 class LeakedVariable(Python2Rule):

@@ -1,10 +1,10 @@
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import Object
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome
 from fixers.rules.python2.dialect import Python2Rule, call_of, under_version_test
 from fixers.syntax import nodes as n
+from fixers.syntax.targets import is_stored
 
 _RENAMED = {f"func_{name}": f"__{name}__" for name in ("name", "code", "defaults", "globals", "doc", "closure")}
 _RENAMED |= {"im_func": "__func__", "im_self": "__self__"}

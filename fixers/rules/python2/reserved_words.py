@@ -1,10 +1,10 @@
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome
 from fixers.rules.python2.dialect import Python2Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _WORDS = ("async", "await", "nonlocal")
 _COPIES = ("cuda", "to", "type", "copy_", "cpu")

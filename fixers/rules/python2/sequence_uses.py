@@ -2,11 +2,11 @@
 
 import re
 
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.rules.python2.dialect import call_of, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _ITERATE = re.compile(
     r"builtins\.(list|tuple|set|frozenset|dict|sorted|sum|min|max|any|all|enumerate|iter|zip|map|filter|reduce)"

@@ -1,11 +1,11 @@
 from collections.abc import Iterable
 
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome
 from fixers.rules.python2.dialect import Python2Rule
 from fixers.syntax import nodes as n
+from fixers.syntax.targets import is_stored
 
 
 class SuperArguments(Python2Rule):

@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.edits.model import CannotEdit, Edit
 from fixers.findings import fixed
@@ -8,6 +7,7 @@ from fixers.rule import Outcome
 from fixers.rules.python2.dialect import Python2Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 
 class TupleParameters(Python2Rule):

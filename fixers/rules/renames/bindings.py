@@ -2,12 +2,12 @@
 
 import re
 
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import Ref
 from fixers.context import Context
 from fixers.dispatch import guarded
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 
 def is_fallback(alias: Node) -> bool:

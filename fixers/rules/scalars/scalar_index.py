@@ -1,4 +1,3 @@
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import Array, Scalar, Tensor, Unknown, Value
 from fixers.context import Context
 from fixers.findings import fixed, todo
@@ -6,6 +5,7 @@ from fixers.rule import Outcome, Rule
 from fixers.rules.usage import method_name, method_on, used_as_number
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 
 class ScalarIndex(Rule):

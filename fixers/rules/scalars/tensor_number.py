@@ -1,4 +1,3 @@
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import BOOL, FLOAT, Container, Scalar, Value
 from fixers.context import Context
 from fixers.findings import fixed, todo
@@ -14,6 +13,7 @@ from fixers.rules.usage import (
 )
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _REDUCTIONS = (
     "sum",

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from fixers.analysis.library.layers import KEEPS_SHAPE
-from fixers.analysis.summary import is_stored
 from fixers.analysis.values import Array, Container, Items, Stream, Value
 from fixers.context import Context
 from fixers.findings import Proposal, fixed
@@ -9,6 +8,7 @@ from fixers.rule import Rule
 from fixers.rules.usage import conversion, method_name, method_on, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _SEE_THE_SHAPE = {"size", "dim", "ndimension", "unsqueeze", "tolist", "numpy", "repeat_interleave", "split", "chunk"}
 _SEE_THE_SHAPE |= {"dot", "narrow", "ger", "unsqueeze_"}

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from fixers.analysis.scopes import scope_of
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.rules.speed.base import namesakes
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _PRODUCTS = ("matmul", "bmm")
 

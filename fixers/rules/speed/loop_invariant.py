@@ -1,4 +1,3 @@
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome
@@ -6,6 +5,7 @@ from fixers.rules.speed.base import SpeedRule, namesakes, project_mentions, reac
 from fixers.rules.timing.steps import is_forward
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _LOSSES = [f"torch.nn.{kind}Loss" for kind in ("CrossEntropy", "NLL", "MSE", "L1", "SmoothL1", "BCE", "BCEWithLogits")]
 _TYPED = ("torch.FloatTensor", "torch.LongTensor")

@@ -1,8 +1,8 @@
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
+from fixers.syntax.targets import is_stored
 
 _NEW = {"train_data": "data", "test_data": "data", "train_labels": "targets", "test_labels": "targets"}
 _DIGITS = ("MNIST", "FashionMNIST", "EMNIST", "KMNIST", "QMNIST")

@@ -1,10 +1,10 @@
-from fixers.analysis.summary import is_stored
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome
 from fixers.rules.renames.table import Expression, Row, TableRule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _URL = "torchvision.models.get_model_weights({}).IMAGENET1K_V1.url"
 _KEYS = {

@@ -11,8 +11,9 @@ from fixers.era import Era
 from fixers.observation import Span
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 from migrate.verify.era.old_syntax import OldSyntax
-from migrate.verify.era.rendering import as_argument, is_target
+from migrate.verify.era.rendering import as_argument
 
 _OPERATORS = {
     "+": "add",
@@ -70,7 +71,7 @@ class Instrumenter(OldSyntax):
         return f"_era_.see({site}, {as_argument(node, text)})"
 
     def _is_value(self, node: Node) -> bool:
-        if not isinstance(node, _WATCHABLE) or is_target(node) or node.label in ("bare", "print"):
+        if not isinstance(node, _WATCHABLE) or is_stored(node) or node.label in ("bare", "print"):
             return False
         if isinstance(node, n.Tuple):
             return bool(node.label)
@@ -108,7 +109,7 @@ class Instrumenter(OldSyntax):
             pass
         elif node.label in _CHANGED_ATTRIBUTES or (called and not node.label.startswith("__")):
             self.wrap(node.value, "of")
-        elif node.label == "__version__" and self.version and not is_target(node):
+        elif node.label == "__version__" and self.version and not is_stored(node):
             self.done[node.value] = f"_era_.versioned({self.done[node.value]}, {list(self.version.encode())})"
         return self.spliced(node)
 

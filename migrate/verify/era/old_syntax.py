@@ -6,7 +6,8 @@ from functools import cached_property
 from fixers.era import Era
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
-from migrate.verify.era.rendering import Renderer, as_argument, is_target, scope_of
+from fixers.syntax.targets import is_stored
+from migrate.verify.era.rendering import Renderer, as_argument, scope_of
 
 _RESERVED = {"async": "non_blocking", "await": "await_"}
 _OLD_PROTOCOLS = {"next", "__nonzero__", "__div__", "__rdiv__", "__idiv__", "__cmp__", "__eq__", "__metaclass__"}
@@ -195,5 +196,5 @@ def _is_read_later(name: Node, comprehension: n.Comprehension) -> bool:
             holders = (holder for holder in node.ancestors() if isinstance(holder, n.Comprehension))
             targets = (part for holder in holders for clause in holder.clauses for part in clause.target.walk())
             if not any(part.label == name.label for part in targets):
-                return not is_target(node) or isinstance(node.parent, n.AugAssign)
+                return not is_stored(node) or isinstance(node.parent, n.AugAssign)
     return False

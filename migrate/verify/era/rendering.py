@@ -64,23 +64,5 @@ def as_argument(node: Node, text: str) -> str:
     return f"({text})" if loose else text
 
 
-def is_target(node: Node) -> bool:
-    """Whether a name, attribute or subscript is assigned to or deleted, or is no expression at all."""
-    while isinstance(node.parent, n.Tuple | n.List | n.Starred):
-        node = node.parent
-    match parent := node.parent:
-        case n.Assign():
-            return node is not parent.value
-        case n.AugAssign() | n.AnnAssign() | n.For() | n.ForClause() | n.NamedExpr() | n.Parameter():
-            return node is parent.target
-        case n.WithItem() | n.Handler():
-            return node is parent.target
-        case n.FunctionDef() | n.ClassDef():
-            return node is parent.name
-        case n.Keyword():
-            return parent.label in ("del", "global", "nonlocal", "type")
-    return isinstance(parent, n.Alias)
-
-
 def scope_of(node: Node) -> Node:
     return node.enclosing(n.FunctionDef, n.Lambda, n.ClassDef, n.Module) or node

@@ -27,7 +27,7 @@ TARGET = 0.70
 
 def checkout(folder: Path, commit: str | None, scratch: Path) -> Path:
     """The files at the commit if `folder` is or holds a git directory, else the folder itself."""
-    heads = [*folder.glob("HEAD"), *folder.glob("*/HEAD")]
+    heads = [head for pattern in ("HEAD", "*/HEAD", "*/.git/HEAD") for head in folder.glob(pattern)]
     if not commit or not heads:
         return folder
     git = ["git", "-C", heads[0].parent]

@@ -1,7 +1,8 @@
 """Find each rule's anchors in one pass over a file, by name."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 
 from fixers.analysis.facts import Facts
 from fixers.rule import Rule
@@ -9,6 +10,7 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import File, Node
 from fixers.syntax.targets import is_stored
 
+_REFERENCES = n.Name, n.Attribute, n.Alias
 _CATCH_MISSING = {"ImportError", "ModuleNotFoundError", "AttributeError", "NameError"}
 
 
@@ -16,39 +18,50 @@ class Dispatcher:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = sorted(rules, key=lambda rule: rule.run_order)
         self._by_key: dict[object, list[Rule]] = defaultdict(list)
-        self._by_name: dict[tuple[str, str], list[Rule]] = {}
+        self._by_name: dict[str, dict[str, set[Rule]]] = {"calls": defaultdict(set), "references": defaultdict(set)}
+        self._found: dict[tuple[str, frozenset[str]], list[Rule]] = {}
         for rule in self._rules:
             for key in (*rule.kinds, *rule.labels, *rule.methods):
                 self._by_key[key].append(rule)
+            for anchor, table in self._by_name.items():
+                for name in getattr(rule, anchor):
+                    table[name].add(rule)
 
     @property
     def names(self) -> set[str]:
-        return {name for rule in self._rules for name in (*rule.calls, *rule.references)}
+        return {name for table in self._by_name.values() for name in table}
 
-    def anchors(self, file: File, facts: Facts) -> Iterator[tuple[Node, Rule]]:
+    def anchors(self, file: File, facts: Facts, left_out: Collection[Rule]) -> Iterator[tuple[Node, Rule]]:
         by_key = self._by_key.get
+
+        @cache
+        def plain(kind: object, label: str, method: str | None) -> list[Rule]:
+            rules = dict.fromkeys([*by_key(kind, ()), *by_key((kind, label), ()), *by_key(method, ())])
+            return [rule for rule in rules if rule not in left_out]
+
         for node in file.nodes:
-            kind = type(node)
-            rules = [*by_key(kind, ()), *by_key((kind, node.label), ())]
-            if isinstance(node, n.Call):
-                rules += [*by_key(node.method, ()), *self._named("calls", node.func, facts)]
-            elif kind is n.Name or kind is n.Attribute or kind is n.Alias:
-                rules += self._named("references", node, facts)
-            for rule in dict.fromkeys(rules):
+            if type(node) is n.Call:
+                rules, anchor, named = plain(n.Call, node.label, node.method), "calls", node.children[0]
+            else:
+                rules, anchor, named = plain(type(node), node.label, None), "references", node
+            if (names := facts.names(named)) and (anchor == "calls" or type(node) in _REFERENCES):
+                more = self._named(anchor, names)
+                if more and not is_stored(named) and not guarded(named):
+                    rules = [*rules, *(rule for rule in more if rule not in rules and rule not in left_out)]
+            for rule in rules:
                 yield node, rule
 
-    def _named(self, anchor: str, node: Node, facts: Facts) -> list[Rule]:
-        """The rules that cover every name that the node can stand for."""
-        found: list[Rule] | None = None
-        for name in facts.names(node):
-            if (anchor, name) not in self._by_name:
-                self._by_name[anchor, name] = [rule for rule in self._rules if _covers(getattr(rule, anchor), name)]
-            found = [rule for rule in self._by_name[anchor, name] if found is None or rule in found]
-        return found if found and not is_stored(node) and not guarded(node) else []
+    def _named(self, anchor: str, names: frozenset[str]) -> list[Rule]:
+        """The rules that cover every one of these names."""
+        if (anchor, names) not in self._found:
+            covering = set.intersection(*(self._covering(anchor, name) for name in names))
+            self._found[anchor, names] = sorted(covering, key=self._rules.index)
+        return self._found[anchor, names]
 
-
-def _covers(patterns: Sequence[str], name: str) -> bool:
-    return name in patterns or any(each.endswith("*") and name.startswith(each[:-1]) for each in patterns)
+    def _covering(self, anchor: str, name: str) -> set[Rule]:
+        table = self._by_name[anchor]
+        patterns = table.keys() & {name, *(f"{name[:end]}*" for end in range(len(name) + 1))}
+        return {rule for pattern in patterns for rule in table[pattern]}
 
 
 def guarded(node: Node) -> bool:

@@ -1,22 +1,27 @@
 """Run the rules over a project, and settle what they propose into a plan."""
 
 import re
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from fixers.analysis.clues import Clue
 from fixers.analysis.dating import Dating
 from fixers.analysis.facts import Facts, analyse
+from fixers.analysis.parts import split
 from fixers.analysis.summary import Project
 from fixers.analysis.version_tests import skipped_by_era
 from fixers.context import SHOWN, Context
 from fixers.dispatch import Dispatcher
+from fixers.edits.imports import Readers
 from fixers.edits.model import CannotEdit, Edit
+from fixers.edits.render import Rendered
 from fixers.era import NEWEST_TORCH, Version, show_version
 from fixers.findings import Finding, Proposal, todo
-from fixers.observation import Observations
+from fixers.observation import Observations, Span
 from fixers.plan import Plan, settle
 from fixers.rule import Rule
+from fixers.syntax import SourceError
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -36,24 +41,100 @@ class Job:
     target: Version = NEWEST_TORCH
     unsafe: bool = False
     seen: Observations | None = None
+    will_watch: bool = False
+    """Also list the expressions of which a watched run could tell more."""
+
+    def inputs(self) -> Iterator[str]:
+        """All that the result depends on, but for `seen` and the code of the rules."""
+        yield repr(
+            (self.project.package, [rule.name for rule in self.rules], self.target, self.unsafe, self.will_watch)
+        )
+        for summary in self.project.summaries:
+            path = summary.path
+            dating = replace(self.datings[path], evidence=())
+            yield repr((path, dating, path in self.editable, sorted(self.done.get(path, ()))))
+            yield summary.text
+
+    def within(self, part: Project) -> "Job":
+        paths = part.numbers
+        return replace(
+            self,
+            project=part,
+            datings={path: self.datings[path] for path in paths},
+            editable=dict.fromkeys(path for path in paths if path in self.editable),
+            done={path: self.done[path] for path in paths if path in self.done},
+        )
 
 
-def migrate(job: Job) -> Plan:
-    dispatcher = Dispatcher(job.rules)
-    facts = analyse(job.project, job.datings, job.seen, dispatcher.names)
+@dataclass(frozen=True)
+class Examined:
+    """What the rules made of one part of a project, as plain data."""
+
+    findings: Sequence[Finding]
+    readers: Readers
+    rendered: Mapping[str, Rendered]
+    faults: Mapping[str, SourceError | None]
+    clues: Sequence[Clue]
+    doubtful: Mapping[str, list[Span]]
+
+
+@dataclass(frozen=True)
+class Migration:
+    plan: Plan
+    datings: Mapping[str, Dating]
+    """The job's, narrowed by what rules found."""
+    doubtful: Mapping[str, list[Span]]
+
+
+def examine_each(jobs: Sequence[Job]) -> Sequence[Examined]:
+    return [examine(job) for job in jobs]
+
+
+def migrate(job: Job, each: Callable[[Sequence[Job]], Sequence[Examined]] = examine_each) -> Migration:
+    """`each` may examine the parts in other processes, or remember them."""
+    parts = each([part for part in map(job.within, split(job.project)) if part.editable])
+    if clues := [clue for part in parts for clue in part.clues]:
+        datings = {path: dating.narrowed(clues) for path, dating in job.datings.items()}
+        return migrate(replace(job, datings=datings), each)
+    findings = sorted((finding for part in parts for finding in part.findings), key=lambda finding: finding.path)
+    plan = Plan(findings, job.project, _merged(part.readers for part in parts))
+    plan.rendered, plan.faults = _merged(part.rendered for part in parts), _merged(part.faults for part in parts)
+    return Migration(plan, job.datings, _merged(part.doubtful for part in parts))
+
+
+def _merged(mappings: Iterable[Mapping[Any, Any]]) -> dict[Any, Any]:
+    return dict(sorted((item for mapping in mappings for item in mapping.items()), key=lambda item: item[0]))
+
+
+def examine(job: Job) -> Examined:
+    project, dispatcher = job.project, Dispatcher(job.rules)
+    facts = analyse(project, job.datings, job.seen, dispatcher.names)
     findings = [_unanalysed(facts, site, error) for site, error in facts.failures.items()]
     findings = [finding for finding in findings if finding.path in job.editable]
     memo: dict[Hashable, Any] = {}
-    for path, number in job.project.numbers.items():
-        if path in job.editable:
-            context, done = Context(facts, job.datings, path, job.target, memo), job.done.get(path, ())
-            for node, rule in dispatcher.anchors(job.project.file(number), facts):
-                if rule.name not in done:
-                    findings += _consult(rule, node, context, job)
-            job.project.trim()
-    if clues := memo.get(SHOWN):
-        return migrate(replace(job, datings={path: each.narrowed(clues) for path, each in job.datings.items()}))
-    return settle(findings, facts, {rule.name: rule.run_order for rule in job.rules})
+    for path in job.editable:
+        context, done = Context(facts, job.datings, path, job.target, memo), job.done.get(path, ())
+        left_out = {rule for rule in job.rules if rule.name in done or not _applies(rule, context)}
+        for node, rule in dispatcher.anchors(project.file(project.numbers[path]), facts, left_out):
+            findings += _consult(rule, node, context, job)
+        project.trim()
+    plan = settle(findings, project, _readers(facts), {rule.name: rule.run_order for rule in job.rules})
+    faults = {path: plan.fault(path) for path in job.editable}
+    doubtful = dict(facts.doubtful()) if job.will_watch else {}
+    project.close()
+    return Examined(plan.findings, plan.readers, plan.rendered, faults, memo.get(SHOWN, []), doubtful)
+
+
+def _applies(rule: Rule, context: Context) -> bool:
+    return not rule.only_before or context.before(rule.only_before)
+
+
+def _readers(facts: Facts) -> Readers:
+    project = facts.project
+    return {
+        (project.summaries[number].path, name): [(node.file.path, node.start) for node in map(project.node, sites)]
+        for (number, name), sites in facts.exports.items()
+    }
 
 
 def _unanalysed(facts: Facts, site: int, error: str) -> Finding:
@@ -62,23 +143,25 @@ def _unanalysed(facts: Facts, site: int, error: str) -> Finding:
     return Finding("internal-error", "todo", message, node.file.path, node.line, (node.start, node.start))
 
 
-def _consult(rule: Rule, node: Node, context: Context, job: Job) -> Iterator[Finding]:
+def _consult(rule: Rule, node: Node, context: Context, job: Job) -> list[Finding]:
     context.doubt, context.asked_era = None, False
     try:
-        if (rule.only_before and not context.before(rule.only_before)) or not rule.match(node):
-            return
-        outcome = rule.transform(node, context)
-        proposals = [outcome] if isinstance(outcome, Proposal) else list(outcome or ())
+        if not _applies(rule, context) or not rule.match(node):  # asking again notes any doubt of the era
+            return []
+        if (outcome := rule.transform(node, context)) is None:
+            return []
+        proposals = [outcome] if isinstance(outcome, Proposal) else list(outcome)
     except CannotEdit as reason:
         proposals = [todo(f"{rule.summary} This must be done by hand: {reason}.")]
     except Exception as error:  # a failing rule costs only its own edit
         proposals = [todo(f"The rule failed here ({type(error).__name__}: {error}). Please report it.")]
-    if proposals and context.asked_era and skipped_by_era(node, context.dating.era.torch, context.facts):
-        return
-    for proposal in proposals:
-        at = proposal.at or node
-        if not _ignored(rule, at) and at.file.path in job.editable:
-            yield _finding(rule, proposal, at, context.doubt, job)
+    if not proposals or context.asked_era and skipped_by_era(node, context.dating.era.torch, context.facts):
+        return []
+    return [
+        _finding(rule, proposal, at, context.doubt, job)
+        for proposal in proposals
+        if not _ignored(rule, at := proposal.at or node) and at.file.path in job.editable
+    ]
 
 
 def _finding(rule: Rule, proposal: Proposal, at: Node, doubt: Version | None, job: Job) -> Finding:

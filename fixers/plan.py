@@ -5,9 +5,10 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
-from fixers.analysis.facts import Facts
-from fixers.edits.imports import Imports, Place
+from fixers.analysis.summary import Project
+from fixers.edits.imports import Imports, Place, Readers
 from fixers.edits.model import DropImport, Edit, NeededImport
 from fixers.edits.nesting import clash, drops, overlapping
 from fixers.edits.render import Rendered, render
@@ -19,8 +20,13 @@ from fixers.syntax import nodes as n
 class Plan:
     """A group of edits is named by its finding's index in `findings`."""
 
-    def __init__(self, findings: Sequence[Finding], facts: Facts) -> None:
-        self.findings, self.facts = findings, facts
+    def __init__(self, findings: Sequence[Finding], project: Project, readers: Readers) -> None:
+        self.findings, self.project, self.readers = findings, project, readers
+        self.faults: dict[str, SourceError | None] = {}
+        """What `fault` has found so far."""
+
+    def with_findings(self, findings: Sequence[Finding]) -> "Plan":
+        return Plan(findings, self.project, self.readers)
 
     @property
     def fixed(self) -> list[int]:
@@ -33,16 +39,30 @@ class Plan:
             replace(finding, status="fixed" if index in chosen else "todo") if finding.edits else finding
             for index, finding in enumerate(self.findings)
         ]
-        return Plan(findings, self.facts)
+        return self.with_findings(findings)
 
     def original(self, path: str) -> str:
-        return self.facts.project.summaries[self.facts.project.numbers[path]].text
+        return self.project.summaries[self.project.numbers[path]].text
 
-    def render(self, groups: Iterable[int] | None = None) -> dict[str, Rendered]:
-        """The files that these groups change, by default all that are `fixed`, with imports added and pruned."""
+    @cached_property
+    def rendered(self) -> dict[str, Rendered]:
+        """The files that all `fixed` groups change."""
+        return self.render(self.fixed)
+
+    def text(self, path: str) -> str:
+        return self.rendered[path].text if path in self.rendered else self.original(path)
+
+    def fault(self, path: str) -> SourceError | None:
+        """Why today's Python refuses the port of this file, if it does."""
+        if path not in self.faults:
+            self.faults[path] = compile_error(self.text(path))
+        return self.faults[path]
+
+    def render(self, groups: Iterable[int]) -> dict[str, Rendered]:
+        """The files that these groups change, with imports added and pruned."""
         edits: dict[str, list[Edit]] = defaultdict(list)
         dropped: dict[str, list[DropImport]] = defaultdict(list)
-        for index in self.fixed if groups is None else groups:
+        for index in groups:
             for change in self.findings[index].edits:
                 edits[change.path] += [change] if isinstance(change, Edit) else []
                 dropped[change.path] += [change] if isinstance(change, DropImport) else []
@@ -67,9 +87,8 @@ class Plan:
         dropped: Mapping[str, list[DropImport]],
         survivors: "_Survivors",
     ) -> tuple[Imports, list[n.Alias]]:
-        project = self.facts.project
-        project.trim()
-        imports = Imports(project.module(project.numbers[path]), self.facts)
+        self.project.trim()
+        imports = Imports(self.project.module(self.project.numbers[path]), self.readers)
         used = {name for edit in drafts[path].applied for name in edit.code.names}
         return imports, imports.unused(survivors, used, dropped[path])
 
@@ -90,13 +109,12 @@ class _Survivors:
         return place not in self.gone and any(offset < end for _, end in spans[max(at - 4, 0) : at])
 
 
-def settle(findings: Iterable[Finding], facts: Facts, order: Mapping[str, int]) -> Plan:
+def settle(findings: Iterable[Finding], project: Project, readers: Readers, order: Mapping[str, int]) -> Plan:
     """Drop what is said twice or made needless, and turn edits that clash or break the syntax into to-dos."""
     distinct = {(f.rule, f.status, f.edits or (f.path, f.line, f.message)): f for f in reversed(list(findings))}
     settled = sorted(distinct.values(), key=lambda finding: (finding.path, finding.span[0], finding.rule))
     _resolve_clashes(settled, order)
-    plan = Plan(_without_needless(settled), facts)
-    return _checked(plan)
+    return _checked(Plan(_without_needless(settled), project, readers))
 
 
 def _edits_by_path(findings: Sequence[Finding]) -> dict[str, dict[Edit, list[int]]]:
@@ -171,11 +189,11 @@ def _broken(original: str, port: str) -> bool:
 
 def _checked(plan: Plan) -> Plan:
     findings = list(plan.findings)
-    for path, made in plan.render().items():
-        if _broken(plan.original(path), made.text):
+    for path, made in plan.rendered.items():
+        if plan.fault(path) and _broken(plan.original(path), made.text):
             for index in _culprits(plan, path):
                 findings[index] = _by_hand(findings[index], "the edit would not have been valid Python")
-    return Plan(findings, plan.facts)
+    return plan if findings == plan.findings else plan.with_findings(findings)
 
 
 def _culprits(plan: Plan, path: str) -> Collection[int]:

@@ -24,10 +24,10 @@ class Rule(BaseFix):
     """
 
     name: ClassVar[str]
-    changed_in: ClassVar[str]
+    changed_in: ClassVar[str] = ""
     """The release that changed the behaviour, such as `torch 0.4` or `Python 3`."""
-    before: ClassVar[str]
-    after: ClassVar[str]
+    before: ClassVar[str] = ""
+    after: ClassVar[str] = ""
     """An example, which a test runs through the rule. The usual imports are implied."""
     example_era: ClassVar[tuple[Version, Version]] = ((0, 3), (3, 6))
     example_files: ClassVar[tuple[str, ...]] = ("main.py",)
@@ -53,6 +53,9 @@ class Rule(BaseFix):
 
     def __init__(self) -> None:
         super().__init__({}, [])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()
 
     @property
     def family(self) -> str:

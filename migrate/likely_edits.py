@@ -46,7 +46,7 @@ def try_likely_edits(
     if not held or found.verdict != "equivalent":
         return None
     findings = [_kept(finding) if index in held else finding for index, finding in enumerate(port.plan.findings)]
-    return Plan(findings, port.plan.facts)
+    return port.plan.with_findings(findings)
 
 
 def _suspect(port: Port, found: Verification, tried: Collection[int], era_is_sure: bool) -> int | None:

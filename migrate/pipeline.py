@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from fixers.engine import Job, migrate
+from fixers.analysis.dating import Dating
+from fixers.engine import Examined, Job, examine, migrate
 from fixers.era import CURRENT_PYTHON, Era
 from fixers.plan import Plan
-from fixers.rule import Rule, catalogue, choose
-from migrate.custom_rules import custom_rules
+from fixers.rule import Rule, choose
+from migrate.cache import key_of
+from migrate.custom_rules import all_rules
 from migrate.eras import settle_eras
 from migrate.errors import UsageError
 from migrate.likely_edits import candidates, try_likely_edits
@@ -24,11 +26,12 @@ from migrate.sources.workspace import Workspace, open_workspace
 from migrate.verify import verify
 from migrate.verify.request import Options, Overlay, Progress, Request, Tree
 from migrate.verify.result import Verification
+from migrate.workers import Workers
 
 
 def chosen_rules(settings: Settings) -> list[Rule]:
     try:
-        return choose([*catalogue().values(), *custom_rules(settings.rule_files)], settings.select, settings.ignore)
+        return choose(all_rules(settings.rule_files), settings.select, settings.ignore)
     except KeyError as error:
         raise UsageError(f"no rule or family is called {error}; `torch-migrate rules` lists them") from None
 
@@ -51,6 +54,8 @@ class Run:
         self.eras = settle_eras(workspace, settings, self.records)
         pinning = pinning if any(rule.name == PIN_RULE for rule in self.rules) else ()
         self.pins = raise_pins(workspace.root, pinning, self.original.overlay, settings.to)
+        self._datings: Mapping[str, Dating] = self.eras.datings
+        """Rewriting may narrow them."""
         self._verified: dict[Plan, Verification] = {}
 
     @classmethod
@@ -58,7 +63,7 @@ class Run:
         cls, root: Path, paths: Sequence[Path], settings: Settings, progress: Progress, overlay: Overlay | None = None
     ) -> "Run":
         progress("reading the sources")
-        workspace = open_workspace(root, paths, settings.exclude, settings.jobs, overlay)
+        workspace = open_workspace(root, paths, settings.exclude, settings.jobs, overlay, not settings.no_cache)
         return cls(workspace, settings, progress, overlay, pin_files(root, paths, settings.exclude))
 
     @property
@@ -81,14 +86,17 @@ class Run:
             self.eras.done,
             settings.to,
             settings.unsafe,
+            will_watch=settings.verify.run is not None,
         )
-        plan = migrate(job)
-        if settings.verify.run is not None and (sites := plan.facts.doubtful()):
+        made = migrate(job, self._examine)
+        workspace.workers.cache.save()
+        if made.doubtful:
             from migrate.verify.watch import watch
 
-            if seen := watch(self.original, self.era, settings.verify, sites, self.progress):
+            if seen := watch(self.original, self.era, settings.verify, made.doubtful, self.progress):
                 self.progress("rewriting with what was seen")
-                plan = migrate(replace(job, seen=seen))
+                made = migrate(replace(job, seen=seen, will_watch=False), self._examine)
+        plan, self._datings = made.plan, made.datings
         if settings.verify.run is not None:
             plan = self._with_likely_edits(plan)
         if settings.verify.run is not None and any(rule.family == "speed" for rule in self.rules):
@@ -96,6 +104,12 @@ class Run:
 
             plan = vet_speed_edits(Port(plan, workspace, self.records), self.original, settings, self.progress)
         return Port(plan, workspace, self.records, self.pins)
+
+    def _examine(self, jobs: Sequence[Job]) -> Sequence[Examined]:
+        """Users' rules may read anything, and cannot be pickled. What a run saw is not worth keeping."""
+        alone = self.settings.rule_files or any(job.seen for job in jobs)
+        workers = Workers() if alone else self.workspace.workers
+        return workers.map(examine, jobs, lambda job: key_of(*job.inputs()), lambda job: job.project.size)
 
     def _with_likely_edits(self, plan: Plan) -> Plan:
         if not candidates(plan):
@@ -113,7 +127,6 @@ class Run:
 
     def result(self, command: str, port: Port | None) -> Result:
         workspace = self.workspace
-        datings = port.plan.facts.datings if port else self.eras.datings  # rules may have narrowed them
         unreadable = {path: str(error) for path, error in workspace.unreadable.items()}
         return Result(
             command,
@@ -123,7 +136,7 @@ class Run:
             port.changes if port else {},
             len(workspace.editable),
             workspace.skipped | unreadable,
-            {path: dating for path, dating in datings.items() if path in workspace.editable},
+            {path: dating for path, dating in self._datings.items() if path in workspace.editable},
             list(self.eras.notices),
         )
 

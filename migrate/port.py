@@ -1,12 +1,12 @@
 """A plan, in terms of the project's files: new bytes, and findings with their places."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from fixers.edits.model import Edit
 from fixers.edits.render import Rendered
 from fixers.findings import Finding, Status
-from fixers.plan import Plan, compile_error
+from fixers.plan import Plan
 from fixers.syntax.base import File
 from fixers.syntax.lexing import LINE_BREAK
 from migrate.pins import Pins
@@ -24,7 +24,8 @@ class Port:
         self.plan, self.workspace, self._records = plan, workspace, records
         self.pins = pins or Pins()
         """The changes to files that are not Python. They belong to no group of the plan."""
-        self._rendered = plan.render()
+        self._rendered = plan.rendered
+        self._lines, self._by_origin = lru_cache(4)(self._split), lru_cache(4)(self._invert)
 
     def only(self, groups: Iterable[int]) -> "Port":
         """The port with just these edits. The others become to-dos."""
@@ -34,7 +35,7 @@ class Port:
         return Port(self.plan, self.workspace, self._records, self.pins.declined())
 
     def text(self, path: str) -> str:
-        return self._rendered[path].text if path in self._rendered else self.plan.original(path)
+        return self.plan.text(path)
 
     def _encoded(self, rendered: Mapping[str, Rendered]) -> dict[str, bytes]:
         return {path: self.workspace.sources[path].document.encode(made.text) for path, made in rendered.items()}
@@ -75,7 +76,13 @@ class Port:
     def _port_lines(self, path: str, first: int, last: int) -> list[int]:
         if path not in self._rendered:
             return list(range(first, last + 1))
-        return [line for line, origin in enumerate(self._rendered[path].origins, 1) if first <= origin <= last]
+        return sorted(line for origin in range(first, last + 1) for line in self._by_origin(path).get(origin, ()))
+
+    def _invert(self, path: str) -> dict[int, list[int]]:
+        found: dict[int, list[int]] = {}
+        for line, origin in enumerate(self._rendered[path].origins, 1):
+            found.setdefault(origin, []).append(line)
+        return found
 
     @cached_property
     def items(self) -> list[Item]:
@@ -104,18 +111,17 @@ class Port:
         unsafe: bool = False,
         group: int | None = None,
     ) -> Item:
-        lines = self._lines[path]
+        lines = self._lines(path)
         cell, within = self.workspace.sources[path].document.locate(line)
         code = lines[min(port_line, len(lines)) - 1].strip()
         return Item(rule, status, message, path, within, within if cell else port_line, cell, code, unsafe, group, line)
 
-    @cached_property
-    def _lines(self) -> dict[str, list[str]]:
-        return {path: LINE_BREAK.split(self.text(path)) for path in self.workspace.editable}
+    def _split(self, path: str) -> list[str]:
+        return LINE_BREAK.split(self.text(path))
 
     def _still_open(self) -> Iterator[Item]:
         for path in sorted(self._records.keys() & self.workspace.editable):
-            code = [line.strip() for line in self._lines[path]]
+            code = [line.strip() for line in self._lines(path)]
             for todo in dict.fromkeys(self._records[path].todos):
                 if todo.code in code:
                     line = code.index(todo.code) + 1
@@ -134,7 +140,7 @@ class Port:
         ]
         flagged = {(item.path, item.port_line) for item in found if item.status == "todo"}
         for path in sorted(workspace.editable):
-            error = compile_error(self.text(path))
+            error = self.plan.fault(path)
             if (
                 error
                 and (path, error.line) not in flagged

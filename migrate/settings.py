@@ -26,6 +26,7 @@ class Settings:
     exclude: tuple[str, ...] = ()
     unsafe: bool = False
     jobs: int | None = None
+    no_cache: bool = False
     rule_files: tuple[RuleFile, ...] = ()
     verify: Options = field(default_factory=Options)
 
@@ -70,6 +71,7 @@ _KEYS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "exclude": ("exclude", _words),
     "unsafe": ("unsafe", _switch),
     "jobs": ("jobs", _count),
+    "no-cache": ("no_cache", _switch),
 }
 """What a file may set. `run` and `rules` are not here: reading a project must never execute it."""
 

@@ -50,7 +50,7 @@ def vet_speed_edits(port: Port, original: Tree, settings: Settings, progress: Pr
             kept += [] if reason else [index]
     for index in (index for groups in waiting for index in groups):
         findings[index] = _left_out(findings[index], "there were too many edits to try")
-    return Plan(findings, port.plan.facts)
+    return port.plan.with_findings(findings)
 
 
 def _request(port: Port, kept: Sequence[int], groups: Sequence[int], original: Tree, settings: Settings) -> Request:

@@ -13,7 +13,7 @@ def store_moved(frame: Frame, target: n.Subscript, owner: Value, value: Value) -
     call = target.parent.value if isinstance(target.parent, n.Assign) else None
     if not isinstance(call, n.Call) or call.method not in ("cuda", "cpu", "to") or not call.receiver:
         return False
-    before = frame.machine.values.get(call.receiver.site, BOTTOM)
+    before = frame.values.get(call.receiver.site, BOTTOM)
     named = spread_keywords(frame.heap, owner) if _is_same_entry(call.receiver, target) else None
     if not named or {it.dtype for it in before.tensors} != {it.dtype for it in value.tensors}:
         return False

@@ -2,14 +2,14 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 
 from fixers.era import Version, parse_version
 from fixers.syntax import nodes as n
-from fixers.syntax.base import Node
+from fixers.syntax.base import File, Node
 from fixers.syntax.targets import is_stored
 
 Bounds = tuple[Version | None, Version | None]
@@ -47,19 +47,48 @@ def _table() -> dict[tuple[str, str], Bounds]:
 def code_clues(module: n.Module) -> list[Clue]:
     """The first of each kind."""
     file = module.file
-    imports = [node for node in file.nodes if isinstance(node, n.Import | n.ImportFrom)]
+    imports = import_statements(file)
     spelt = {alias.bound: _full_name(statement, alias) for statement in imports for alias in statement.aliases}
     uses_torch = any(name.startswith("torch") for name in spelt.values())
     prints = any(name == "__future__.print_function" for name in spelt.values())
-    bound = {node.label for node in file.nodes if type(node) is n.Name and is_stored(node)} | spelt.keys()
+    bound = {node.label for node in file.of(n.Name) if node.label in _PYTHON_2_NAMES and is_stored(node)} | spelt.keys()
+    renamed = {name for name, full in spelt.items() if not _telling_words().isdisjoint(full.split("."))}
     found: dict[tuple[str, Bounds, bool], Clue] = {}
-    for node in file.nodes:
+    for node in _worth_a_look(file, renamed):
         clues = [("python", *clue, False) for clue in _python_clues(node, bound, prints)]
         clues += [("torch", *clue) for clue in _torch_clues(node, spelt)] if uses_torch else []
         for about, bounds, what, weak in clues:
             if (about, bounds, weak) not in found and not _is_optional(node):
                 found[about, bounds, weak] = Clue(about, *bounds, what, file.path, node.line, weak)
     return list(found.values())
+
+
+@cache
+def _telling_words() -> frozenset[str]:
+    listed = {spelling.rpartition(".")[2] for _, spelling in _table()}
+    called = {"Variable", "backward", "has_key", "itervalues", "iterkeys", "super", "print"}
+    return frozenset(listed | called | _PYTHON_2_NAMES | {"functional", "exec", "nonlocal", "<>", "-", "@"})
+
+
+def _worth_a_look(file: File, renamed: Collection[str]) -> list[Node]:
+    """The few nodes that can be a clue, in the file's order."""
+    words = _telling_words()
+    rare = n.Alias, n.Print, n.Backticks, n.Handler, n.AnnAssign, n.NamedExpr, n.Yield
+    found: list[Node] = [node for kind in rare for node in file.of(kind)]
+    for kind in (n.Name, n.Argument, n.Keyword, n.Compare, n.BinOp):
+        found += [node for node in file.of(kind) if node.label in words]
+    found += [node for node in file.of(n.Call) if node.children[0].label in words]
+    found += [node for node in file.of(n.Attribute) if node.label in words or node.label.endswith("_Weights")]
+    found += [node for node in file.of(n.Attribute) if node.children[0].label in renamed]
+    found += [node for node in file.of(n.Subscript) if node.children[0].label == "data"]
+    found += [node for node in file.of(n.String) if "f" in node.label]
+    found += [node for node in file.of(n.Parameter) if node.label or node.annotation or node.target.children]
+    return sorted(found, key=lambda node: node.site)
+
+
+def import_statements(file: File) -> list[n.Import | n.ImportFrom]:
+    found: list[n.Import | n.ImportFrom] = [*file.of(n.Import), *file.of(n.ImportFrom)]
+    return sorted(found, key=lambda statement: statement.site)
 
 
 def _full_name(statement: Node, alias: n.Alias) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from fixers.analysis.clues import Clue, code_clues
+from fixers.analysis.clues import Clue
 from fixers.analysis.summary import Project
 from fixers.era import CURRENT_PYTHON, NEWEST_TORCH, OLDEST_TORCH, Era, Version
 
@@ -34,11 +34,7 @@ def date_files(
     project: Project, torch: Version | None = None, python: Version | None = None, outside: Sequence[Clue] = ()
 ) -> dict[str, Dating]:
     """What the user states holds for every file. `outside` are clues from pins, the README and commit dates."""
-    own: dict[str, list[Clue]] = {path: [] for path in project.numbers}
-    if torch is None or python is None:
-        for path, number in project.numbers.items():
-            own[path] = code_clues(project.module(number))
-            project.trim()
+    own = {summary.path: summary.clues for summary in project.summaries}
     everything = [clue for clues in own.values() for clue in clues]
     torches = [clue for clue in (*outside, *everything) if clue.about == "torch"]
     last_for_python_2 = [

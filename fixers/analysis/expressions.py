@@ -35,23 +35,31 @@ from fixers.syntax.base import Node
 
 MAX_KNOWN_ITEMS, MAX_BATCH_PARTS = 64, 8
 
+_LITERALS = frozenset({n.Number, n.String, n.Empty})
+_NAMED = frozenset({Ref, ProjectModule})
+
 
 def evaluate(frame: Frame, node: Node) -> Value:
-    return record(frame, node, _EVALUATE[type(node)](frame, node))
+    kind, site = type(node), node.site
+    if kind not in _LITERALS or node.children:
+        return record(frame, node, _EVALUATE[kind](frame, node))
+    return frame.values.get(site) or record(frame, node, _EVALUATE[kind](frame, node))
 
 
 def record(frame: Frame, node: Node, value: Value) -> Value:
     """Complete the value with hints and observations, and add it to what the expression has been."""
-    machine, site = frame.machine, node.site
-    if value.atoms:
-        if not value.sources and any(type(atom) not in (Ref, ProjectModule) for atom in value.atoms):
+    atoms, sources = value
+    if atoms:
+        site = node.site
+        if not sources and not _NAMED.issuperset(map(type, atoms)):
             value = value.made_at(site)
         if site in frame.hints.settled:
             value = frame.hints.refine(site, value, frame.activation.scope.site, frame.split)
-        if machine.seen and (seen := machine.seen.get(node.file.path, {}).get((node.start, node.end))):
+        if frame.seen and (seen := frame.seen.get(node.file.path, {}).get((node.start, node.end))):
             value = observed(value, seen, site)
-        old = machine.values.get(site)
-        machine.values[site] = value if old is None else join(old, value)
+        old = frame.values.setdefault(site, value)
+        if old is not value and old != value:
+            frame.values[site] = join(old, value)
     return value
 
 
@@ -69,20 +77,20 @@ def _string(frame: Frame, node: n.String) -> Value:
 
 
 def _attribute(frame: Frame, node: n.Attribute) -> Value:
-    return objects.attribute(frame, evaluate(frame, node.value), node.label, node)
+    return objects.attribute(frame, evaluate(frame, node.children[0]), node.label, node)
 
 
 def _call(frame: Frame, node: n.Call) -> Value:
-    func = node.func
+    func = node.children[0]
     if not isinstance(func, n.Attribute):
         return frame.machine.call(evaluate(frame, func), _invocation(frame, node))
-    receiver = evaluate(frame, func.value)
+    receiver = evaluate(frame, func.children[0])
     if not receiver.is_tensor:
         record(frame, func, objects.attribute(frame, receiver, func.label, func))
     invocation = _invocation(frame, node)
     result = frame.machine.call_method(receiver, func.label, invocation)
     if func.label == "update" and isinstance(func.value, n.Attribute) and func.value.label == "__dict__":
-        _set_attributes(frame, frame.machine.values.get(func.value.value.site, BOTTOM), invocation)
+        _set_attributes(frame, frame.values.get(func.value.value.site, BOTTOM), invocation)
     if func.label in outside.RESHAPES_IN_PLACE and result.is_tensor:
         _reshaped(frame, func.value, result)
     return result
@@ -108,20 +116,20 @@ def _reshaped(frame: Frame, holder: Node, result: Value) -> None:
 def update_holder(frame: Frame, holder: Node, change: Callable[[Tensor], Tensor]) -> None:
     """Change the tensor that a variable or attribute holds."""
     old = frame.env.get(holder.label) if isinstance(holder, n.Name) else None
-    old = old or frame.machine.values.get(holder.site, BOTTOM)
+    old = old or frame.values.get(holder.site, BOTTOM)
     new = Value(old.map(lambda atom: change(atom) if type(atom) is Tensor else atom).atoms, old.sources)
     if isinstance(holder, n.Name):
         frame.bind(holder.label, new)
     elif isinstance(holder, n.Attribute):
-        objects.store_attribute(frame, frame.machine.values.get(holder.value.site, BOTTOM), holder.label, new)
+        objects.store_attribute(frame, frame.values.get(holder.value.site, BOTTOM), holder.label, new)
 
 
 def _invocation(frame: Frame, node: n.Call) -> Invocation:
     args: list[Value] = []
     call = Invocation(frame, node, args)
     spread = False
-    for argument in node.arguments:
-        value = evaluate(frame, argument.value)
+    for argument in node.children[1:]:
+        value = evaluate(frame, argument.children[0])
         if argument.label == "*":
             known = known_items(frame.heap, value)
             if known is None:
@@ -250,7 +258,7 @@ def _entries(frame: Frame, iterable: Node) -> list[Value] | None:
     """What a loop gets from a dict, or from its `items()`, if all of its keys are known."""
     pairs = isinstance(iterable, n.Call) and iterable.method in ("items", "iteritems")
     source = iterable.children[0].children[0] if pairs else iterable
-    value = frame.machine.values.get(source.site, BOTTOM)
+    value = frame.values.get(source.site, BOTTOM)
     named = spread_keywords(frame.heap, value) or {}
     return [items((constant(key), held)) if pairs else constant(key) for key, held in sorted(named.items())]
 

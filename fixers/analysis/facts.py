@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from functools import cache, cached_property
+from typing import Any
 
 from fixers.analysis import objects, outside
 from fixers.analysis.dating import Dating
@@ -32,6 +33,8 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
 
+_NO_NAMES: frozenset[str] = frozenset()
+
 
 def analyse(
     project: Project, datings: Mapping[str, Dating], seen: Observations | None = None, names: Collection[str] = ()
@@ -44,7 +47,7 @@ def analyse(
         run.hints.reach_callers(run.sites_of)
         shared = {site for site, callers in run.callers.items() if len(callers) > 1}
         shared |= {site for site, runs in run.activations.items() if len({a.call_site for a in runs.values()}) > 1}
-        run = Interpreter(project, datings, Hints(run.hints, shared), seen or {}, known)
+        run = run.again(Hints(run.hints, shared))
         run.run()
     return Facts(run)
 
@@ -65,8 +68,16 @@ class Facts:
 
     def names(self, node: Node) -> frozenset[str]:
         """The qualified names that the expression can stand for; none if it can be anything else."""
-        value = self._run.values.get(node.site, BOTTOM)
-        return frozenset(ref.name for ref in value.of(Ref)) if value.only(Ref) else frozenset()
+        return self._names.get(node.site, _NO_NAMES)
+
+    @cached_property
+    def _names(self) -> dict[int, frozenset[str]]:
+        @cache
+        def names(atoms: frozenset[Any]) -> frozenset[str]:
+            value = Value(atoms)
+            return frozenset(ref.name for ref in value.of(Ref)) if value.only(Ref) else _NO_NAMES
+
+        return {site: found for site, value in self._run.values.items() if (found := names(value.atoms))}
 
     def name(self, node: Node) -> str | None:
         """The one qualified name that it stands for, such as `torch.nn.functional.softmax` or `builtins.len`."""

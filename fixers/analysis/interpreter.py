@@ -48,6 +48,12 @@ class Interpreter:
         self.heap.write("watched", "element", UNKNOWN)
         self.heap.write("watched", "loose", UNKNOWN)
 
+    def again(self, hints: Hints) -> "Interpreter":
+        """A fresh one that keeps what the text alone decides."""
+        fresh = Interpreter(self.project, self.datings, hints, self.seen, self.known_names)
+        fresh.modules, fresh.carried, fresh._bindings = self.modules, self.carried, self._bindings
+        return fresh
+
     def run(self) -> None:
         for number in range(len(self.project.summaries)):
             self.module_scope(number)

@@ -61,12 +61,24 @@ class Modules:
         path = posixpath.join(module, name)
         return path if path in self.files or path in self._folders else None
 
-    def relative(self, importer: str, level: int) -> str:
-        for _ in range(level):
-            importer = posixpath.dirname(importer)
-        return importer
+    def folder_of(self, module: str) -> str:
+        return module if module in self._folders else posixpath.dirname(module)
 
-    def top_level(self, importer: str, name: str, python2: bool) -> str | None:
+    def folders_in(self, module: str) -> list[str]:
+        return [folder for folder in self._folders if not module or folder.startswith(f"{module}/")]
+
+    def route(self, importer: str, dotted: str, python2: bool) -> list[str | None]:
+        """The module that each step of an import reaches, or None once it leaves the project."""
+        names = dotted.lstrip(".").split(".")
+        if level := len(dotted) - len(dotted.lstrip(".")):
+            found: list[str | None] = ["/".join(importer.split("/")[:-level])]
+        else:
+            found = [self._top_level(importer, names.pop(0), python2)]
+        for name in filter(None, names):
+            found.append(None if found[-1] is None else self.child(found[-1], name))
+        return found
+
+    def _top_level(self, importer: str, name: str, python2: bool) -> str | None:
         """The project's module that `import name` finds in the file `importer`, if any."""
         folder = posixpath.dirname(importer)
         library = name in LIBRARIES
@@ -74,6 +86,8 @@ class Modules:
             found = self.child(folder, name)
             # A script's own folder comes first on the path. A package's does only in Python 2.
             shadows = found in self.files and (python2 or folder not in self.files)
+            if name == "torch" and found in self._folders:  # a copy of torch's own source: the models know more
+                return None
             if found and found + ".py" != importer and (shadows or not library):
                 return found
             if not folder:

@@ -117,14 +117,7 @@ def module_attribute(frame: Frame, module: ProjectModule, name: str, user: Node)
 
 def imported(frame: Frame, dotted: str, node: Node) -> ProjectModule | Ref:
     """The module that an import statement names."""
-    modules, importer = frame.machine.modules, node.file.path
-    names = dotted.lstrip(".").split(".")
-    if level := len(dotted) - len(dotted.lstrip(".")):
-        path = modules.relative(importer, level)
-    else:
-        path = modules.top_level(importer, names.pop(0), frame.era.python < (3, 0))
-    for name in filter(None, names):
-        path = None if path is None else modules.child(path, name)
+    path = frame.machine.modules.route(node.file.path, dotted, frame.era.python < (3, 0))[-1]
     return Ref(canonical(dotted)) if path is None else ProjectModule(path)
 
 

@@ -36,7 +36,7 @@ def narrow(frame: Frame, test: Node, holds: bool) -> Env:
 def _apply(frame: Frame, env: Env, test: Node, holds: bool) -> None:
     def classes(node: Node) -> list[str | None]:
         parts = node.children if isinstance(node, n.Tuple) else [node]
-        atoms = [atom for part in parts for atom in frame.machine.values.get(part.site, BOTTOM).atoms or [None]]
+        atoms = [atom for part in parts for atom in frame.values.get(part.site, BOTTOM).atoms or [None]]
         return [atom.name if type(atom) is Ref else None for atom in atoms]
 
     match test:
@@ -67,7 +67,7 @@ def _apply(frame: Frame, env: Env, test: Node, holds: bool) -> None:
 
 
 def _keep(frame: Frame, env: Env, subject: Node, classes: list[str | None], holds: bool) -> None:
-    frame.hints.varies(frame.machine.values.get(subject.site, BOTTOM), "tensor", "int")
+    frame.hints.varies(frame.values.get(subject.site, BOTTOM), "tensor", "int")
     if not isinstance(subject, n.Name) or subject.label not in env:
         return
 

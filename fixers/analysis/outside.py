@@ -310,7 +310,7 @@ def unpacked(frame: Frame, value: Value, target: Node, starred: bool) -> list[Va
     statement = target.parent
     if not starred and isinstance(statement, n.Assign) and (measured := _measured(statement.value)):
         frame.hints.tensor(
-            frame.machine.values.get(measured.site, BOTTOM).where(lambda atom: type(atom) is Tensor) or None, rank=count
+            frame.values.get(measured.site, BOTTOM).where(lambda atom: type(atom) is Tensor) or None, rank=count
         )
     return parts
 

@@ -16,6 +16,8 @@ class Bindings(NamedTuple):
     declared: dict[str, str]
     """Names declared `global` or `nonlocal`, with that word."""
     generator: bool
+    visible: bool
+    """Whether other code can read its variables: it is no function, or holds further definitions."""
 
 
 def own_nodes(scope: Node) -> Iterator[Node]:
@@ -24,31 +26,36 @@ def own_nodes(scope: Node) -> Iterator[Node]:
     while waiting:
         node = waiting.pop()
         yield node
-        if not isinstance(node, SCOPES):
-            waiting.extend(reversed(node.children))
+        if node.children and type(node) not in SCOPES:
+            waiting += node.children[::-1]
 
 
 def bindings(scope: Node) -> Bindings:
     names: set[str] = set()
     in_comprehensions: set[str] = set()
     declared: dict[str, str] = {}
-    generator = False
-    for node in own_nodes(scope):
-        if type(node) is n.Name:
+    generator, visible = False, isinstance(scope, n.Module | n.ClassDef)
+    waiting = list(scope.children)
+    for node in waiting:
+        kind = type(node)
+        if kind is n.Name:
             if node.parent is not scope and is_stored(node):
                 clause = node.enclosing(n.ForClause)
                 (in_comprehensions if clause and clause.target.contains(node) else names).add(node.label)
-        elif isinstance(node, n.FunctionDef | n.ClassDef):
-            names.add(node.label)
-        elif isinstance(node, n.Alias):
-            names.add(node.bound)
-        elif isinstance(node, n.Case):
-            names.update(node.label.split(","))
-        elif isinstance(node, n.Keyword) and node.label in ("global", "nonlocal"):
-            declared.update((name.label, node.label) for name in node.children)
-        elif isinstance(node, n.Yield):
-            generator = True
-    return Bindings(frozenset(names - declared.keys()), frozenset(in_comprehensions), declared, generator)
+        elif kind in SCOPES:
+            visible = True
+            names.update([] if kind is n.Lambda else [node.label])
+        else:
+            waiting += node.children
+            if type(node) is n.Alias:
+                names.add(node.bound)
+            elif kind is n.Case:
+                names.update(node.label.split(","))
+            elif kind is n.Keyword and node.label in ("global", "nonlocal"):
+                declared.update((name.label, node.label) for name in node.children)
+            elif kind is n.Yield:
+                generator = True
+    return Bindings(frozenset(names - declared.keys()), frozenset(in_comprehensions), declared, generator, visible)
 
 
 def scope_of(node: Node) -> Node:

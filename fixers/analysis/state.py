@@ -11,6 +11,7 @@ from fixers.analysis.scopes import Bindings
 from fixers.analysis.summary import Project
 from fixers.analysis.values import BOTTOM, Atom, Function, Object, Value, as_value, join
 from fixers.era import Era, Version
+from fixers.observation import Observations
 from fixers.syntax.base import Node
 
 Env = dict[str, Value]
@@ -75,7 +76,8 @@ class Heap:
         new = join(old, value)
         if new is not old and new != old:
             self.cells[cell] = new
-            self.stale.update(self._readers.pop(cell, {}))
+            if cell in self._readers:
+                self.stale.update(self._readers.pop(cell))
 
 
 class Machine(Protocol):
@@ -97,6 +99,8 @@ class Frame:
         self.machine, self.scope, self.activation, self.era = machine, scope, activation, era
         self.heap: Heap = machine.heap
         self.hints: Hints = machine.hints
+        self.values: dict[int, Value] = machine.values
+        self.seen: Observations = machine.seen
         self.env: Env = {}
         self.unpublished: set[str] = set()
         self.dead = False
@@ -127,9 +131,10 @@ class Frame:
 
     def publish(self) -> None:
         """Let other functions see the variables as they are now."""
-        for name in sorted(self.unpublished & self.env.keys()):
-            self.heap.write(self.scope, name, self.env[name])
-        self.unpublished &= self.unpublished - self.env.keys()
+        if self.unpublished and self.scope.bindings.visible:
+            for name in sorted(self.unpublished & self.env.keys()):
+                self.heap.write(self.scope, name, self.env[name])
+                self.unpublished.remove(name)
 
 
 def merge_envs(envs: Sequence[Env]) -> Env:
@@ -183,7 +188,7 @@ class Invocation:
     def elements(self, value: Value) -> Value:
         return self.machine.iterate(self.frame, value, self.node)
 
-    def new_object(self, name: str, **attributes: Value) -> Value:
+    def new_object(self, name: str, /, **attributes: Value) -> Value:
         made = Object(name, self.node.site, self.frame.context)
         for attribute, value in attributes.items():
             self.frame.heap.write(made, attribute, value)

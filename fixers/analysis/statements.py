@@ -9,7 +9,7 @@ from fixers.analysis.expressions import define, evaluate, record, unpack, update
 from fixers.analysis.library.operators import binary
 from fixers.analysis.names import import_alias, module_of, outer_scopes
 from fixers.analysis.narrowing import narrow
-from fixers.analysis.scopes import carried
+from fixers.analysis.scopes import carried, own_nodes
 from fixers.analysis.state import Env, Frame, merge_envs
 from fixers.analysis.values import BOTTOM, FOREIGN, UNKNOWN, Class, Function, Value, as_value, join
 from fixers.syntax import nodes as n
@@ -226,8 +226,8 @@ def _class(frame: Frame, node: n.ClassDef) -> None:
     body = Frame(machine, cls.scope, frame.activation, frame.era)
     execute(body, node.body)
     body.publish()
-    for method in node.body.find(n.FunctionDef):
-        if method.enclosing(n.FunctionDef, n.ClassDef) is node:
+    for method in own_nodes(node.body):
+        if isinstance(method, n.FunctionDef):
             machine.defined[method.site] = Function(method.site, cls.scope), cls
             machine.methods[method.label][cls] = None
     frame.bind(node.label, record(frame, node, as_value(cls)))

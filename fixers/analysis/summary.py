@@ -1,20 +1,23 @@
 """What is kept of a file once its tree is dropped, and the project that links such summaries."""
 
 import marshal
+import re
 import zlib
-from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from fixers.analysis.clues import Clue, code_clues
 from fixers.syntax import nodes as n
 from fixers.syntax.base import SITE_BITS, File, Node
 from fixers.syntax.targets import is_stored
 
 _KINDS = sorted((kind for kind in vars(n).values() if isinstance(kind, type) and issubclass(kind, Node)), key=str)
 _NUMBER_OF = {kind: number for number, kind in enumerate(_KINDS)}
+_INDEX = (1 << SITE_BITS) - 1
 
-MAX_LIVE_NODES = 250_000
-"""About 50 MB. Beyond it, the files used longest ago are dropped and unpacked again when needed."""
+MAX_LIVE_NODES = 400_000
+"""About 100 MB. Beyond it, the files unpacked longest ago are dropped, and unpacked again when needed."""
 
 
 @dataclass(frozen=True)
@@ -28,31 +31,64 @@ class Summary:
     """Every name and attribute that the file reads."""
     members: frozenset[str]
     """The methods that its classes define, and the attributes that they set on `self`."""
+    imports: frozenset[str]
+    """Dotted names. One that ends in `?` is the known start of a computed name."""
+    clues: Sequence[Clue]
 
 
 def summarise(module: n.Module) -> Summary:
     file = module.file
-    rows, mentioned, members = [], set(), set()
-    for node in file.nodes:
-        kind, parent = type(node), node.parent
-        below = [child.site & (1 << SITE_BITS) - 1 for child in node.children]
-        rows.append((_NUMBER_OF[kind], node.label, below, node.start, node.end, node.outer_start, node.outer_end))
-        if kind is n.Attribute and node.children[0].label == "self" and is_stored(node):
-            members.add(node.label)
-        elif kind is n.Attribute or (kind is n.Name and type(parent) not in (n.FunctionDef, n.ClassDef)):
-            mentioned.add(node.label)
-        elif isinstance(node, n.ClassDef):
-            members.update(node.methods)
-    packed = zlib.compress(marshal.dumps(rows), 1)
-    return Summary(file.path, file.text, packed, frozenset(mentioned), frozenset(members))
+    mentioned: set[str] = set()
+    members: set[str] = set()
+    for node in file.of(n.Attribute):
+        (members if node.children[0].label == "self" and is_stored(node) else mentioned).add(node.label)
+    mentioned.update(name.label for name in file.of(n.Name) if type(name.parent) not in (n.FunctionDef, n.ClassDef))
+    members.update(name for definition in file.of(n.ClassDef) for name in definition.methods)
+    names = frozenset(mentioned), frozenset(members), frozenset(_imports(file))
+    return Summary(file.path, file.text, _pack(file), *names, code_clues(module))
+
+
+def _imports(file: File) -> Iterator[str]:
+    yield from (alias.label for statement in file.of(n.Import) for alias in statement.aliases)
+    for statement in file.of(n.ImportFrom):
+        dot = "" if statement.label.endswith(".") else "."
+        yield from (f"{statement.label}{dot}{alias.label}" for alias in statement.aliases)
+    for call in file.of(n.Call):
+        if call.children[0].label in ("import_module", "__import__") and call.args:
+            starts = (re.match(r"""\w*['"]([\w.]+)""", string.text) for string in call.args[0].find(n.String))
+            yield from (f"{start[1]}?" for start in starts if start)
+
+
+def _pack(file: File) -> bytes:
+    nodes = file.nodes
+    columns = (
+        bytes([_NUMBER_OF[type(node)] for node in nodes]),
+        [node.label for node in nodes],
+        [[child.site & _INDEX for child in node.children] if node.children else None for node in nodes],
+        [node.start for node in nodes],
+        [node.end for node in nodes],
+        [(node.site & _INDEX, node.outer_start, node.outer_end) for node in nodes if node.outer_start != node.start],
+    )
+    return zlib.compress(marshal.dumps(columns), 1)
 
 
 def _unpack(summary: Summary, number: int) -> File:
     file = File(summary.path, summary.text, number)
     nodes = file.nodes
-    for kind, label, below, start, end, outer_start, outer_end in marshal.loads(zlib.decompress(summary.packed)):
-        node = _KINDS[kind](file, label, [nodes[i] for i in below] if below else (), start, end)
-        node.outer_start, node.outer_end = outer_start, outer_end
+    *columns, parenthesised = marshal.loads(zlib.decompress(summary.packed))
+    new, at = object.__new__, nodes.__getitem__
+    for site, (kind, label, below, start, end) in enumerate(zip(*columns), number << SITE_BITS):
+        node = new(_KINDS[kind])
+        node.file, node.label, node.site = file, label, site
+        node.start = node.outer_start = start
+        node.end = node.outer_end = end
+        node.parent = None
+        node.children = children = list(map(at, below)) if below else ()
+        for child in children:
+            child.parent = node
+        nodes.append(node)
+    for index, start, end in parenthesised:
+        nodes[index].outer_start, nodes[index].outer_end = start, end
     return file
 
 
@@ -64,14 +100,22 @@ class Project:
         self.package = package
         """The root folder's name, by which its own files may import it."""
         self.numbers = {summary.path: number for number, summary in enumerate(summaries)}
-        self.mentioned = frozenset().union(*(summary.mentioned for summary in summaries))
-        self.members = frozenset().union(*(summary.members for summary in summaries))
-        self._live: OrderedDict[int, File] = OrderedDict()
+        self.size = sum(len(summary.text) for summary in summaries)
+        self._live: dict[int, File] = {}
+        self._live_nodes = 0
+
+    @cached_property
+    def mentioned(self) -> frozenset[str]:
+        return frozenset().union(*(summary.mentioned for summary in self.summaries))
+
+    @cached_property
+    def members(self) -> frozenset[str]:
+        return frozenset().union(*(summary.members for summary in self.summaries))
 
     def file(self, number: int) -> File:
         if number not in self._live:
             self._live[number] = _unpack(self.summaries[number], number)
-        self._live.move_to_end(number)
+            self._live_nodes += len(self._live[number].nodes)
         return self._live[number]
 
     def module(self, number: int) -> n.Module:
@@ -80,10 +124,15 @@ class Project:
         return module
 
     def node(self, site: int) -> Node:
-        return self.file(site >> SITE_BITS).nodes[site & (1 << SITE_BITS) - 1]
+        return (self._live.get(site >> SITE_BITS) or self.file(site >> SITE_BITS)).nodes[site & _INDEX]
+
+    def close(self) -> None:
+        """Free the views at once. Nodes that somebody still holds are of no more use."""
+        while self._live:
+            self._live.popitem()[1].close()
+        self._live_nodes = 0
 
     def trim(self) -> None:
         """Drop views over the budget. Call it only while nobody holds a node."""
-        live = sum(len(file.nodes) for file in self._live.values())
-        while live > MAX_LIVE_NODES and len(self._live) > 1:
-            live -= len(self._live.popitem(last=False)[1].nodes)
+        while self._live_nodes > MAX_LIVE_NODES and len(self._live) > 1:
+            self._live_nodes -= len(self._live.pop(next(iter(self._live))).nodes)

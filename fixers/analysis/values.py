@@ -154,12 +154,16 @@ Atom = (
 NOTHING = Scalar("none")
 MAX_ATOMS, MAX_TENSORS, MAX_SOURCES, MAX_DEPTH = 16, 5, 32, 4
 
+_NO_SOURCES: frozenset[int] = frozenset()
+_new = tuple.__new__
+"""Twice as quick as a named tuple's own constructor, which counts in the few places that make most values."""
+
 
 class Value(NamedTuple):
     """The properties speak of every atom but `None`, and are false or None where the atoms disagree."""
 
     atoms: frozenset[Atom]
-    sources: frozenset[int] = frozenset()
+    sources: frozenset[int] = _NO_SOURCES
     """The sites of the expressions that computed it. Assignments, arguments and containers pass them on."""
 
     def __bool__(self) -> bool:
@@ -172,14 +176,22 @@ class Value(NamedTuple):
         return self.atoms if len(self.atoms) < 2 else _in_order(self.atoms)
 
     def of(self, kind: type[T]) -> list[T]:
-        return [atom for atom in self.ordered if type(atom) is kind]
+        found: list[Any] = [atom for atom in self.atoms if type(atom) is kind]
+        return found if len(found) < 2 else [atom for atom in self.ordered if type(atom) is kind]
 
     def every(self, test: Callable[[Any], object]) -> bool:
-        atoms = self.atoms - {NOTHING}
-        return bool(atoms) and all(test(atom) for atom in atoms)
+        passed = False
+        for atom in self.atoms:
+            if atom != NOTHING and not (passed := bool(test(atom))):
+                break
+        return passed
 
     def only(self, *kinds: type) -> bool:
-        return self.every(lambda atom: type(atom) in kinds)
+        found = False
+        for atom in self.atoms:
+            if atom != NOTHING and not (found := type(atom) in kinds):
+                break
+        return found
 
     def common(self, field: str) -> Any:
         return agreed(getattr(atom, field, None) for atom in self.atoms if atom != NOTHING)
@@ -189,19 +201,21 @@ class Value(NamedTuple):
 
     def map(self, change: Callable[[Any], "Atom | Value"]) -> "Value":
         """Apply to each atom. The result keeps only the sources that `change` gives it."""
-        result = BOTTOM
-        for atom in self.ordered:
-            changed = as_value(change(atom))
+        result, atoms = BOTTOM, self.atoms
+        for atom in atoms if len(atoms) < 2 else _in_order(atoms):
+            changed: Any = change(atom)
+            if type(changed) is not Value:
+                changed = _new(Value, (frozenset((changed,)), _NO_SOURCES))
             result = join(result, changed) if result.atoms else changed
         return result
 
     def made_at(self, site: int) -> "Value":
-        return Value(self.atoms, frozenset((site,)))
+        return _new(Value, (self.atoms, frozenset((site,))))
 
     @property
     def unknown(self) -> bool:
         """Whether it may be something that the analysis could not work out."""
-        return not self.atoms or any(type(atom) is Unknown for atom in self.atoms)
+        return not self.atoms or Unknown in map(type, self.atoms)
 
     @property
     def tensors(self) -> list[Tensor]:
@@ -249,9 +263,14 @@ class Value(NamedTuple):
 
     @property
     def volatile(self) -> bool | None:
-        flags = [atom.volatile for atom in self.atoms if type(atom) is Tensor or type(atom) is Unknown]
-        nested = [part.volatile for atom in self.atoms for part in parts_of(atom)]
-        return True if True in nested else agreed(flags + nested) if flags or nested else False
+        return _volatile(self.atoms)
+
+
+@lru_cache(maxsize=20_000)
+def _volatile(atoms: frozenset[Atom]) -> bool | None:
+    flags = [atom.volatile for atom in atoms if type(atom) is Tensor or type(atom) is Unknown]
+    nested = [part.volatile for atom in atoms for part in parts_of(atom)]
+    return True if True in nested else agreed(flags + nested) if flags or nested else False
 
 
 @lru_cache(maxsize=20_000)
@@ -275,7 +294,7 @@ def parts_of(atom: Atom) -> tuple[Value, ...]:
 
 
 def as_value(thing: Atom | Value) -> Value:
-    return thing if type(thing) is Value else Value(frozenset((thing,)))  # type: ignore[arg-type]
+    return thing if type(thing) is Value else _new(Value, (frozenset((thing,)), _NO_SOURCES))
 
 
 BOTTOM = Value(frozenset())
@@ -285,7 +304,8 @@ NONE = as_value(NOTHING)
 INT, REAL, TRUTH, TEXT = (as_value(Scalar(name)) for name in ("int", "float", "bool", "str"))
 
 
-def constant(const: object) -> Value:
+@lru_cache(maxsize=5_000, typed=True)
+def constant(const: Hashable) -> Value:
     return NONE if const is None else as_value(Scalar(type(const).__name__, const))
 
 
@@ -313,8 +333,8 @@ def join(a: Value, b: Value) -> Value:
         return b
     sources = a.sources if b.sources <= a.sources or len(a.sources) > MAX_SOURCES else a.sources | b.sources
     if b.atoms <= a.atoms:
-        return a if sources is a.sources else Value(a.atoms, sources)
-    return Value(_united(a.atoms, b.atoms), sources)
+        return a if sources is a.sources else _new(Value, (a.atoms, sources))
+    return _new(Value, (_united(a.atoms, b.atoms), sources))
 
 
 @lru_cache(maxsize=20_000)

@@ -56,14 +56,9 @@ def _parts(test: Node, facts: Facts, wanted: Callable[[Node, Facts], bool], dept
 
 
 def _definition(node: Node, facts: Facts) -> Node | None:
-    if not isinstance(node, n.Name) or facts.name(node):
+    if not isinstance(node, n.Name) or facts.name(node) or VERSION[6:] not in node.file.text:
         return None
-    scope = node.file.nodes[-1]
-    stores = (
-        [each for each in scope.find(n.Assign) if any(target.label == node.label for target in each.targets)]
-        if VERSION[6:] in scope.file.text
-        else []
-    )
+    stores = [each for each in node.file.of(n.Assign) for target in each.targets if target.label == node.label]
     return stores[0].value if len(stores) == 1 and not stores[0].contains(node) else None
 
 

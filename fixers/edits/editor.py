@@ -1,31 +1,31 @@
 """The edits that rules can ask for. Each takes nodes of any file of the project, and templates."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from fixers.analysis.facts import Facts
 from fixers.edits.cells import CELL_BREAK
 from fixers.edits.model import CannotEdit, Code, DropImport, Edit, Keep
 from fixers.edits.spelling import Spelling
+from fixers.edits.splicing import Splicer, alone_on_its_lines, lines_of
 from fixers.edits.templates import Filler, concatenate, fill, keep
 from fixers.observation import Span
 from fixers.syntax import nodes as n
 from fixers.syntax.base import File, Node
-from fixers.syntax.lexing import END, TOKEN
+from fixers.syntax.lexing import TOKEN
 from fixers.syntax.precedence import ATOM, BARE, precedence, required
 
-DELETED = "\0"
-"""Stands for a deleted statement until its line is dropped."""
 
-
-class Editor:
+class Editor(Splicer):
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._spellings: dict[File, Spelling] = {}
 
     def spelling(self, at: Node) -> Spelling:
-        return self._spellings.setdefault(at.file, Spelling(at.file, self._facts))
+        if at.file not in self._spellings:
+            self._spellings[at.file] = Spelling(at.file, self._facts)
+        return self._spellings[at.file]
 
     def code(self, at: Node, template: str, /, **fillers: Filler) -> Code:
         """A piece of code for use near `at`, as a filler of another template."""
@@ -45,10 +45,6 @@ class Editor:
     def wrap(self, node: Node, template: str, /, **fillers: Filler) -> Edit:
         """Replace an expression by a template in which `$it` is the expression: `$it.item()`."""
         return self.replace(node, template, it=node, **fillers)
-
-    def splice(self, subject: Node, start: int, end: int, text: str | Code) -> Edit:
-        """Put text, as it is, in place of characters of `subject`'s file."""
-        return self._edit(subject, (start, end), concatenate([text]))
 
     def rename(self, node: n.Attribute | n.Argument | Node, name: str) -> Edit:
         """Change an attribute's name, or an argument's keyword; a positional argument gains one."""
@@ -84,34 +80,6 @@ class Editor:
             return self._edit(call, (last.start, last.end), whole, wraps=True, order=99)
         return self._edit(call, (last.end, last.end), concatenate([", ", code]))
 
-    def remove_items(self, owner: Node, unwanted: Collection[Node]) -> list[Edit]:
-        """Remove arguments from a call, parameters from a list of them, or items from a display."""
-        items = owner.arguments if isinstance(owner, n.Call) else owner.children
-        edits = []
-        for i, item in enumerate(items):
-            if item not in unwanted:
-                continue
-            if any(earlier not in unwanted for earlier in items[:i]):
-                span = items[i - 1].outer_end, item.outer_end
-            elif i + 1 < len(items):
-                span = item.outer_start, items[i + 1].outer_start
-            else:
-                comma = re.compile(r"\s*,").match(owner.file.text, item.outer_end, owner.end)
-                span = item.outer_start, comma.end() if comma else item.outer_end
-            edits.append(self._edit(owner, span, Code(), discards=True))
-        return edits
-
-    def delete(self, statement: Node) -> Edit:
-        """Remove a statement with its line. A block that is left empty gets a `pass`."""
-        block = statement.parent
-        assert block is not None
-        if not _alone_on_its_lines([statement]):
-            return self._edit(statement, (statement.start, statement.end), Code(("pass",)), discards=True)
-        within = None if isinstance(block, n.Module) else (block.start, len(block.children))
-        return Edit(
-            statement.file.path, _lines([statement]), Code((DELETED,)), _lines([statement]), discards=True, block=within
-        )
-
     def insert_before(self, statement: Node, template: str, /, **fillers: Filler) -> Edit:
         """Add statements, or a decorator, on lines of their own."""
         code = self._lines_of(statement, template, fillers)
@@ -140,7 +108,7 @@ class Editor:
             while file.text[(above := file.line_start(file.line_start(start) - 1)) :].lstrip(" \t").startswith("#"):
                 start = above + len(file.indent_at(above))
             kept = replace(kept, outer=(start, kept.outer[1]), inner=(start, kept.outer[1]))
-        return Edit(file.path, _lines([statement]), Code((kept,)), _lines([statement]), discards=True)
+        return Edit(file.path, lines_of([statement]), Code((kept,)), lines_of([statement]), discards=True)
 
     def drop_import(self, alias: Node, always: bool = False) -> DropImport:
         """Imports that the edits leave unused go by themselves. This is for one that never was used, or cannot stay."""
@@ -152,14 +120,10 @@ class Editor:
         return concatenate(["@" * decorator, code])
 
     def _around(self, statements: Sequence[Node], pieces: Sequence[Code | Keep | str], order: int) -> Edit:
-        if not _alone_on_its_lines(statements):
+        if not alone_on_its_lines(statements):
             raise CannotEdit("the statement shares its line with another")
-        span = _lines(statements)
+        span = lines_of(statements)
         return Edit(statements[0].file.path, span, concatenate(pieces), span, wraps=True, order=100 * order)
-
-    def _edit(self, subject: Node, span: Span, code: Code, **more: int) -> Edit:
-        comments = _comments(subject.file.text, span, [part.outer for part in code.parts if isinstance(part, Keep)])
-        return Edit(subject.file.path, span, code, (subject.start, subject.end), comments=comments, **more)  # type: ignore[arg-type]
 
 
 def indent_unit(node: Node) -> str:
@@ -185,22 +149,10 @@ def _laid_out(code: Code, node: Node) -> Code:
     return replace(code, parts=tuple(parts))
 
 
-def _alone_on_its_lines(statements: Sequence[Node]) -> bool:
-    first, last = statements[0], statements[-1]
-    file = first.file
-    before, after = file.text[file.line_start(first.start) : first.start], file.text[last.end : file.line_end(last.end)]
-    return not before.strip() and bool(re.fullmatch(r"[\s;]*(#.*)?", after))
-
-
-def _lines(statements: Sequence[Node]) -> Span:
-    """From the first statement to the end of the last one's line, so that its comment stays with it."""
-    return statements[0].start, statements[0].file.line_end(statements[-1].end)
-
-
 def _keep_lines(statements: Sequence[Node], shift: tuple[str, str] = ("", "")) -> Keep:
     found = (string for statement in statements for string in statement.find(n.String)) if any(shift) else ()
     strings = tuple(span for string in found for span in _multiline_tokens(string))
-    return Keep(_lines(statements), _lines(statements), shift=shift, strings=strings)
+    return Keep(lines_of(statements), lines_of(statements), shift=shift, strings=strings)
 
 
 def _multiline_tokens(string: Node) -> list[Span]:
@@ -211,16 +163,3 @@ def _token_after(text: str, position: int) -> int:
     while (found := TOKEN.match(text, position)) and found.group(found.lastindex or 0) in ("\n", "\r\n", "\r"):
         position = found.end()
     return found.end(1) if found else position
-
-
-def _comments(text: str, span: Span, kept: Sequence[Span]) -> tuple[str, ...]:
-    found: list[str] = []
-    position = span[0]
-    while "#" in text[position : span[1]] and (token := TOKEN.match(text, position, span[1])):
-        at = token.start() + token[1].find("#")
-        if "#" in token[1] and not any(start <= at < end for start, end in kept):
-            found.append(text[at : token.end(1)])
-        if token.lastindex == END:
-            break
-        position = token.end()
-    return tuple(found)

@@ -3,39 +3,42 @@
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
-from fixers.analysis.facts import Facts
-from fixers.edits.editor import DELETED, Editor
+from fixers.analysis.clues import import_statements
 from fixers.edits.model import DropImport, Edit, NeededImport
+from fixers.edits.splicing import DELETED, Splicer
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 Place = tuple[str, int]
+Readers = Mapping[tuple[str, str], Sequence[Place]]
+"""By file and name: the places in other files that read it from there."""
 Survives = Callable[[Place], bool]
 
 
 class Imports:
     """The import statements of one file."""
 
-    def __init__(self, module: n.Module, facts: Facts) -> None:
-        self._module, self._facts, self._editor = module, facts, Editor(facts)
-        self._statements = [node for node in module.file.nodes if isinstance(node, n.Import | n.ImportFrom)]
-        self._uses: dict[str, list[Place]] = defaultdict(list)
-        for node in module.file.nodes:
-            if type(node) is n.Name and type(node.parent) is not n.Alias:
-                self._uses[node.label].append((module.file.path, node.start))
-            elif type(node) is n.String and _names_something(node):
-                for word in re.findall(r"\w+", node.text):
-                    self._uses[word].append((module.file.path, node.start))
+    def __init__(self, module: n.Module, readers: Readers) -> None:
+        file = module.file
+        self._module, self._readers, self._editor = module, readers, Splicer()
+        self._statements = import_statements(file)
+        self._uses: dict[str, list[Place]] = {alias.bound: [] for alias in file.of(n.Alias)}
+        for name in file.of(n.Name):
+            if name.label in self._uses and type(name.parent) is not n.Alias:
+                self._uses[name.label].append((file.path, name.start))
+        for string in file.of(n.String):
+            if type(string.parent) is not n.ExprStatement and _names_something(string):
+                for word in self._uses.keys() & re.findall(r"\w+", string.text):
+                    self._uses[word].append((file.path, string.start))
 
     def unused(self, survives: Survives, used: Collection[str], dropped: Collection[DropImport]) -> list[n.Alias]:
         asked = {drop.offset: drop for drop in dropped}
         found = []
         for alias in (alias for statement in self._statements for alias in statement.aliases):
-            readers = map(self._facts.project.node, self._facts.exports.get((alias.file.number, alias.bound), ()))
-            uses = [*self._uses[alias.bound], *((reader.file.path, reader.start) for reader in readers)]
+            uses = [*self._uses[alias.bound], *self._readers.get((alias.file.path, alias.bound), ())]
             unused = alias.bound not in used and not any(map(survives, uses))
             drop = asked.get(alias.start)
             if (unused and (uses or drop)) or (drop and drop.always):

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from fixers.edits.editor import DELETED
 from fixers.edits.model import Code, Edit, Keep
 from fixers.edits.nesting import Nest, in_order, nest, within
+from fixers.edits.splicing import DELETED
 from fixers.observation import Span
 from fixers.syntax.base import File
 
@@ -87,7 +87,12 @@ class _Writer:
     def _copy(self, start: int, end: int) -> None:
         if start < end:
             self._result.copied.append((start, end))
-            self._write(self._file.text[start:end], start, copied=True)
+            text = self._file.text[start:end]
+            if self._shifts or self._comments or text.endswith("\r"):
+                self._write(text, start, copied=True)
+            else:
+                self._pieces.append(text)
+                self._result.origins += range(self._file.line_of(start) + 1, self._file.line_of(end) + 1)
 
     def _write(self, text: str, origin: int, copied: bool = False) -> None:
         def start_line(found: re.Match[str]) -> str:

@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from fixers.syntax.grammar import SYMBOL
 from fixers.syntax.lexing import LINE_BREAK
@@ -22,6 +23,23 @@ class File:
     def __init__(self, path: str, text: str, number: int = 0) -> None:
         self.path, self.text, self.number = path, text, number
         self.nodes: list[Node] = []
+
+    def close(self) -> None:
+        """Cut the cycles between the nodes, which frees them several times as fast as the garbage collector does."""
+        for node in self.nodes:
+            del node.parent
+        vars(self).clear()
+
+    @cached_property
+    def _by_kind(self) -> dict[type, list[Any]]:
+        found = defaultdict(list)
+        for node in self.nodes:
+            found[type(node)].append(node)
+        return found
+
+    def of(self, kind: type[N]) -> Sequence[N]:
+        """The nodes of exactly this kind, in post-order."""
+        return self._by_kind.get(kind, ())
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -106,7 +124,10 @@ class Node:
             node = node.parent
 
     def enclosing(self, *kinds: type[N]) -> N | None:
-        return next((node for node in self.ancestors() if isinstance(node, kinds)), None)
+        node = self.parent
+        while node is not None and not isinstance(node, kinds):
+            node = node.parent
+        return node
 
     def walk(self) -> Iterator["Node"]:
         """This node and all below it, in source order."""
@@ -114,20 +135,25 @@ class Node:
         while waiting:
             node = waiting.pop()
             yield node
-            waiting.extend(reversed(node.children))
+            if node.children:
+                waiting += node.children[::-1]
 
     def find(self, kind: type[N]) -> Iterator[N]:
         return (node for node in self.walk() if isinstance(node, kind))
 
     def contains(self, other: "Node") -> bool:
-        return other is self or any(node is self for node in other.ancestors())
+        node: Node | None = other
+        while node is not None and node is not self:
+            node = node.parent
+        return node is self
 
 
 class Child(Generic[T]):
-    """Names one child of a node, or a slice of its children."""
+    """Names one child of a node, or a slice of its children. It is a property, which is the quickest to read."""
 
-    def __init__(self, index: int | slice) -> None:
-        self.index = index
+    def __new__(cls, index: int | slice) -> Any:
+        return property(lambda node: node.children[index])
 
-    def __get__(self, node: Any, owner: type | None = None) -> T:
-        return node.children[self.index]
+    if TYPE_CHECKING:
+
+        def __get__(self, node: Any, owner: type | None = None) -> T: ...

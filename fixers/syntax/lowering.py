@@ -1,6 +1,6 @@
 """Lower a fissix tree's statements to the typed view."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from fissix.pgen2 import token
 
@@ -21,7 +21,7 @@ def parse_module(text: str, path: str = "<text>", number: int = 0) -> n.Module:
     """The typed view of `text`. Raises SourceError."""
     file = File(path, text, number)
     try:
-        statements = _Statements(file).statements(parse(text).children)
+        statements = _Statements(file).statements(parse(text, linked=False).children)
     except RecursionError:
         raise SourceError("the code is nested too deeply", 1) from None
     module = n.Module(file, "", statements, 0, len(text))
@@ -153,7 +153,7 @@ class _Statements(Expressions):
         children = [self.expression(parts[1])]
         for case in parts[5:-1]:
             word, pattern, *guard, _, body = case.children
-            names = ",".join(leaf.value for leaf in pattern.leaves() if _captures(leaf))
+            names = ",".join(_captures(pattern))
             inside = (self.empty(end_of(word)), self.optional(guard[1:], end_of(pattern)), self.block(body))
             children.append(self.headed(n.Case, names, word, inside))
         return self.headed(n.Match, "", parts[0], children)
@@ -193,12 +193,14 @@ class _Statements(Expressions):
         return node
 
 
-def _captures(leaf: Tree) -> bool:
-    """Whether a leaf of a `case` pattern is a name that the pattern binds."""
-    if leaf.type != token.NAME or leaf.value in ("as", "None", "True", "False"):
-        return False
-    after = leaf.next_sibling
-    return not is_rule(leaf.parent, "trailer") and (after is None or symbol(after) not in ("trailer", "="))
+def _captures(pattern: Tree) -> Iterator[str]:
+    """The names that a `case` pattern binds."""
+    if pattern.type == token.NAME and pattern.value not in ("as", "None", "True", "False"):
+        yield pattern.value
+    for part, after in zip(pattern.children, [*pattern.children[1:], None]):
+        names_something = is_rule(pattern, "trailer") and symbol(pattern.children[0]) == "."
+        if part.children or not (names_something or after is not None and symbol(after) in ("trailer", "=")):
+            yield from _captures(part)
 
 
 _KEYWORDS = ("del_stmt", "raise_stmt", "global_stmt", "exec_stmt", "assert_stmt", "type_stmt")

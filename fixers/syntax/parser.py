@@ -68,7 +68,7 @@ def _start_state() -> _State:
 _START = _start_state()
 
 
-def _build(labels: list[int], leaves: list[Leaf]) -> Node:
+def _build(labels: list[int], leaves: list[Leaf], linked: bool) -> Node:
     state, chain, new = _START, _chain(()), object.__new__
     children: list[Any] = []
     stack: list[tuple[_State, list[Any], _Chain]] = []
@@ -81,7 +81,7 @@ def _build(labels: list[int], leaves: list[Leaf]) -> Node:
             else:
                 node = new(Node)
                 node.type, node.children, node.fixers_applied = state.type, children, None
-                for child in children:
+                for child in children if linked else ():
                     child.parent = node
             if (resume := chain[label]) is None:
                 state, children, chain = stack.pop()
@@ -96,7 +96,9 @@ def _build(labels: list[int], leaves: list[Leaf]) -> Node:
         else:
             stack.append((after, children, chain))
             state, children, chain = inner, [leaf], inner_chain
-    return Node(GRAMMAR.start, children)
+    tree = Node(GRAMMAR.start, children if linked else [])
+    tree.children = children
+    return tree
 
 
 def _unexpected(leaf: Leaf, before: list[Base]) -> SourceError:
@@ -108,14 +110,17 @@ def _unexpected(leaf: Leaf, before: list[Base]) -> SourceError:
     return SourceError(f"invalid syntax at {what}", leaf.lineno)
 
 
-def parse(text: str, base: int = 0) -> Node:
-    """The fissix tree of `text`, which `unparse` turns back into the same text. Raises SourceError."""
+def parse(text: str, base: int = 0, linked: bool = True) -> Node:
+    """The fissix tree of `text`, which `unparse` turns back into the same text. Raises SourceError.
+
+    Unless `linked`, nodes do not know their parents, and the tree is freed without the garbage collector.
+    """
     try:
         labels, leaves = tokenize(text, base)
-        tree = _build(labels, leaves)
+        tree = _build(labels, leaves, linked)
     except SourceError as error:
         raise explained(error, text) from None
-    tree.used_names = {leaf.value for leaf in leaves if leaf.type == token.NAME}
+    tree.used_names = {leaf.value for leaf in (leaves if linked else ()) if leaf.type == token.NAME}
     tree.future_features = frozenset()
     return tree
 

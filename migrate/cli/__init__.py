@@ -1,5 +1,7 @@
 """The command line. Commands are thin, and import what they need when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -38,6 +40,7 @@ for _command in (
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # the default spends a tenth of a short run on garbage that imports never make
     try:
         status = cli(prog_name="torch-migrate", standalone_mode=False)
     except click.ClickException as error:
@@ -56,4 +59,5 @@ def main() -> None:
         traceback.print_exc()
         click.echo("torch-migrate: the tool itself failed; please report the traceback above", err=True)
         status = 2
+    atexit.register(gc.freeze)  # nor is there any need to take the heap apart on the way out
     sys.exit(status)

@@ -41,6 +41,7 @@ rewriting = _together(
     click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave these paths alone, as in .gitignore."),
     click.option("--unsafe", is_flag=True, default=None, help="Also make the likely edit of each to-do that has one."),
     click.option("--jobs", metavar="N", help="How many processes to use.  [default: one a core]"),
+    click.option("--no-cache", is_flag=True, default=None, help="Neither read nor keep results of earlier runs."),
 )
 
 verifying = _together(

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -43,18 +44,13 @@ def _asked() -> "Asked":
 
 def report(result: "Result", given: Mapping[str, Any]) -> int:
     """Print the result in the form that the options ask for, and return the exit status."""
-    from migrate.report import github, json_report, sarif, terminal
+    if (form := given["format_"]) == "text":
+        from migrate.report import terminal
 
-    if given["format_"] == "json":
-        click.echo(json_report.render(result))
-    elif given["format_"] in ("sarif", "github"):
-        click.echo((sarif if given["format_"] == "sarif" else github).render(result))
-    elif given["format_"] == "markdown":
-        from migrate.report import markdown
-
-        click.echo(markdown.render(result), nl=False)
-    else:
         terminal.show(result, _asked())
+    else:
+        renderer = import_module(f"migrate.report.{'json_report' if form == 'json' else form}")
+        click.echo(renderer.render(result), nl=form != "markdown")
     if given.get("html"):
         _write_page(result, given["html"])
     return result.exit_status

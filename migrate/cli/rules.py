@@ -2,21 +2,28 @@
 
 import json
 import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
+from migrate.cli import rule_files
 from migrate.cli.completion import rule_names
 from migrate.errors import UsageError
+
+if TYPE_CHECKING:
+    from migrate.custom_rules import RuleFile
 
 
 @click.command()
 @click.option("--format", "format_", type=click.Choice(["text", "json", "markdown"]), default="text")
-def rules(format_: str) -> int:
+@rule_files.option
+def rules(format_: str, rule_files: Sequence["RuleFile"]) -> int:
     """List the rules, by family."""
-    from fixers.rule import catalogue
+    from migrate.custom_rules import all_rules
     from migrate.report import catalogue as pages
 
-    every = list(catalogue().values())
+    every = all_rules(rule_files)
     if format_ == "json":
         click.echo(json.dumps({"version": 1, "rules": [pages.as_data(rule) for rule in every]}, indent=1))
     else:
@@ -26,7 +33,8 @@ def rules(format_: str) -> int:
 
 @click.command()
 @click.argument("rule", shell_complete=rule_names)
-def explain(rule: str) -> int:
+@rule_files.option
+def explain(rule: str, rule_files: Sequence["RuleFile"]) -> int:
     """Say what a rule changes, since which release, and why.
 
     With `-` for RULE, read a traceback or a warning from standard input, and name its cause.
@@ -35,14 +43,15 @@ def explain(rule: str) -> int:
         return _explain_pasted()
     from difflib import get_close_matches
 
-    from fixers.rule import catalogue
+    from migrate.custom_rules import all_rules
     from migrate.report import catalogue as pages
 
-    if rule not in catalogue():
-        close = get_close_matches(rule, catalogue(), 3)
+    known = {each.name: each for each in all_rules(rule_files)}
+    if rule not in known:
+        close = get_close_matches(rule, known, 3)
         hint = f"did you mean {' or '.join(close)}?" if close else "`torch-migrate rules` lists them"
         raise UsageError(f"no rule is called {rule!r}; {hint}")
-    click.echo(pages.explanation(catalogue()[rule]), nl=False)
+    click.echo(pages.explanation(known[rule]), nl=False)
     return 0
 
 

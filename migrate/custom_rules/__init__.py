@@ -39,6 +39,10 @@ def read_rule_file(path: Path) -> RuleFile:
     return file
 
 
+def all_rules(files: Iterable[RuleFile]) -> list[Rule]:
+    return [*catalogue().values(), *custom_rules(files)]
+
+
 def custom_rules(files: Iterable[RuleFile]) -> list[Rule]:
     with _LOADING:
         found = [(file, rule) for file in dict.fromkeys(files) for rule in _load(file)]

@@ -15,7 +15,7 @@ from migrate.sources.journal import digest
 
 def _key(order: Order) -> str:
     """Of all that decides a result, but for the commit, which the row holds."""
-    given = sorted((name, value) for name, value in order.given.items() if name not in ("jobs", "html"))
+    given = sorted((name, value) for name, value in order.given.items() if name not in ("jobs", "no_cache", "html"))
     branching = order.base, order.name, order.push, order.pr, order.remote, order.host
     return digest(ascii((__version__, os.getcwd(), order.location, branching, given)).encode())[:20]
 

@@ -48,7 +48,7 @@ def make_draft(snapshot: Snapshot, given: Mapping[str, Any], progress: Progress 
     """The settings are those of the commit, under the options in `given`."""
     with tempfile.TemporaryDirectory(prefix="torch-migrate-") as home:
         root = snapshot.unpack(Path(home))
-        run = Run.open(root, [root], load_settings(root, given), progress)
+        run = Run.open(root, [root], load_settings(root, {**given, "no_cache": True}), progress)
         port, result = run.migrate("branch")
         files = {path: after for path, (_, after) in run.files_to_write(port).items()}
     prefix = snapshot.prefix

@@ -26,7 +26,7 @@ def _families(rules: Sequence[Rule]) -> list[tuple[str, list[Rule]]]:
 
 
 def _heading(rule: Rule) -> str:
-    return f"Changed in {rule.changed_in}." + " Off unless selected." * rule.explicit
+    return f"Changed in {rule.changed_in}." * bool(rule.changed_in) + " Off unless selected." * rule.explicit
 
 
 def listing(rules: Sequence[Rule]) -> str:
@@ -40,7 +40,13 @@ def listing(rules: Sequence[Rule]) -> str:
 def explanation(rule: Rule) -> str:
     before, after = (indent(cleandoc(code), "    ") for code in (rule.before, rule.after))
     example = f"Reported, not rewritten:\n{before}" if before == after else f"Before:\n{before}\n\nAfter:\n{after}"
-    return f"{rule.name} ({rule.family})\n\n{rule.summary} {_heading(rule)}\n\n{rule.why}\n\n{example}\n"
+    parts = (
+        f"{rule.name} ({rule.family})",
+        f"{rule.summary} {_heading(rule)}".strip(),
+        rule.why,
+        rule.before and example,
+    )
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def reference(rules: Sequence[Rule]) -> str:

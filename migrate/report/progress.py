@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from migrate.report.wording import printable
 
@@ -19,6 +18,8 @@ def showing_progress() -> Iterator[Callable[[str], None]]:
     if not console.is_terminal or console.is_dumb_terminal:
         yield lambda line: print(f"torch-migrate: {_sentence(line)}", file=console.file, flush=True)
         return
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(20), TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True, refresh_per_second=4, redirect_stdout=False) as bars:
 

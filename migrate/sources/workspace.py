@@ -2,19 +2,20 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from fixers.analysis.parts import LARGE
 from fixers.analysis.summary import Project, Summary, summarise
 from fixers.syntax import SourceError, parse_module
+from migrate.cache import Cache, key_of
 from migrate.errors import UsageError
 from migrate.sources.discover import discover
 from migrate.sources.document import Document, check_size, decode_document
+from migrate.workers import Workers
 
 _ROOT_MARKS = (".git", "setup.py", "setup.cfg", "pyproject.toml", "requirements.txt")
-_WORTH_WORKERS = 500_000
-"""Characters of source. Below this, starting processes costs more than it saves."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Workspace:
     unreadable: dict[str, SourceError] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     project: Project = field(default_factory=lambda: Project([]))
+    workers: Workers = field(default_factory=Workers)
 
 
 def find_root(paths: Sequence[Path]) -> Path:
@@ -53,6 +55,7 @@ def open_workspace(
     exclude: Sequence[str] = (),
     jobs: int | None = None,
     overlay: Mapping[str, bytes | None] | None = None,
+    cache: bool = False,
 ) -> Workspace:
     """Read the project. `overlay` replaces the content of some files, or with None removes them."""
     workspace, overlay = Workspace(root), overlay or {}
@@ -70,7 +73,9 @@ def open_workspace(
     for name in sorted({*workspace.editable, *context}):
         if overlay.get(name, b"") is not None:
             _read(workspace, name, overlay.get(name))
-    summarise_sources(workspace, jobs)
+    large = sum(len(source.document.text) for source in workspace.sources.values()) > LARGE
+    workspace.workers = Workers(jobs, Cache(root if cache and large else None))
+    _summarise_sources(workspace)
     return workspace
 
 
@@ -86,26 +91,27 @@ def _read(workspace: Workspace, name: str, data: bytes | None) -> None:
         workspace.unreadable[name] = error
 
 
-def summarise_sources(workspace: Workspace, jobs: int | None = None) -> None:
-    names = list(workspace.sources)
-    texts = [source.document.text for source in workspace.sources.values()]
-    workers = jobs or os.cpu_count() or 1
-    if workers > 1 and sum(map(len, texts)) > _WORTH_WORKERS:
-        with ProcessPoolExecutor(workers) as pool:
-            outcomes = list(pool.map(_summarise, names, texts, chunksize=8))
-    else:
-        outcomes = list(map(_summarise, names, texts))
-    for name, outcome in zip(names, outcomes):
+def _summarise_sources(workspace: Workspace) -> None:
+    files = [(name, source.document.text) for name, source in workspace.sources.items()]
+    outcomes = workspace.workers.map(_summarise, files, lambda file: key_of(*file), lambda file: len(file[1]))
+    summaries = []
+    for (name, text), outcome in zip(files, outcomes):
         if isinstance(outcome, SourceError):
             workspace.unreadable[name] = outcome
             del workspace.sources[name]
+        else:
+            summaries.append(replace(outcome, text=text))
     workspace.unreadable = {name: error for name, error in workspace.unreadable.items() if name in workspace.editable}
     workspace.editable &= workspace.sources.keys()
-    workspace.project = Project([each for each in outcomes if isinstance(each, Summary)], workspace.root.name)
+    workspace.project = Project(summaries, workspace.root.name)
 
 
-def _summarise(name: str, text: str) -> Summary | SourceError:
+def _summarise(file: tuple[str, str]) -> Summary | SourceError:
+    """Without the text, which the caller has."""
+    name, text = file
     try:
-        return summarise(parse_module(text, name))
+        module = parse_module(text, name)
     except SourceError as error:
         return error
+    with closing(module.file):
+        return replace(summarise(module), text="")

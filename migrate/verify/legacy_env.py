@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fixers.era import Era
+from migrate.cache import cache_home
 from migrate.errors import UsageError
 from migrate.verify.legacy_releases import Plan, plan_for
 from migrate.verify.request import Progress, Tree
@@ -22,7 +23,7 @@ CHANNEL_VARIABLE = "TORCH_MIGRATE_CONDA_CHANNEL"
 def build_legacy_env(era: Era, tree: Tree, progress: Progress) -> Path:
     """The environment's Python. One that was built before for the same plan is used again."""
     plan = plan_for(era, tree)
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "torch-migrate", "envs")
+    cache = cache_home() / "envs"
     cache.mkdir(parents=True, exist_ok=True)
     name = f"torch{plan.torch.rstrip('.*')}-py{plan.python}-{hashlib.sha256(repr(plan).encode()).hexdigest()[:8]}"
     prefix = cache / name

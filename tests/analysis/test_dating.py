@@ -91,8 +91,8 @@ def test_code_that_only_worked_then_settles_the_doubt_elsewhere():
 
     def statuses(text):
         project = project_of(text)
-        plan = migrate(Job(project, date_files(project), [catalogue()["tensor-division"]], project.numbers))
-        return [finding.status for finding in plan.findings], plan.facts.datings["main.py"].newest
+        made = migrate(Job(project, date_files(project), [catalogue()["tensor-division"]], project.numbers))
+        return [finding.status for finding in made.plan.findings], made.datings["main.py"].newest
 
     assert statuses(doubtful) == (["todo"], NEWEST_TORCH)
     assert statuses(doubtful + "row = torch.ones(9)[torch.tensor([7]) / 3]\n") == (["fixed", "fixed"], (1, 5))

@@ -24,8 +24,8 @@ def run_rules(text, *transforms, **anchors):
         for i, transform in enumerate(transforms)
     ]
     project = project_of(text)
-    plan = migrate(Job(project, {"main.py": Dating.exactly(Era((1, 0), (3, 6)))}, rules, ["main.py"]))
-    made = plan.render().get("main.py")
+    plan = migrate(Job(project, {"main.py": Dating.exactly(Era((1, 0), (3, 6)))}, rules, ["main.py"])).plan
+    made = plan.rendered.get("main.py")
     return made.text if made else text, plan.findings
 
 

@@ -32,8 +32,8 @@ def guessed(text):
     """The port, and the lines with a to-do, where nothing says which Python the code is for."""
     project = project_of(text)
     datings = {"main.py": Dating(Era((1, 0), (3, 6)), (1, 0), python_known=False)}
-    plan = migrate(Job(project, datings, choose(catalogue().values(), ["python2"]), ["main.py"]))
-    made = plan.render().get("main.py")
+    plan = migrate(Job(project, datings, choose(catalogue().values(), ["python2"]), ["main.py"])).plan
+    made = plan.rendered.get("main.py")
     return made.text if made else text, [finding.line for finding in plan.findings if finding.status == "todo"]
 
 

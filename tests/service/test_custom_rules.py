@@ -40,6 +40,12 @@ def rewritten(query, source, select="custom,variable"):
     return api.rewrite(source, rules=rules(query), select=select, from_torch="0.3", from_python="3.6")
 
 
+def test_rules_and_explain_know_a_file_of_rules():
+    file = rules(RENAME)
+    assert "custom\n  rename " in run("rules", "--rules", file).stdout
+    assert run("explain", "rename", "--rules", file).stdout.startswith("rename (custom)\n\n")
+
+
 def test_the_example_is_applied_once_and_undone(tmp_path):
     project = shutil.copytree(EXAMPLE / "project", tmp_path / "project")
     options = project, "--rules", EXAMPLE / "rules.py", "--format", "json"

@@ -40,9 +40,9 @@ def rewrite(files, torch="0.3", python="3.6", select=(), ignore=(), to=NEWEST_TO
     project = project_of(files)
     datings = dict.fromkeys(project.numbers, Dating.exactly(Era(parse_version(torch), parse_version(python))))
     rules = choose(catalogue().values(), select, ignore)
-    plan = migrate(Job(project, datings, rules, project.numbers, target=to, unsafe=unsafe, seen=seen))
+    plan = migrate(Job(project, datings, rules, project.numbers, target=to, unsafe=unsafe, seen=seen)).plan
     texts = {summary.path: summary.text for summary in project.summaries}
-    return Rewritten(plan, texts | {path: made.text for path, made in plan.render().items()})
+    return Rewritten(plan, texts | {path: made.text for path, made in plan.rendered.items()})
 
 
 def analysed(files, torch="0.3", python="3.6", hints=True):

@@ -30,8 +30,10 @@ class Table(Generic[H]):
     def get(self, name: str) -> H | None:
         if name in self.exact:
             return self.exact[name]
+        if not name.startswith(tuple(self._prefixes)):
+            return None
         fitting = [prefix for prefix in self._prefixes if name.startswith(prefix)]
-        return self._prefixes[max(fitting, key=len)] if fitting else None
+        return self._prefixes[max(fitting, key=len)]
 
 
 function: Table[Callable[[Invocation], Result]] = Table()

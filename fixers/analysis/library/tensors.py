@@ -1,6 +1,7 @@
 """What all tensor operations share: how results inherit from operands, and what rank 0 used to be."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from fixers.analysis.hints import as_tensor, dtype_class
@@ -33,13 +34,18 @@ def any_of(flags: Iterable[bool | None]) -> bool | None:
 
 
 def requires_grad(value: Value) -> bool | None:
+    return _requires_grad(value.atoms)
+
+
+@lru_cache(maxsize=20_000)
+def _requires_grad(atoms: frozenset[Atom]) -> bool | None:
     flags = {
         atom.grad
         if type(atom) is Tensor
         else (False if atom.foreign else None)
         if type(atom) is Unknown
         else any_of(map(requires_grad, parts_of(atom)))
-        for atom in value.atoms
+        for atom in atoms
         if atom != NOTHING
     }
     return agreed(flags) if flags else False
@@ -54,9 +60,13 @@ def variable_kind(values: Iterable[Value]) -> bool | None:
 def derived(result: Atom | Value, operands: Iterable[Value], grad: bool = False) -> Value:
     """Give the tensors of a result what they inherit from the operands. `grad` is for layers with parameters."""
     operands = list(operands)
-    volatile = any_of(value.volatile for value in operands)
+    volatile = any_of([value.volatile for value in operands])
     tracked = grad or any_of(map(requires_grad, operands))
+    return _inheriting(as_value(result).atoms, volatile, tracked)
 
+
+@lru_cache(maxsize=20_000)
+def _inheriting(atoms: frozenset[Atom], volatile: bool | None, tracked: bool | None) -> Value:
     def inherit(atom: Any) -> Atom:
         if type(atom) is Tensor:
             return atom._replace(volatile=volatile, grad=False if atom.dtype in INTEGRAL else tracked)
@@ -66,7 +76,7 @@ def derived(result: Atom | Value, operands: Iterable[Value], grad: bool = False)
             return atom._replace(items=tuple(part.map(inherit) if part.tensors else part for part in atom.items))
         return atom._replace(element=atom.element.map(inherit)) if type(atom) is Stream else atom
 
-    return as_value(result).map(inherit)
+    return Value(atoms).map(inherit)
 
 
 def tensors_in(value: Value | None) -> list[Tensor]:

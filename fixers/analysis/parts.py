@@ -1,0 +1,41 @@
+"""Split a large project into parts that do not import each other, and so can be examined apart."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+
+from fixers.analysis.modules import Modules
+from fixers.analysis.summary import Project, Summary
+
+LARGE = 500_000
+"""Characters of source. A smaller project stays whole, so that rules see even what no import links."""
+
+
+def split(project: Project) -> list[Project]:
+    """Files are in one part if they share a folder, or if one may import the other."""
+    if project.size <= LARGE:
+        return [project]
+    modules = Modules(project)
+    leaders: dict[str, str] = {}
+
+    def leader(folder: str) -> str:
+        while (above := leaders.setdefault(folder, folder)) != folder:
+            leaders[folder] = folder = leaders[above]
+        return folder
+
+    for summary in project.summaries:
+        for folder in set(_imported_folders(summary, modules)):
+            leaders[leader(folder)] = leader(posixpath.dirname(summary.path))
+    parts: dict[str, list[Summary]] = defaultdict(list)
+    for summary in project.summaries:
+        parts[leader(posixpath.dirname(summary.path))].append(summary)
+    return [Project(summaries, project.package) for summaries in parts.values()]
+
+
+def _imported_folders(summary: Summary, modules: Modules) -> Iterator[str]:
+    for dotted in summary.imports:
+        for python2 in (False, True):
+            route = modules.route(summary.path, dotted.removesuffix("?"), python2)
+            yield from (modules.folder_of(module) for module in route if module is not None)
+            if dotted.endswith("?") and route[-1] is not None:
+                yield from modules.folders_in(route[-1])

@@ -153,7 +153,7 @@ def _atom_of(seen: Observation, site: int) -> Atom:
         return Scalar(seen.kind, boxed=seen.zero_dim)
     if seen.kind in ("list", "dict"):
         return Container(seen.kind, "watched")
-    if seen.kind == "object" and seen.classes and seen.classes[0].startswith(("torch", "PIL.")):
+    if seen.kind == "object" and seen.classes and seen.classes[0].startswith(("torch.", "torchvision.", "PIL.")):
         return Object(_public(seen.classes[0]), site)
     return Unknown()
 

@@ -127,6 +127,14 @@ def test_what_a_run_saw_turns_a_to_do_into_an_edit():
     assert rewrite(text, "1.0", seen=seen(2, 3)).lines("todo") == [3]
 
 
+@pytest.mark.parametrize("kind", ["torch.optim.sgd.SGD", "torch_extras.Lamb", "torchy.Lamb", "own.Lamb"])
+def test_watching_an_object_of_any_class_loses_no_edit(kind):
+    text = "def resume(optimizer, other):\n    optimizer.load_state_dict(other.state_dict())\n"
+    span = text.rindex("optimizer"), text.index(".load")
+    seen = {"main.py": {span: frozenset([Observation("object", classes=(kind, "torch.optim.optimizer.Optimizer"))])}}
+    assert "deepcopy" in rewrite(text, "1.0", seen=seen).text
+
+
 def test_the_result_does_not_depend_on_the_hash_seed():
     script = (
         "from tests.support.programs import read_program; from tests.support.rewriting import analysed\n"

@@ -75,3 +75,27 @@ def test_a_faithful_port_is_equivalent_under_the_era_layer(tmp_path):
     verification = verify_pair(tmp_path, *sources, legacy_python=None, seeds=1)
     assert (verification.verdict, verification.reference, verification.steps) == ("equivalent", "emulated", 24)
     assert verification.edits_run and not verification.edits_never_run
+
+
+def test_a_wrapper_of_an_optimizer_is_the_same_once_it_has_hooks(tmp_path):
+    source = """
+        import torch
+
+        class Damped(torch.optim.Optimizer):
+            def __init__(self, inner):
+                self.inner, self.param_groups = inner, inner.param_groups
+
+            def step(self):
+                self.inner.step()
+                self.param_groups[0]['params'][0].data.mul_(0.5)
+
+        weight = torch.randn(3, requires_grad=True)
+        optimizer = Damped(torch.optim.SGD([weight], 0.1))
+        for _ in range(3):
+            weight.pow(2).sum().backward()
+            optimizer.step()
+    """
+    port = source.replace("inner.param_groups\n", "inner.param_groups; self.__setstate__({'defaults': {}})\n")
+    for name, factor, verdict in (("same", "0.5", "equivalent"), ("wrong", "0.6", "differs")):
+        (tmp_path / name).mkdir()
+        assert verify_pair(tmp_path / name, source, port.replace("0.5", factor), seeds=1).verdict == verdict

@@ -49,7 +49,7 @@ def install(torch):
     hooks.wrap(torch.autograd, "backward", _backward)
     hooks.wrap(torch.autograd, "grad", _grad)
     hooks.wrap(torch.optim.Optimizer, "__init__", _adopt)
-    hooks.wrap(torch.optim.Optimizer, "__setstate__", _adopt)
+    hooks.wrap(torch.optim.Optimizer, "__setstate__", _restore)
     for name in ("clip_grad_norm", "clip_grad_norm_", "clip_grad_value_"):
         hooks.wrap(torch.nn.utils, name, _clip)
     log.at_end_of_part(_finish)
@@ -199,6 +199,15 @@ def _adopt(native, optimizer, *args, **kwargs):
         _counts["optimizers"] += 1
     if not getattr(type(optimizer).step, "recorded", False):
         hooks.wrap(type(optimizer), "step", _step).recorded = True
+
+
+def _restore(native, optimizer, state):
+    # type: (Any, Any, dict[str, Any]) -> None
+    """A ported wrapper gets its hooks this way. Its original is no optimizer to us, so the inner one counts on both."""
+    if "param_groups" in state:
+        _adopt(native, optimizer, state)
+    else:
+        native(optimizer, state)
 
 
 def _key(optimizer):

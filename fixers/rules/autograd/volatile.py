@@ -31,15 +31,12 @@ class Volatile(Rule):
 
     def transform(self, scope: n.Module | n.FunctionDef | n.Lambda, context: Context) -> Iterator[Proposal]:
         summaries = context.facts.project.summaries
-        if not context.once("volatile", lambda: any("volatile" in summary.text for summary in summaries)):
+        used = context.once("volatile", lambda: any("volatile" in summary.text for summary in summaries))
+        if not used or not context.before((0, 4)):
             return
         body, regions = scope if isinstance(scope, n.Module) else scope.body, Regions(context)
         work = regions.work(body)
-        if (
-            not work & (Work.VOLATILE | Work.SOMETIMES)
-            or _left_to_callers(scope, context)
-            or not context.before((0, 4))
-        ):
+        if not work & (Work.VOLATILE | Work.SOMETIMES) or _left_to_callers(scope, context):
             return
         if isinstance(scope, n.Lambda):
             if work == Work.VOLATILE and any(_flag(node, context) for node in body.walk()):

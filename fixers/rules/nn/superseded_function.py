@@ -34,7 +34,7 @@ def spelt_out(node: Node, name: str, context: Context) -> bool:
     """Whether the node is the library's name or an import of it, and not a variable that holds it."""
     if isinstance(node, n.Attribute):
         return context.name(node.value) is not None
-    aliases = list(node.file.nodes[-1].find(n.Alias))
+    aliases = node.file.of(n.Alias)
     short = name.rpartition(".")[2]
     return any(
         it.bound == node.label and it.label == short or it.label == "*" and node.label == short for it in aliases

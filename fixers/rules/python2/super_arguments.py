@@ -38,7 +38,7 @@ class SuperArguments(Python2Rule):
             return None
         if [arg.text for arg in call.args] != [owner.label, parameters[0].name] or not method.body.contains(call):
             return None
-        bound = context.once(("stored names", call.file.path), lambda: _rebound(call.file.nodes[-1].find(n.Name)))
+        bound = context.once(("stored names", call.file.path), lambda: _rebound(call.file.of(n.Name)))
         if owner.label in bound or parameters[0].name in _rebound(method.body.find(n.Name)):
             return None
         return fixed("super needs no arguments here.", context.edit.replace(call, "super()"))

@@ -77,7 +77,8 @@ def loop_around(node: Node) -> Node | None:
 
 def stretches(scope: Node, context: Context) -> Iterator[Stretch]:
     """Each `clock - start` in the scope, where `start` was read earlier in the same block."""
-    if "time" not in scope.file.text:
+    file = scope.file
+    if not context.once(("clocks", file.path), lambda: any(_is_clock(call, context) for call in file.of(n.Call))):
         return
     for node in own_nodes(scope):
         if isinstance(node, n.BinOp) and node.label == "-" and isinstance(node.right, n.Name):

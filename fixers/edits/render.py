@@ -11,7 +11,7 @@ from fixers.edits.nesting import Nest, in_order, nest, within
 from fixers.observation import Span
 from fixers.syntax.base import File
 
-_LINE_START = re.compile(r"(\r\n?|\n)([ \t]*)")
+_LINE_START = re.compile(r"((?:\r\n?|\n)(?:[ \t]*\f)*)([ \t]*)")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
@@ -98,7 +98,7 @@ class _Writer:
             indent, blank = found[2], text.startswith(("\r", "\n"), found.end())
             for keep in () if blank else reversed(self._shifts):
                 indent = indent.removesuffix(keep.shift[0]) + keep.shift[1]
-            continued = text[: found.start()].endswith("\\")
+            continued = text.endswith("\\", 0, found.start())
             return ("" if continued else self._take_comments()) + found[1] + indent
 
         if text:

@@ -44,7 +44,7 @@ class File:
 
     def indent_at(self, offset: int) -> str:
         line = self.text[self.line_start(offset) : self.line_end(offset)]
-        return line[: len(line) - len(line.lstrip(" \t"))]
+        return line[: len(line) - len(line.lstrip(" \t\f"))].rpartition("\f")[2]  # a form feed resets the column
 
     def newline_at(self, offset: int) -> str:
         found = LINE_BREAK.search(self.text, offset) or LINE_BREAK.search(self.text)

@@ -27,25 +27,28 @@ LINE_BREAK = re.compile(_NL)
 _SPECIAL = re.compile(r"""[\\{}'"]""")
 _CHARACTER_NAME = re.compile(r"\{[\w -]+\}")
 
+MAX_FIELD_NESTING = 150
+"""Of fields inside the fields of an f-string, as in CPython."""
+
 Fields = list[tuple[int, int]]
 
 
-def next_token(text: str, position: int) -> tuple[int, int, int]:
+def next_token(text: str, position: int, level: int = 0) -> tuple[int, int, int]:
     """Kind, start and end of the next token. An f-string is one token."""
     found = TOKEN.match(text, position)
     assert found and found.lastindex
     kind, end = found.lastindex, found.end()
-    return kind, found.start(kind), scan_fstring(text, end, []) if kind == FSTRING else end
+    return kind, found.start(kind), scan_fstring(text, end, [], level) if kind == FSTRING else end
 
 
-def scan_fstring(text: str, position: int, fields: Fields) -> int:
+def scan_fstring(text: str, position: int, fields: Fields, level: int = 0) -> int:
     """Find the end of the f-string whose opening quote is at `position`, and add its expressions to `fields`."""
     quote = text[position] * 3 if text.startswith(text[position] * 3, position) else text[position]
     raw = "r" in text[max(position - 2, 0) : position].lower()
-    return _scan_literal(text, position + len(quote), quote, raw, fields)
+    return _scan_literal(text, position + len(quote), quote, raw, fields, level)
 
 
-def _scan_literal(text: str, position: int, closer: str, raw: bool, fields: Fields) -> int:
+def _scan_literal(text: str, position: int, closer: str, raw: bool, fields: Fields, level: int) -> int:
     while found := _SPECIAL.search(text, position):
         position, character = found.start(), found.group()
         if text.startswith(closer, position):
@@ -58,15 +61,17 @@ def _scan_literal(text: str, position: int, closer: str, raw: bool, fields: Fiel
         elif closer != "}" and text.startswith("{{", position):
             position += 2
         else:
-            position = _scan_field(text, position + 1, raw, fields)
+            position = _scan_field(text, position + 1, raw, fields, level + 1)
     raise ValueError("an f-string is never closed")
 
 
-def _scan_field(text: str, start: int, raw: bool, fields: Fields) -> int:
+def _scan_field(text: str, start: int, raw: bool, fields: Fields, level: int) -> int:
+    if level > MAX_FIELD_NESTING:
+        raise ValueError(f"an f-string is nested too deeply: more than {MAX_FIELD_NESTING} levels")
     depth, position = 0, start
     end = None
     while True:
-        kind, at, position = next_token(text, position)
+        kind, at, position = next_token(text, position, level)
         if kind == END:
             raise ValueError("an f-string is never closed")
         if not depth and end is None and text[at:position] in ("}", ":", ":=", "!", "="):
@@ -75,5 +80,5 @@ def _scan_field(text: str, start: int, raw: bool, fields: Fields) -> int:
         if kind == CLOSE and not depth:
             return position
         if kind == OPERATOR and not depth and text[at] == ":":
-            return _scan_literal(text, at + 1, "}", raw, fields)
+            return _scan_literal(text, at + 1, "}", raw, fields, level)
         depth += (kind == OPEN) - (kind == CLOSE)

@@ -6,7 +6,7 @@ from typing import Any
 from fissix.pgen2 import token
 from fissix.pytree import Base, Leaf, Node
 
-from fixers.syntax.errors import SourceError, explained
+from fixers.syntax.errors import SourceError, damage, explained
 from fixers.syntax.grammar import GRAMMAR
 from fixers.syntax.tokenizer import tokenize
 
@@ -101,15 +101,17 @@ def _build(labels: list[int], leaves: list[Leaf]) -> Node:
 
 def _unexpected(leaf: Leaf, before: list[Base]) -> SourceError:
     if leaf.type == token.INDENT:
-        return SourceError("unexpected indentation", leaf.lineno)
+        return SourceError("unexpected indentation, as when a part of a block is pasted", leaf.lineno)
     if len(before) == 1 and before[0].type == token.NEWLINE:
-        return SourceError("an indented block is missing; was the indentation lost in pasting?", leaf.lineno)
+        return SourceError("an indented block is missing, as when pasting loses the indentation", leaf.lineno)
     what = repr(leaf.value[:30]) if leaf.value.strip() else "the end of the line"
     return SourceError(f"invalid syntax at {what}", leaf.lineno)
 
 
 def parse(text: str, base: int = 0) -> Node:
     """The fissix tree of `text`, which `unparse` turns back into the same text. Raises SourceError."""
+    if "\0" in text and (binary := damage(text)):
+        raise binary
     try:
         labels, leaves = tokenize(text, base)
         tree = _build(labels, leaves)

@@ -24,7 +24,7 @@ def settle(labels: list[int], leaves: list[Leaf], watched: list[tuple[int, int]]
             if after.value in ("def", "for", "with"):
                 leaf.type, labels[i] = token.ASYNC, LABEL[token.ASYNC]
         elif leaf.value == "await":
-            if _starts_operand(after) or after.type in (token.LPAR, token.LSQB):
+            if _starts_operand(leaves, i + 1) or after.type in (token.LPAR, token.LSQB):
                 leaf.type, labels[i] = token.AWAIT, LABEL[token.AWAIT]
         elif leaf.value == "with":
             if after.type == token.LPAR and _brackets_hold_as(leaves, i + 1):
@@ -35,7 +35,7 @@ def settle(labels: list[int], leaves: list[Leaf], watched: list[tuple[int, int]]
 
 def _settle_statement(labels: list[int], leaves: list[Leaf], i: int) -> None:
     word, after = leaves[i].value, leaves[i + 1]
-    operand = _starts_operand(after)
+    operand = _starts_operand(leaves, i + 1)
     if word == "@":
         outline = (x for _, x, depth in _rest_of_line(leaves, i + 1) if not depth)
         if not re.fullmatch(r"n(\.n)*(\(\))?", "".join("n" if x.type == token.NAME else x.value for x in outline)):
@@ -44,10 +44,12 @@ def _settle_statement(labels: list[int], leaves: list[Leaf], i: int) -> None:
         if operand or after.value in (">>", "[", "-", "+", "~"):
             labels[i] = SOFT["print"]
     elif word == "exec":
-        has_in = any(x.value == "in" and not depth for _, x, depth in _rest_of_line(leaves, i))
-        if operand or (after.type == token.LPAR and has_in):
+        ends = (x.value for _, x, depth in _rest_of_line(leaves, i) if not depth and x.value in ("in", ";"))
+        if operand or (after.type == token.LPAR and next(ends, "") == "in"):
             labels[i] = SOFT["exec"]
     elif word == "match":
+        if i and leaves[i - 1].type not in _LINE_STARTS:
+            return
         *_, (end, last, _) = _rest_of_line(leaves, i)
         if last.type == token.COLON:
             labels[i] = SOFT["soft_match"]
@@ -56,9 +58,16 @@ def _settle_statement(labels: list[int], leaves: list[Leaf], i: int) -> None:
         labels[i] = SOFT["nonlocal" if word == "nonlocal" else "soft_type"]
 
 
-def _starts_operand(leaf: Leaf) -> bool:
+def _starts_operand(leaves: list[Leaf], i: int) -> bool:
+    leaf = leaves[i]
+    if leaf.value == "not":
+        return leaves[i + 1].value != "in"
+    if leaf.value == "async":
+        return leaves[i + 1].value != "for"
+    if leaf.type == token.DOT:
+        return leaves[i + 1].type == token.DOT
     if leaf.type == token.NAME:
-        return leaf.value not in KEYWORDS or leaf.value in ("not", "lambda")
+        return leaf.value not in KEYWORDS or leaf.value == "lambda"
     return leaf.type in (token.NUMBER, token.STRING, token.LBRACE, token.BACKQUOTE)
 
 

@@ -3,7 +3,7 @@
 from fissix.pgen2 import token
 from fissix.pytree import Leaf
 
-from fixers.syntax.errors import SourceError
+from fixers.syntax.errors import UNCLOSED_STRING, SourceError, stray_character
 from fixers.syntax.grammar import FIXED, LABEL
 from fixers.syntax.lexing import (
     BAD,
@@ -22,6 +22,9 @@ from fixers.syntax.lexing import (
 )
 from fixers.syntax.soft_keywords import WATCHED, settle
 
+MAX_NESTING = 1000
+"""Of brackets, and of blocks. CPython stops at 200 and 100."""
+
 _PLAIN_NAME = (token.NAME, LABEL[token.NAME])
 _NUMBER = (token.NUMBER, LABEL[token.NUMBER])
 _STRING = (token.STRING, LABEL[token.STRING])
@@ -30,7 +33,8 @@ _STRING = (token.STRING, LABEL[token.STRING])
 def indent_width(prefix: str) -> int:
     if not prefix.strip(" "):
         return len(prefix)
-    return len(prefix.partition("\\")[0].rpartition("\f")[2].expandtabs(8))
+    widths = (len(line.strip("\r\n").rpartition("\f")[2].expandtabs(8)) for line in prefix.split("\\"))
+    return next(filter(None, widths), 0)  # of lines joined by backslashes, the first that is indented
 
 
 def tokenize(text: str, base: int = 0) -> tuple[list[int], list[Leaf]]:
@@ -76,6 +80,8 @@ def tokenize(text: str, base: int = 0) -> tuple[list[int], list[Leaf]]:
             fresh = False
             width = indent_width(prefix)
             if width > indents[-1]:
+                if len(indents) > MAX_NESTING:
+                    raise SourceError(f"the code is nested too deeply: more than {MAX_NESTING} blocks", line)
                 indents.append(width)
                 emit(token.INDENT, prefix, pending, 0)
                 pending = prefix = ""
@@ -94,10 +100,12 @@ def tokenize(text: str, base: int = 0) -> tuple[list[int], list[Leaf]]:
             if value in WATCHED:
                 watched.append((len(leaves), len(open_lines)))
             elif not value.isascii() and not value.isidentifier():
-                raise SourceError(f"{value!r} is not a valid name", line)
+                raise stray_character(value, line)
         elif kind == OPEN:
             leaf.type, label = FIXED[value]
             open_lines.append(line)
+            if len(open_lines) > MAX_NESTING:
+                raise SourceError(f"the code is nested too deeply: more than {MAX_NESTING} brackets", line)
         elif kind == CLOSE:
             if not open_lines:
                 raise SourceError(f"{value!r} closes nothing", line)
@@ -106,7 +114,7 @@ def tokenize(text: str, base: int = 0) -> tuple[list[int], list[Leaf]]:
         elif kind == NUMBER:
             leaf.type, label = _NUMBER
         elif kind == BAD:
-            raise SourceError("a string is never closed" if value in "'\"" else f"unexpected {value!r}", line)
+            raise SourceError(UNCLOSED_STRING, line) if value in "'\"" else stray_character(value, line)
         else:
             if kind == FSTRING:
                 position = _fstring_end(text, position, line)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from fixers.analysis.facts import Facts
+from fixers.edits.cells import HIDDEN
 from fixers.edits.editor import DELETED, Editor
 from fixers.edits.model import DropImport, Edit, NeededImport
 from fixers.syntax import nodes as n
@@ -29,6 +30,9 @@ class Imports:
             elif type(node) is n.String and _names_something(node):
                 for word in re.findall(r"\w+", node.text):
                     self._uses[word].append((module.file.path, node.start))
+        for hidden in re.finditer(rf"{HIDDEN}([^\r\n]*)", module.file.text):
+            for word in re.findall(r"\w+", hidden[1]):
+                self._uses[word].append((module.file.path, hidden.start()))
 
     def unused(self, survives: Survives, used: Collection[str], dropped: Collection[DropImport]) -> list[n.Alias]:
         asked = {drop.offset: drop for drop in dropped}

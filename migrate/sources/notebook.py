@@ -5,17 +5,18 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from fixers.edits.cells import CELL_BREAK
-from fixers.syntax import SourceError, parse
+from fixers.syntax.errors import SourceError, damage
 from fixers.syntax.lexing import LINE_BREAK
+from migrate.sources.magics import Masked, mask
 
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[\s,:]*")
-_MAGIC = re.compile(r"([ \t]*)(?:[%!?]|(?:[\w.]+(?:[ \t]*,[ \t]*\w+)*)[ \t]*=[ \t]*[%!]|[\w.]+\?\??[ \t]*$)")
-_BARE_MAGIC = re.compile(r"([ \t]*)(?:pip|conda|cd|ls|pwd|mkdir|cat)(?:[ \t]+[-\w./~]|[ \t]*$)")
-_PYTHON_CELL = re.compile(r"\s*%%(?:time|timeit|capture|prun)\b")
-_MASK = re.compile(r"^[ \t]*pass  # torch-migrate: line (\d+) is not Python$", re.MULTILINE)
+_CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_BREAK = re.compile(rf"(?<![^\r\n])[ \t]*{re.escape(CELL_BREAK)}\n")
 
 
 @dataclass(frozen=True)
@@ -24,39 +25,41 @@ class _Cell:
     start: int
     end: int
     """Of the source's JSON value, in the notebook's text."""
-    code: str
+    masked: Masked
+    bare_lines: bool
+    """Early notebooks of format 3 list lines without their ends."""
+
+    @property
+    def newline(self) -> str:
+        return "\r\n" if "\r\n" in self.masked.code else "\n"
 
 
 class Notebook:
     """Formats 3 and 4. Magics, shell lines and cells that do not parse are masked, and come back unchanged."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, most_code: int) -> None:
         self._json = data.decode("utf-8", "surrogateescape")
-        self._masked: list[str] = []
-        self.unparsed: list[tuple[int, SourceError]] = []
-        """The cells that are not Python, by number."""
         try:
-            whole = json.loads(self._json.removeprefix("\ufeff"))
-            python = _language(whole).startswith("python")
-            self._cells = list(self._code_cells()) if python else []
-        except json.JSONDecodeError as error:
-            raise SourceError(f"the notebook is not valid JSON: {error.msg}", error.lineno) from None
-        except (AttributeError, KeyError, TypeError):
+            python = _language(_load(self._json.removeprefix("\ufeff"))).startswith("python")
+            self._cells = list(self._code_cells(most_code)) if python else []
+        except (AttributeError, LookupError, TypeError, json.JSONDecodeError):
             raise SourceError("the JSON is not a notebook of format 3 or 4", 1) from None
-        self.text = "".join(f"{CELL_BREAK}\n{cell.code}\n" for cell in self._cells)
+        self.unparsed = [(cell.number, cell.masked.fault) for cell in self._cells if cell.masked.fault]
+        """The cells that could not be read, by number."""
+        self.text = "".join(f"{CELL_BREAK}\n{cell.masked.code}{cell.newline}" for cell in self._cells)
         self._break_lines = [i for i, line in enumerate(LINE_BREAK.split(self.text), 1) if line == CELL_BREAK]
 
     def encode(self, text: str) -> bytes:
-        head, *codes = re.split(rf"^[ \t]*{re.escape(CELL_BREAK)}\n", text, flags=re.MULTILINE)
+        head, *codes = _BREAK.split(text)
         if len(codes) != len(self._cells):
             raise SourceError("an edit would remove a cell", 1)
-        result = self._json
-        for i, cell in reversed(list(enumerate(self._cells))):
-            code = (head * (i == 0) + codes[i]).removesuffix("\n")
-            if code != cell.code:
-                source = _MASK.sub(lambda found: self._masked[int(found[1])], code)
-                result = result[: cell.start] + self._dump(source, cell) + result[cell.end :]
-        return result.encode("utf-8", "surrogateescape")
+        pieces, position = [], 0
+        for cell, code in zip(self._cells, codes):
+            code, head = (head + code).removesuffix(cell.newline), ""
+            if code != cell.masked.code:
+                pieces += [self._json[position : cell.start], self._dump(cell.masked.restore(code), cell)]
+                position = cell.end
+        return "".join([*pieces, self._json[position:]]).encode("utf-8", "surrogateescape")
 
     def locate(self, line: int) -> tuple[int | None, int]:
         if not self._cells:
@@ -66,6 +69,8 @@ class Notebook:
 
     def _members(self, start: int) -> Iterator[tuple[str, int, int]]:
         """Key, start and end of each value in the object or array that opens at `start`."""
+        if self._json[start] not in "[{":
+            raise TypeError
         keyed, position = self._json[start] == "{", self._skip(start + 1)
         while self._json[position] not in "]}":
             key = ""
@@ -83,49 +88,33 @@ class Notebook:
     def _spans(self, start: int) -> dict[str, tuple[int, int]]:
         return {key: (begin, end) for key, begin, end in self._members(start)}
 
-    def _code_cells(self) -> Iterator[_Cell]:
+    def _code_cells(self, most_code: int) -> Iterator[_Cell]:
         top = self._spans(self._json.index("{"))
         sheets = [top] if "cells" in top else [self._spans(at) for _, at, _ in self._members(top["worksheets"][0])]
         cells = [self._spans(at) for sheet in sheets for _, at, _ in self._members(sheet["cells"][0])]
-        for number, cell in enumerate(cells, 1):
-            if self._json[slice(*cell["cell_type"])] == '"code"':
-                start, end = cell.get("source") or cell["input"]
-                yield _Cell(number, start, end, self._mask(number, "".join(json.loads(self._json[start:end]))))
-
-    def _mask(self, number: int, source: str) -> str:
-        if _fault(source) is None:
-            return source
-        lines = source.split("\n")
-        if not source.lstrip().startswith("%%") or _PYTHON_CELL.match(source):
-            # Only a line that the parser stops at is a magic: `% x` may also continue an expression.
-            while fault := _fault("\n".join(lines)):
-                at = min(fault.line, len(lines)) - 1
-                magic = _MAGIC.match(lines[at]) or _BARE_MAGIC.match(lines[at])
-                if not magic:
-                    self.unparsed.append((number, fault))
-                    break
-                continued = True
-                while continued and at < len(lines):
-                    continued = lines[at].endswith("\\")
-                    lines[at] = magic[1] + self._hide(lines[at])
-                    at += 1
-            else:
-                return "\n".join(lines)
-        return "\n".join(self._hide(line) for line in source.split("\n"))
-
-    def _hide(self, line: str) -> str:
-        self._masked.append(line)
-        return f"pass  # torch-migrate: line {len(self._masked) - 1} is not Python"
+        spans = {
+            number: span
+            for number, cell in enumerate(cells, 1)
+            if self._json[slice(*cell["cell_type"])] == '"code"' and (span := cell.get("source") or cell.get("input"))
+        }
+        if sum(end - start for start, end in spans.values()) > most_code:
+            raise SourceError(f"the notebook's code is larger than the limit of {most_code // 1_000_000} MB", 1)
+        for number, (start, end) in spans.items():
+            value = json.loads(self._json[start:end]) or ""
+            lines = [value] if isinstance(value, str) else value
+            bare = "cells" not in top and len(lines) > 1 and not lines[0].endswith(("\n", "\r"))
+            yield _Cell(number, start, end, mask(("\n" * bare).join(lines)), bare)
 
     def _dump(self, source: str, cell: _Cell) -> str:
-        """`source` in the layout of the value it replaces. Lines that stay keep their escapes."""
-        old = self._json[cell.start : cell.end]
-        escape = old.isascii()
-        if not old.startswith("["):
-            return json.dumps(source, ensure_ascii=escape)
+        """`source` in the layout of the value it replaces."""
+        if self._json[cell.start] != "[":
+            return _Spelling([self._json[cell.start : cell.end]]).string(source)
         spans = [(start, end) for _, start, end in self._members(cell.start)]
-        spelt = {json.loads(self._json[start:end]): self._json[start:end] for start, end in spans}
-        lines = [spelt.get(line) or json.dumps(line, ensure_ascii=escape) for line in re.findall(r".*\n|.+", source)]
+        old = [self._json[start:end] for start, end in spans]
+        in_one_piece = len(old) == 1 and len(_LINE.findall(json.loads(old[0]))) > 1
+        items = source.split("\n") if cell.bare_lines else [source] if in_one_piece else _LINE.findall(source)
+        items += [""] * (old[-1:] == ['""'] and source.endswith("\n") and not cell.bare_lines)
+        lines = list(map(_Spelling(old).string, items))
         if not spans or not lines:
             return f"[{', '.join(lines)}]"
         opening, closing = self._json[cell.start : spans[0][0]], self._json[spans[-1][1] : cell.end]
@@ -133,15 +122,39 @@ class Notebook:
         return opening + between.join(lines) + closing
 
 
-def _language(notebook: dict[str, dict[str, dict[str, str]]]) -> str:
-    metadata = notebook.get("metadata", {})
-    named = metadata.get("kernelspec", {}).get("language") or metadata.get("language_info", {}).get("name")
-    return (named or "python").lower()
+class _Spelling:
+    """Which characters some JSON strings escape, and how. Each program that saves notebooks has its own way."""
+
+    def __init__(self, strings: list[str]) -> None:
+        self._whole = {json.loads(string): string for string in strings}
+        spelt = dict.fromkeys(each for string in strings for each in _CHARACTER.findall(string[1:-1]))
+        self._characters = {json.loads(f'"{each}"'): each for each in spelt}
+
+    def string(self, text: str) -> str:
+        spelt = (self._characters.get(each) or json.dumps(each)[1:-1] for each in text)
+        return self._whole.get(text) or f'"{"".join(spelt)}"'
 
 
-def _fault(code: str) -> SourceError | None:
+def _load(text: str) -> Any:
     try:
-        parse(code)
-    except SourceError as error:
-        return error
-    return None
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise damage(text) or SourceError(_not_json(text.strip(), error.msg), error.lineno) from None
+    except (RecursionError, ValueError):
+        raise SourceError("the notebook's JSON is nested too deeply, or holds an endless number", 1) from None
+
+
+def _not_json(text: str, complaint: str) -> str:
+    if not text:
+        return "the notebook is an empty file"
+    if not text.startswith("{"):
+        return "the notebook is not JSON; if it is a script, give it the suffix .py"
+    if not text.endswith("}"):
+        return "the notebook is cut short, as by a failed save or download"
+    return f"the notebook is not valid JSON: {complaint}"
+
+
+def _language(notebook: dict[str, Any]) -> str:
+    metadata = notebook.get("metadata") or {}
+    named = (metadata.get("kernelspec") or {}).get("language") or (metadata.get("language_info") or {}).get("name")
+    return (named or "python").lower()

@@ -2,17 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
+from migrate.sources.ignores import Ignores, Patterns
+
 SUFFIXES = (".py", ".pyw", ".ipynb")
 
-_TOOL_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages", "dist-packages"})
+_TOOL_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages", "dist-packages", "__MACOSX"})
 _VENDORED = frozenset({"vendor", "_vendor", "vendored", "third_party", "third-party", "thirdparty", "3rdparty"})
-_SHEBANG = re.compile(rb"#![^\r\n]*\bpython[\d.]*\b")
+_SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#![^\r\n]*\b(?:python[\d.]*m?|pypy\d?|uv run)\b")
+_LITTER = ("._", ".#")
+"""What macOS and Emacs leave beside a file, under its name."""
+_ENVIRONMENT = "a virtual environment"
 
 
 @dataclass
@@ -34,7 +39,7 @@ def folder_excuse(name: str, entries: Iterable[str]) -> str | None:
     if name.startswith(".") or name in _TOOL_FOLDERS or name.endswith(".egg-info"):
         return ""
     if {"pyvenv.cfg", "conda-meta"} & set(entries):
-        return "a virtual environment"
+        return _ENVIRONMENT
     return "vendored code; name the folder to migrate it" if name in _VENDORED else None
 
 
@@ -49,51 +54,64 @@ def discover(
     start = f"{within}/" if within else ""
     excluded = GitIgnoreSpec.from_lines(exclude)
 
-    def visit(folder: Path, prefix: str, ignores: list[tuple[str, GitIgnoreSpec]]) -> None:
+    root = root.resolve()
+    ignores = Ignores(root / within)
+
+    def visit(folder: Path, prefix: str, patterns: Patterns) -> None:
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
             found.skipped[prefix or "."] = f"cannot be listed: {error.strerror}"
             return
-        excuse = folder_excuse(folder.name, (entry.name for entry in entries)) if prefix != start else None
+        names = {entry.name for entry in entries}
+        excuse = _excuse(folder, names) if prefix != start else None
         if excuse is not None and not (everything and folder.name in _VENDORED):
             if excuse:
                 found.skipped[prefix] = excuse
             return
-        if not everything and (folder / ".gitignore").is_file():
-            ignores = [*ignores, (prefix, _read_ignores(folder / ".gitignore"))]
+        if not everything and ".gitignore" in names:
+            patterns = ignores.entering(folder, patterns)
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
             path = prefix + entry.name + "/" * is_folder
-            if excluded.match_file(path) or not (is_folder or _holds_python(entry)):
+            if not (is_folder or _holds_python(entry)) or excluded.match_file(path):
                 continue
-            if _ignored(path, ignores):
+            if ignores.covers(folder / entry.name, is_folder, patterns):
                 if not is_folder or _has_sources(entry.path):
                     found.skipped[path] = "ignored by git"
             elif is_folder:
                 if depth is None or path.count("/") <= depth:
-                    visit(Path(entry.path), path, ignores)
-            elif not entry.is_symlink():
+                    visit(folder / entry.name, path, patterns)
+            elif entry.is_symlink():
+                links.append(path)
+            else:
                 found.paths.append(path)
-            elif not Path(entry.path).resolve().is_relative_to(root.resolve()):
-                found.skipped[path] = "a link to a file outside the project"
 
-    visit(root / within, start, [])
+    links: list[str] = []
+    visit(root / within, start, [] if everything else ignores.inherited())
     found.paths.sort()
+    found.skipped.update(_unfollowed(root, links, found.paths))
     return found
 
 
-def _read_ignores(path: Path) -> GitIgnoreSpec:
-    try:
-        return GitIgnoreSpec.from_lines(path.read_text("utf-8", "replace").splitlines())
-    except (OSError, ValueError):
-        return GitIgnoreSpec.from_lines([])
+def _excuse(folder: Path, names: set[str]) -> str | None:
+    """Before 2020, virtualenv wrote no pyvenv.cfg."""
+    activators = (folder / name / "activate_this.py" for name in names & {"bin", "Scripts"})
+    excuse = folder_excuse(folder.name, names)
+    return _ENVIRONMENT if excuse is None and any(map(os.path.exists, activators)) else excuse
 
 
-def _ignored(path: str, ignores: Sequence[tuple[str, GitIgnoreSpec]]) -> bool:
-    """The nearest .gitignore that mentions the path decides."""
-    verdicts = (spec.check_file(path.removeprefix(prefix)).include for prefix, spec in reversed(ignores))
-    return next((verdict for verdict in verdicts if verdict is not None), False)
+def _unfollowed(root: Path, links: Sequence[str], paths: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """A link needs no mention if what it points to is migrated under its own name."""
+    reached = {each for path in paths if links for each in (root / path, *(root / path).parents)}
+    for link in links:
+        target = Path(os.path.realpath(root / link))
+        if not os.path.exists(target):
+            yield link, "a broken link"
+        elif not target.is_relative_to(root):
+            yield link, f"a link to a {'folder' if target.is_dir() else 'file'} outside the project"
+        elif target not in reached:
+            yield link, f"a link to {target.relative_to(root).as_posix()}; name that to migrate it"
 
 
 def _has_sources(folder: str) -> bool:
@@ -105,8 +123,12 @@ def _has_sources(folder: str) -> bool:
 
 
 def _holds_python(entry: os.DirEntry[str]) -> bool:
+    if entry.name.startswith(_LITTER):
+        return False
+    if entry.is_symlink() and os.path.isdir(entry.path):
+        return _has_sources(entry.path)
     if "." in entry.name:
-        return is_source(entry.name) and (entry.is_file() or entry.is_symlink() and not entry.is_dir())
+        return is_source(entry.name) and (entry.is_symlink() or entry.is_file())
     try:
         if not entry.is_file():
             return False

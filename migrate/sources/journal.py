@@ -2,17 +2,21 @@
 
 import hashlib
 import json
+import os
+import shlex
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from migrate.errors import UsageError
-from migrate.sources.writing import write_atomically
+from migrate.sources.writing import flush_folder, remove_leftovers, write_atomically
 
 FOLDER = ".torch-migrate-undo"
 FORMAT = 1
 _MANIFEST = "manifest.json"
+_UNFINISHED = "unfinished"
+"""A file in a run's folder for as long as some sources may be old and others new."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,10 @@ def digest(data: bytes) -> str:
 
 
 def _content(path: Path) -> bytes | None:
-    return path.read_bytes() if path.is_file() else None
+    try:
+        return path.read_bytes() if path.is_file() else None
+    except OSError as error:
+        raise UsageError(f"{path}: cannot read: {error.strerror}") from None
 
 
 def _runs(root: Path) -> list[Path]:
@@ -36,32 +43,51 @@ def _runs(root: Path) -> list[Path]:
     return sorted((path.parent for path in manifests if path.parent.name.isdigit()), key=lambda run: int(run.name))
 
 
+def refuse_if_unfinished(root: Path) -> None:
+    """After a kill, the record is true of some files only, so another run would skip or repeat edits."""
+    if any((run / _UNFINISHED).exists() for run in _runs(root)[-1:]):
+        raise UsageError(
+            f"{root}: an `apply` or `undo` was cut short, and left only some files migrated; "
+            f"run `torch-migrate undo {shlex.quote(str(root))}` first"
+        )
+
+
 def write_changes(root: Path, changes: Mapping[str, tuple[bytes | None, bytes]]) -> None:
-    """`changes` has each file's expected content and its new one. On an error, every file is left as it was."""
+    """`changes` has each file's expected content and its new one. An error or Ctrl-C leaves every file as it was."""
     for name, (before, _) in changes.items():
         if _content(root / name) != before:
             raise UsageError(f"{root / name}: the file changed while it was being migrated; nothing was written")
     run = root / FOLDER / str(max((int(each.name) for each in _runs(root)), default=0) + 1)
-    current = run
+    current, begun = run, {}
     try:
-        run.mkdir(parents=True, exist_ok=True)
-        (root / FOLDER / ".gitignore").write_text("*\n")
-        files = {}
+        _write_journal(root, run, changes)
         for name, (before, after) in changes.items():
-            files[name] = {"before": None if before is None else digest(before), "after": digest(after)}
-            if before is not None:
-                write_atomically(run / digest(before), before)
-        write_atomically(run / _MANIFEST, json.dumps({"version": FORMAT, "files": files}, indent=1).encode())
-        for name, (_, after) in changes.items():
+            begun[name] = before
             write_atomically(current := root / name, after)
-    except OSError as error:
+        (run / _UNFINISHED).unlink()
+    except (OSError, KeyboardInterrupt) as error:
         try:
-            _restore(root, {name: before for name, (before, _) in changes.items()})
-            _forget(root, run)
+            _restore(root, run, begun)
             outcome = "nothing was changed"
-        except OSError:
+        except UsageError:
             outcome = "run `torch-migrate undo` to restore the files that were written"
+        if isinstance(error, KeyboardInterrupt):
+            raise
         raise UsageError(f"{current}: cannot write: {error.strerror}; {outcome}") from None
+
+
+def _write_journal(root: Path, run: Path, changes: Mapping[str, tuple[bytes | None, bytes]]) -> None:
+    run.mkdir(parents=True, exist_ok=True)
+    write_atomically(root / FOLDER / ".gitignore", b"*\n")
+    (run / _UNFINISHED).touch()
+    files = {}
+    for name, (before, after) in changes.items():
+        files[name] = {"before": None if before is None else digest(before), "after": digest(after)}
+        if before is not None:
+            write_atomically(run / digest(before), before, like=root / name)
+    write_atomically(run / _MANIFEST, json.dumps({"version": FORMAT, "files": files}, indent=1).encode())
+    for folder in (run, run.parent, root):
+        flush_folder(folder)
 
 
 def last_run(root: Path) -> dict[str, Entry]:
@@ -98,25 +124,27 @@ def undo(root: Path, force: bool = False) -> list[str]:
         raise UsageError(
             f"edited since the migration, so nothing was restored: {', '.join(edited)}; --force discards those edits"
         )
-    try:
-        _restore(root, {name: entry.before for name, entry in entries.items()})
-    except OSError as error:
-        raise UsageError(
-            f"{error.filename}: cannot restore: {error.strerror}; run `undo` again once that is mended"
-        ) from None
-    _forget(root, _runs(root)[-1])
+    _restore(root, _runs(root)[-1], {name: entry.before for name, entry in entries.items()})
     return list(entries)
 
 
-def _restore(root: Path, contents: Mapping[str, bytes | None]) -> None:
-    for name, before in contents.items():
-        if before is None:
-            (root / name).unlink(missing_ok=True)
-        elif _content(root / name) != before:
-            write_atomically(root / name, before)
-
-
-def _forget(root: Path, run: Path) -> None:
-    shutil.rmtree(run, ignore_errors=True)
-    if not _runs(root):
-        shutil.rmtree(root / FOLDER, ignore_errors=True)
+def _restore(root: Path, run: Path, contents: Mapping[str, bytes | None]) -> None:
+    """Put the files back, and only then forget the run."""
+    path = run
+    try:
+        if contents:
+            (run / _UNFINISHED).touch()
+        for folder in {(root / name).parent for name in contents}:
+            remove_leftovers(path := folder)
+        for name, before in contents.items():
+            path = root / name
+            if before is None:
+                path.unlink(missing_ok=True)
+            elif (now := _content(path)) != before:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(path, before, like=run / digest(before) if now is None else None)
+        if os.path.exists(path := run / _MANIFEST):
+            path.unlink()  # first, so that a kill leaves no manifest without its copies
+    except OSError as error:
+        raise UsageError(f"{path}: cannot restore: {error.strerror}; run `undo` again once that is mended") from None
+    shutil.rmtree(run if _runs(root) else root / FOLDER, ignore_errors=True)

@@ -2,26 +2,54 @@
 
 import contextlib
 import os
-import stat
-import tempfile
+import shutil
 from pathlib import Path
 
+_TEMPORARY = ".torch-migrate-{}.tmp"
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Keeps the mode and, where allowed, the owner. Through a link, the target is written. Raises OSError."""
+
+def write_atomically(path: Path, data: bytes, like: Path | None = None) -> None:
+    """Keeps who may use the file, or takes that from `like`. Through a link, the target is written. Raises OSError."""
     path = path.resolve()
-    old = path.stat() if path.exists() else None
-    handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=".torch-migrate-", suffix=".tmp")
+    model = like or (path if path.exists() else None)
+    temporary = path.with_name(_TEMPORARY.format(os.urandom(6).hex()))
     try:
-        with os.fdopen(handle, "wb") as stream:
+        with open(
+            temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if model else 0o666)
+        ) as stream:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        os.chmod(temporary, stat.S_IMODE(old.st_mode) if old else 0o644)
-        if old and hasattr(os, "chown"):
-            with contextlib.suppress(PermissionError):
-                os.chown(temporary, old.st_uid, old.st_gid)
+        if model:
+            _copy_access(model, temporary)
         os.replace(temporary, path)
     except BaseException:
-        Path(temporary).unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
         raise
+
+
+def _copy_access(model: Path, copy: Path) -> None:
+    """Group, owner, mode and access lists, as far as this user and this file system allow."""
+    old = model.stat()
+    for owner in ((-1, old.st_gid), (old.st_uid, -1)) if hasattr(os, "chown") else ():
+        with contextlib.suppress(OSError):
+            os.chown(copy, *owner)
+    with contextlib.suppress(PermissionError):
+        shutil.copystat(model, copy)
+        os.utime(copy)  # or Python would take the old bytecode for current
+
+
+def remove_leftovers(folder: Path) -> None:
+    """The temporary file of a write that was killed."""
+    for leftover in folder.glob(_TEMPORARY.format("*")):
+        leftover.unlink(missing_ok=True)
+
+
+def flush_folder(folder: Path) -> None:
+    """Make the names in it outlast a power cut, where the system can."""
+    with contextlib.suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)

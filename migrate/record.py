@@ -9,7 +9,7 @@ from typing import Any
 
 from fixers.era import Era, Version, parse_version, show_version
 from migrate.errors import UsageError
-from migrate.sources.journal import digest
+from migrate.sources.journal import digest, refuse_if_unfinished
 
 NAME = ".torch-migrate.json"
 FORMAT = 1
@@ -39,7 +39,7 @@ class Migrated:
 
 def fingerprint(text: str) -> str:
     """Of the code alone, so that a checkout's line ends and a notebook's outputs do not count."""
-    return digest(text.replace("\r\n", "\n").encode("utf-8", "surrogateescape"))[:12]
+    return digest(text.replace("\r\n", "\n").encode("utf-8", "surrogatepass"))[:12]
 
 
 def _runs(path: Path, data: bytes | None) -> list[Any]:
@@ -69,6 +69,7 @@ def read_records(root: Path, paths: Collection[str], overlay: Mapping[str, bytes
     found: dict[str, Migrated] = {}
     names = {root / path: path for path in paths}
     for folder in _folders(root, paths):
+        refuse_if_unfinished(folder)
         file = folder / NAME
         data = overlay[NAME] if folder == root and NAME in overlay else file.read_bytes() if file.is_file() else None
         try:

@@ -30,7 +30,7 @@ class Discovery:
 
 def is_source(name: str, head: bytes = b"") -> bool:
     """By suffix, or by the `#!` line of a file that has none."""
-    suffix = PurePosixPath(name).suffix
+    suffix = PurePosixPath(name).suffix.lower()
     return suffix in SUFFIXES or (not suffix and bool(_SHEBANG.match(head)))
 
 

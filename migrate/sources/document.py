@@ -33,10 +33,10 @@ def decode_document(name: str, data: bytes) -> Document:
     check_size(name, len(data))
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise SourceError("the file is UTF-16, which Python and Jupyter cannot read; save it as UTF-8", 1)
-    return Notebook(data, MAX_SCRIPT_BYTES) if name.endswith(".ipynb") else decode_script(data)
+    return Notebook(data, MAX_SCRIPT_BYTES) if name.lower().endswith(".ipynb") else decode_script(data)
 
 
 def check_size(name: str, size: int) -> None:
-    limit = MAX_NOTEBOOK_BYTES if name.endswith(".ipynb") else MAX_SCRIPT_BYTES
+    limit = MAX_NOTEBOOK_BYTES if name.lower().endswith(".ipynb") else MAX_SCRIPT_BYTES
     if size > limit:
         raise SourceError(f"the file is larger than the limit of {limit // 1_000_000} MB", 1)

@@ -118,6 +118,11 @@ def test_an_old_virtualenv_and_litter_are_left(cli):
     assert found(cli) == (["main.py"], {"py27/": "a virtual environment"})
 
 
+def test_suffixes_in_capitals(cli):
+    write({"A.PY": OLD, "B.IPYNB": json.dumps({"cells": [{"cell_type": "code", "source": OLD}]})})
+    assert found(cli) == (["A.PY", "B.IPYNB"], {})
+
+
 def test_links_that_are_not_followed_are_named(cli):
     write({"outside/a.py": OLD, "own/src/main.py": OLD, "own/.hidden/b.py": OLD})
     links = {"a.py": "../outside/a.py", "lib": "../outside", "b.py": ".hidden/b.py", "gone.py": "x", "o.py": "o.py"}

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from fixers.analysis.clues import import_statements
+from fixers.edits.cells import HIDDEN
 from fixers.edits.model import DropImport, Edit, NeededImport
 from fixers.edits.splicing import DELETED, Splicer
 from fixers.syntax import nodes as n
@@ -33,6 +34,9 @@ class Imports:
             if type(string.parent) is not n.ExprStatement and _names_something(string):
                 for word in self._uses.keys() & re.findall(r"\w+", string.text):
                     self._uses[word].append((file.path, string.start))
+        for hidden in re.finditer(rf"{HIDDEN}([^\r\n]*)", file.text):
+            for word in self._uses.keys() & re.findall(r"\w+", hidden[1]):
+                self._uses[word].append((file.path, hidden.start()))
 
     def unused(self, survives: Survives, used: Collection[str], dropped: Collection[DropImport]) -> list[n.Alias]:
         asked = {drop.offset: drop for drop in dropped}

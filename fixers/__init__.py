@@ -2,12 +2,15 @@
 
 import gc
 import sys
+from pathlib import Path
 
-from fissix.pgen2 import driver, pgen
+from fissix.pgen2 import driver
+
+from fixers.grammar_tables import tables
 
 # fissix caches its grammar in the user's home and fails at import if that cache is unwritable or damaged.
-# Generating it takes 25 ms. This must happen before anything imports fissix.pygram.
-driver.load_grammar = lambda path, *_args, **_keywords: pgen.generate_grammar(path)
+# This must happen before anything imports fissix.pygram.
+driver.load_grammar = lambda path, *_args, **_keywords: tables(Path(path).read_text())
 
 # Trees are walked recursively, and a sum of a thousand terms is a tree a thousand deep.
 sys.setrecursionlimit(max(sys.getrecursionlimit(), 20_000))

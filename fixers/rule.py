@@ -2,9 +2,9 @@
 
 import importlib
 import inspect
-import pkgutil
 from collections.abc import Collection, Iterable
 from functools import cache
+from pathlib import Path
 from typing import Any, ClassVar
 
 from fissix.fixer_base import BaseFix
@@ -81,14 +81,14 @@ class Rule(BaseFix):
 @cache
 def catalogue() -> dict[str, Rule]:
     """Every rule, by name, found by scanning the folders."""
-    package = importlib.import_module("fixers.rules")
     found: list[Rule] = []
-    for info in pkgutil.walk_packages(package.__path__, "fixers.rules."):
-        for value in vars(importlib.import_module(info.name)).values():
+    for path in sorted(Path(__file__).with_name("rules").glob("*/[!_]*.py")):
+        module = importlib.import_module(f"fixers.rules.{path.parent.name}.{path.stem}")
+        for value in vars(module).values():
             if (
                 isinstance(value, type)
                 and issubclass(value, Rule)
-                and value.__module__ == info.name
+                and value.__module__ == module.__name__
                 and "name" in vars(value)
             ):
                 found.append(value())

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from fixers.era import Version
 from fixers.rules.pins.pinned_versions import PinnedVersions
 from fixers.rules.pins.versions import Repin, repins
 from migrate.outside_clues import PIN_FILES
 from migrate.result import FileChange, Item
+from migrate.sources.ignores import excluding
 from migrate.verify.request import Overlay
 
 RULE = PinnedVersions.name
@@ -33,8 +32,8 @@ def pin_files(root: Path, paths: Sequence[Path], exclude: Sequence[str]) -> list
     folders = [path.resolve() for path in paths if path.is_dir()]
     found = {file for folder in folders for pattern in _PATTERNS for file in folder.glob(pattern)}
     own = (file for file in found if file.is_file() and file.resolve() == file and file.suffix != ".py")
-    excluded = GitIgnoreSpec.from_lines(exclude)
-    return sorted(name for file in own if not excluded.match_file(name := file.relative_to(root).as_posix()))
+    excluded = excluding(exclude)
+    return sorted(name for file in own if not excluded(name := file.relative_to(root).as_posix()))
 
 
 def raise_pins(root: Path, names: Iterable[str], overlay: Overlay, target: Version) -> Pins:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from fixers import grammar_tables
 from fixers.rule import catalogue
 from migrate.cli import cli
 from migrate.report.catalogue import reference
@@ -49,6 +50,10 @@ def test_rewriting_never_imports_torch(words):
     )
     assert done.returncode == 0
     assert not re.search(r"\|\s+(torch|numpy)$", done.stderr, re.MULTILINE)
+
+
+def test_the_stored_parser_tables_are_current():
+    assert grammar_tables.STORE.read_text() == grammar_tables.fresh_store(), "run python -m fixers.syntax"
 
 
 def test_the_rule_reference_is_current():

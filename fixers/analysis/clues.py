@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
-from importlib import resources
+from pathlib import Path
 
 from fixers.era import Version, parse_version
 from fixers.syntax import nodes as n
@@ -36,7 +36,7 @@ class Clue:
 
 @cache
 def _table() -> dict[tuple[str, str], Bounds]:
-    rows = csv.DictReader(resources.files(__package__).joinpath("clues.tsv").read_text().splitlines(), delimiter="\t")
+    rows = csv.DictReader(Path(__file__).with_suffix(".tsv").read_text().splitlines(), delimiter="\t")
     return {
         (row["kind"], spelling): tuple(parse_version(row[end]) if row[end] else None for end in ("oldest", "newest"))  # type: ignore[misc]
         for row in rows

@@ -1,11 +1,12 @@
 """fissix's grammar, widened to cover Python 2.7 to 3.14."""
 
-import io
-from importlib import resources
+from pathlib import Path
 from typing import Any
 
 from fissix import pygram, pytree
 from fissix.pgen2 import grammar, pgen, token
+
+from fixers.grammar_tables import tables
 
 # A rule here replaces the stock rule of the same name. 'soft_*' are labels that only look-ahead hands out.
 RULES = """
@@ -42,7 +43,7 @@ class _StableNumbers(pgen.ParserGenerator):
         for name in sorted(self.dfas):
             made.symbol2number.setdefault(name, 256 + len(made.symbol2number))
         made.number2symbol = {number: name for name, number in made.symbol2number.items()}
-        for name, number in made.symbol2number.items():
+        for number, name in sorted(made.number2symbol.items()):
             index = {id(state): i for i, state in enumerate(self.dfas[name])}
             states = [
                 [(self.make_label(made, label), index[id(to)]) for label, to in sorted(state.arcs.items())]
@@ -55,8 +56,7 @@ class _StableNumbers(pgen.ParserGenerator):
 
 
 def _build() -> Any:
-    stock = resources.files("fissix").joinpath("Grammar.txt").read_text()
-    made = _StableNumbers("wide", io.StringIO(stock.rstrip() + RULES)).make_grammar()
+    made = tables(Path(pygram.__file__).with_name("Grammar.txt").read_text().rstrip() + RULES, _StableNumbers)
     for name, number in made.symbol2number.items():
         setattr(pygram.python_symbols, name, number)  # lets patterns name the new rules
     pytree._type_reprs.clear()

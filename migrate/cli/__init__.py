@@ -40,7 +40,6 @@ for _command in (
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # the default spends a tenth of a short run on garbage that imports never make
     try:
         status = cli(prog_name="torch-migrate", standalone_mode=False)
     except click.ClickException as error:
@@ -59,5 +58,5 @@ def main() -> None:
         traceback.print_exc()
         click.echo("torch-migrate: the tool itself failed; please report the traceback above", err=True)
         status = 2
-    atexit.register(gc.freeze)  # nor is there any need to take the heap apart on the way out
+    atexit.register(gc.freeze)  # there is no need to take the heap apart on the way out
     sys.exit(status)

@@ -6,9 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from pathspec import GitIgnoreSpec
-
-from migrate.sources.ignores import Ignores, Patterns
+from migrate.sources.ignores import Ignores, Patterns, excluding
 
 SUFFIXES = (".py", ".pyw", ".ipynb")
 
@@ -52,7 +50,7 @@ def discover(
     """
     found = Discovery()
     start = f"{within}/" if within else ""
-    excluded = GitIgnoreSpec.from_lines(exclude)
+    excluded = excluding(exclude)
 
     root = root.resolve()
     ignores = Ignores(root / within)
@@ -74,7 +72,7 @@ def discover(
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
             path = prefix + entry.name + "/" * is_folder
-            if not (is_folder or _holds_python(entry)) or excluded.match_file(path):
+            if not (is_folder or _holds_python(entry)) or excluded(path):
                 continue
             if ignores.covers(folder / entry.name, is_folder, patterns):
                 if not is_folder or _has_sources(entry.path):

@@ -3,13 +3,15 @@
 import contextlib
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from pathspec import GitIgnoreSpec
+if TYPE_CHECKING:  # slow to import, and many runs meet no pattern
+    from pathspec import GitIgnoreSpec
 
-Patterns = Sequence[tuple[str, GitIgnoreSpec]]
+Patterns = Sequence[tuple[str, "GitIgnoreSpec"]]
 """Each with the absolute folder that it speaks of, outermost first."""
 
 
@@ -45,11 +47,22 @@ class Ignores:
             return frozenset()
 
 
+def excluding(patterns: Sequence[str]) -> Callable[[str], bool]:
+    """Whether a path from the root matches what the user excludes."""
+    if not patterns:
+        return lambda path: False
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(patterns).match_file
+
+
 def _read(folder: Path, name: str) -> Patterns:
     try:
         lines = (folder / name).read_text("utf-8-sig", "surrogateescape").split("\n")
     except OSError:
         return []
+    from pathspec import GitIgnoreSpec
+
     spec = GitIgnoreSpec.from_lines([])
     for line in lines:
         with contextlib.suppress(ValueError):  # git passes over a malformed pattern too

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
 from fixers.era import CURRENT_PYTHON, Version, show_version
 
 _CLAUSE = r"(?:===?|~=|!=|>=?|<=?|=|\^|~)[ \t]*\d[\w.*+!]*"
@@ -71,6 +69,8 @@ def new_spec(name: str, spec: str, target: Version) -> str | None:
     else:
         wanted = (0, target[1] + 15) if name.startswith("torchvision") else target
         fitting = [wanted]
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet  # slow to import, and most runs meet no pin
+
     try:
         allowed = SpecifierSet(",".join(map(_standard, spec.split(","))))
     except InvalidSpecifier:

@@ -27,6 +27,7 @@ _DROPPED = re.compile(
             r"\x1b\[[0-9;]*[A-Za-z]",
             r"Variable containing:|Parameter containing:|Namespace\(.*\)",
             r"grad_fn=<[^>]*>|requires_grad=True|dtype=[\w.]+|device='[\w:]+'",
+            r"(?<=<)[\w.]+Backward\d?(?= object at )",
             r"(?<= at )0x[0-9a-f]+|<(?:class|type) '(?:torch|numpy)[\w.]*'>",
             r"\b(?:np\.\w+|array|torch\.Size|dict_keys|dict_values|dict_items|odict_keys|set|torch\.return_types\.\w+)(?=\()",
             r"\b(?:values|indices)=(?=tensor\()",

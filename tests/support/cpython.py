@@ -33,6 +33,8 @@ KINDS = {
     n.ExprStatement: (ast.Expr,),
 }
 OURS = {theirs: ours for ours, kinds in KINDS.items() for theirs in kinds}
+PYTHON_2 = re.compile(r"\bprint[\s\\]*([-+\[]|>>)|\bexec[\s\\]*\([^;]*\)[^;]*\bin\b")
+"""Both Pythons can read `print [a]` and `exec (a) in d`. We take them as Python 2 meant them."""
 NOT_IN_THE_VIEW = ("pattern", "type_params")
 
 
@@ -49,7 +51,7 @@ def accepted(text):
 def disagreement(text):
     """What is wrong with our reading of `text`, or None. We may accept more than CPython: Python 2, for one."""
     bare = text.removeprefix("\ufeff")
-    tree = accepted(bare)
+    tree = None if PYTHON_2.search(bare) else accepted(bare)
     try:
         module = parse_module(text)
     except SourceError as error:
@@ -60,8 +62,8 @@ def disagreement(text):
         return "no round trip"
     if any(not 0 <= node.outer_start <= node.start <= node.end <= len(text) for node in module.file.nodes):
         return "a node lies outside the text"
-    if tree is None or any(module.find(n.Print)) or any(each.label == "exec" for each in module.find(n.Keyword)):
-        return None  # `print >>f, x` and `exec (a) in d` are taken as Python 2 meant them
+    if tree is None:
+        return None
     ours, theirs = Counter(_our_outline(module)), Counter(_their_outline(tree, text, len(text) - len(bare)))
     return None if ours == theirs else f"only ours: {[*ours - theirs][:3]}; only CPython's: {[*theirs - ours][:3]}"
 

@@ -30,6 +30,7 @@ SNIPPETS = {
     "positional-only lambda": "lambda a, /: 1\n",
     "relaxed decorator": "@a[0].b\n@a().b()\ndef f(): pass\n",
     "print stmt": "print 'a', b,\nprint >>f, x\nif x: print y\n",
+    "print a list": "print [a] == b, [c]; d = 1\n",
     "print(file=)": "print(x, file=f, end='')\n",
     "print as value": "p = print\nx.print(1)\n",
     "print mixed": "print 'a'\nprint(x, end='')\n",

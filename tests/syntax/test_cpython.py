@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fixers.syntax import nodes as n
-from fixers.syntax import parse_module
+from fixers.syntax import SourceError, parse_module
 from fixers.syntax.precedence import precedence, required
 from tests.support.cpython import accepted, disagreement
 from tests.support.snippets import SNIPPETS
@@ -28,6 +28,12 @@ FOUND = [
 def test_what_the_fuzzer_found(text):
     assert accepted(text) and disagreement(text) is None
     assert not any(parse_module(text).find(n.Print | n.Keyword))
+
+
+@pytest.mark.parametrize("text", ["print [T] = [T]", "print[a:]", "exec(a) in d,"])
+def test_python_3_that_starts_like_a_statement_of_python_2_is_refused_not_misread(text):
+    with pytest.raises(SourceError, match="invalid syntax"):
+        parse_module(text)
 
 
 @pytest.mark.parametrize("name", [name for name, text in SNIPPETS.items() if isinstance(text, str) and len(text) < 300])

@@ -106,6 +106,7 @@ def _unfollowed(root: Path, links: Sequence[str], paths: Sequence[str]) -> Itera
     reached = {each for path in paths if links for each in (root / path, *(root / path).parents)}
     for link in links:
         target = Path(os.path.realpath(root / link))
+        link += "/" * os.path.isdir(target)
         if not os.path.exists(target):
             yield link, "a broken link"
         elif not target.is_relative_to(root):

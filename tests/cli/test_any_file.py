@@ -132,7 +132,7 @@ def test_links_that_are_not_followed_are_named(cli):
         ["src/main.py"],
         {
             "a.py": "a link to a file outside the project",
-            "lib": "a link to a folder outside the project",
+            "lib/": "a link to a folder outside the project",
             "b.py": "a link to .hidden/b.py; name that to migrate it",
             "gone.py": "a broken link",
             "o.py": "a broken link",

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fixers.syntax import nodes as n
 from fixers.syntax import SourceError, parse_module
+from fixers.syntax import nodes as n
 from fixers.syntax.precedence import precedence, required
 from tests.support.cpython import accepted, disagreement
 from tests.support.snippets import SNIPPETS

@@ -54,7 +54,7 @@ def try_target(source: Path, repo: dict[str, Any], target: dict[str, Any], watch
     if ran.returncode or (watched is not None and verdict != "equivalent"):
         cause = ran.stderr.strip().rpartition("\n")[2] if ran.returncode else verification.get("reason")
         print(f"{repo['repo']}: {target['run']}: status {ran.returncode}, {verdict}: {cause}", file=sys.stderr)
-    return Counter(targets=1, passing=ran.returncode == 0, equivalent=verdict == "equivalent")
+    return Counter(targets=1, passing=int(ran.returncode == 0), equivalent=int(verdict == "equivalent"))
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from migrate.verify.compare.findings import Finding, Tally, difference_at
 from migrate.verify.compare.tolerance import Gap, Series, Sketch, allowance, judge
 from migrate.verify.compare.values import count_finding
-from migrate.verify.probe.measure import distance, pair_up
+from migrate.verify.probe.measure import distance, label_of, pair_up
 from migrate.verify.trace import Event, Site
 
 GRADIENT_FACTOR = 5
@@ -110,7 +110,7 @@ def _zeros(like: Sketch) -> Sketch:
 
 def _pair(ours: list[Event], theirs: list[Event]) -> list[tuple[int, int]]:
     readable = [[index for index, item in enumerate(side) if item["value"]] for side in (ours, theirs)]
-    labels = [[(side[n]["name"], side[n]["value"]) for n in kept] for side, kept in zip((ours, theirs), readable)]
+    labels = [[label_of(side[n]) for n in kept] for side, kept in zip((ours, theirs), readable)]
     return [(readable[0][i], readable[1][j]) for i, j in pair_up(*labels)]
 
 

@@ -16,7 +16,7 @@ if MYPY:
 LARGEST_ALIGNED_EPSILON = 1e-6
 NEW_ADAM = (1, 4)
 OLD_ADAM_CODE = "math.sqrt(bias_correction2) / bias_correction1"
-NEW_BATCH_NORM = (1, 2)
+NEW_BATCH_NORM = NEW_LOG_SOFTMAX = (1, 2)
 
 ADAM_NOTE = "Adam added its epsilon before the bias correction then; the original was given today's formula."
 LARGE_EPSILON_NOTE = "Adam has a large eps, which acted differently then; the original was left with the old formula."
@@ -42,6 +42,16 @@ def install(torch):
             hooks.wrap(torch.optim.AdamW, "step", _adam_step)
     if _version() < NEW_BATCH_NORM:
         hooks.wrap(torch.nn.modules.batchnorm._BatchNorm, "reset_parameters", _reset_norm)
+    if (1, 0) <= arrays.torch_version() < NEW_LOG_SOFTMAX:
+        hooks.wrap(torch.Tensor, "log_softmax", _log_softmax)
+
+
+def _log_softmax(native, scores, dim, *args, **kwargs):
+    # type: (Any, Any, int, *Any, **Any) -> Any
+    """Take the maximum off first, as today. It was added to the logarithm, which cost a small loss its digits."""
+    if scores.numel() and scores.is_floating_point():
+        scores = scores - scores.detach().max(dim, keepdim=True)[0]
+    return native(scores, dim, *args, **kwargs)
 
 
 def keeps_old_epsilon(optimizer, group):

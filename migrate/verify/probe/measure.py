@@ -9,6 +9,8 @@ MYPY = False
 if MYPY:
     from typing import Any, Sequence
 
+    Label = tuple[Any, Any, Any]  # a parameter's name, and the sketches of its value and gradient
+
 # `values` holds the elements of a small tensor, or random projections of a large one that keep distances.
 # `epsilon` is the dtype's rounding error, 0 for integers. `odd` is a checksum of where NaN and infinities are.
 # The probe writes plain tuples, as the verifier could not import this class under the probe's name.
@@ -34,18 +36,29 @@ def distance(first, second):
 
 
 def pair_up(first, second):
-    # type: (Sequence[tuple[str | None, Any]], Sequence[tuple[str | None, Any]]) -> list[tuple[int, int]]
-    """Pair two lists of (name, sketch) by names that both use once, then by shape and nearness. Gives indexes."""
-    counts = [collections.Counter(name for name, _ in side) for side in (first, second)]
-    named = {name: j for j, (name, _) in enumerate(second) if name and counts[0][name] == counts[1][name] == 1}
-    pairs = [(i, named[name]) for i, (name, _) in enumerate(first) if name in named]
-    free = [j for j, (name, _) in enumerate(second) if name not in named]
-    for i, (name, sketch) in enumerate(first):
-        if name in named:
+    # type: (Sequence[Label], Sequence[Label]) -> list[tuple[int, int]]
+    """Pair two lists by names that both use once, then by shape and nearness. Gives indexes."""
+    counts = [collections.Counter(label[0] for label in side) for side in (first, second)]
+    named = {name: j for j, (name, _, _) in enumerate(second) if name and counts[0][name] == counts[1][name] == 1}
+    pairs = [(i, named[label[0]]) for i, label in enumerate(first) if label[0] in named]
+    free = [j for j, label in enumerate(second) if label[0] not in named]
+    for i, label in enumerate(first):
+        if label[0] in named:
             continue
-        alike = [j for j in free if squeezed(second[j][1][0]) == squeezed(sketch[0])]
+        alike = [j for j in free if squeezed(second[j][1][0]) == squeezed(label[1][0])]
         if alike:
-            j = min((distance(sketch, second[j][1]), j) for j in alike)[1]
+            j = min((_apart(label, second[j]), j) for j in alike)[1]
             free.remove(j)
             pairs.append((i, j))
     return sorted(pairs)
+
+
+def label_of(item):
+    # type: (dict[str, Any]) -> Label
+    return item["name"], item["value"], item["gradient"]
+
+
+def _apart(first, second):
+    # type: (Label, Label) -> tuple[float, float]
+    """Only gradients tell apart tensors that start alike, since releases walk a graph in different orders."""
+    return distance(first[1], second[1]), distance(first[2], second[2]) if first[2] and second[2] else 0.0

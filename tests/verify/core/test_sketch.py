@@ -39,4 +39,4 @@ def test_parameters_pair_by_name_and_then_by_nearness():
     one, two, three = (of_array(np.full(3, value)) for value in (1.0, 2.0, 3.0))
     first = [("bias", one), (None, two), ("old", three)]
     second = [("new", three), (None, two), ("bias", three)]
-    assert pair_up(first, second) == [(0, 2), (1, 1), (2, 0)]
+    assert pair_up(*([(*each, None) for each in side] for side in (first, second))) == [(0, 2), (1, 1), (2, 0)]

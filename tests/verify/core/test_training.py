@@ -99,3 +99,24 @@ def test_a_wrapper_of_an_optimizer_is_the_same_once_it_has_hooks(tmp_path):
     for name, factor, verdict in (("same", "0.5", "equivalent"), ("wrong", "0.6", "differs")):
         (tmp_path / name).mkdir()
         assert verify_pair(tmp_path / name, source, port.replace("0.5", factor), seeds=1).verdict == verdict
+
+
+@needs_legacy_python
+def test_a_loss_near_zero_and_nameless_parameters_agree_with_a_real_release(tmp_path):
+    source = """
+        import torch
+
+        scores = (torch.randn(4, 6) + 30 + 9 * torch.eye(4, 6)).requires_grad_()
+        first, second = torch.ones(6, requires_grad=True), torch.ones(6, requires_grad=True)
+        torch.nn.CrossEntropyLoss()(scores * first * second ** 2 / second.detach(), torch.arange(4)).backward()
+    """
+    port = source.replace("scores * first * second ** 2", "second ** 2 * (first * scores)")
+    assert verify_pair(tmp_path, source, port, legacy_python=LEGACY_PYTHON, seeds=1).verdict == "equivalent"
+
+
+def test_a_sparse_parameter_is_left_alone_in_lockstep(tmp_path):
+    sparse = """
+    table = torch.eye(2).to_sparse().requires_grad_()
+    torch.optim.SGD([table], 0.1).step()
+    """
+    assert verify_pair(tmp_path, CHAOTIC + sparse, RESPELT + sparse, seeds=1).verdict == "equivalent"

@@ -35,7 +35,8 @@ def exchange(channel, tensors, items, with_gradients):
     name = "{0}.{1}".format(stem, _counts[stem])
     _counts[stem] += 1
     readable = [index for index, item in enumerate(items) if item["value"] is not None]
-    tensors, labels = [tensors[i] for i in readable], [(items[i]["name"], items[i]["value"]) for i in readable]
+    dense = [index for index in readable if not arrays.bare(tensors[index]).is_sparse]
+    tensors, labels = [tensors[i] for i in dense], [measure.label_of(items[i]) for i in dense]
     if SETTINGS["lead"]:
         _lead(name, tensors, labels, with_gradients)
         return []

@@ -40,10 +40,11 @@ class Dispatcher:
             return [rule for rule in rules if rule not in left_out]
 
         for node in file.nodes:
+            kind: object = type(node)
             if type(node) is n.Call:
                 rules, anchor, named = plain(n.Call, node.label, node.method), "calls", node.children[0]
             else:
-                rules, anchor, named = plain(type(node), node.label, None), "references", node
+                rules, anchor, named = plain(kind, node.label, None), "references", node
             if (names := facts.names(named)) and (anchor == "calls" or type(node) in _REFERENCES):
                 more = self._named(anchor, names)
                 if more and not is_stored(named) and not guarded(named):

@@ -149,6 +149,7 @@ class Workspace:
             "emulated": side.emulated,
             "era": {"torch": request.era.torch, "python": request.era.python},
             "sort_sets": bool(self.legacy_python and self.legacy_python.version != self.python.version),
+            "order_ties": bool(self.legacy_python),
         }
 
     def _write_shims(self, folder: Path, interpreter: Interpreter) -> None:

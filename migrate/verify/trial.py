@@ -93,7 +93,7 @@ class Trial:
         jobs: list[tuple[Side, dict[str, Any]]] = [
             (self.original, {"lead": folders}),
             (self.port, {"follow": folders[0]}),
-            (self.original, {"follow": folders[1], "twin": True}),
+            (self.original, {"follow": folders[1], "twin": True, "nudge_draws": True}),
         ]
         return self.judge(*self._together(seed, jobs))
 

@@ -62,7 +62,7 @@ class Training:
             self.tally.agreed += len(ours)
             return
         pairs = _pair(ours, theirs)
-        largest = max((item["gradient"][2] for item in ours if item["gradient"]), default=0.0)
+        largest = _largest_gradient(ours)
         for quantity, (kind, wording) in QUANTITIES.items():
             for i, j in pairs:
                 if gap := self._gap(series, index, i, theirs[j], quantity, largest):
@@ -94,7 +94,7 @@ class Training:
             return None
         allowed = allowance(ours, theirs, self.relative * (1 if quantity == "value" else GRADIENT_FACTOR))
         if quantity == "gradient":
-            allowed += GRADIENT_FLOOR * largest
+            allowed += GRADIENT_FLOOR * max(largest, self._at_start(series))
         elif quantity != "value":
             allowed += UPDATE_ROUNDINGS * own["value"][1] * own["value"][2]
 
@@ -102,6 +102,14 @@ class Training:
             return event["parameters"][i].get(quantity) if i < len(event["parameters"]) else None
 
         return judge(ours, theirs, allowed, lambda: series.noise(index, pick), largest * (quantity == "gradient"))
+
+    def _at_start(self, series: Series) -> float:
+        """A net that has converged gets its gradients from `1 - p`, whose rounding error does not shrink with them."""
+        return min(1.0, _largest_gradient(series.original[0]["parameters"])) if self.realigned else 0.0
+
+
+def _largest_gradient(items: list[Event]) -> float:
+    return max((item["gradient"][2] for item in items if item["gradient"]), default=0.0)
 
 
 def _zeros(like: Sketch) -> Sketch:

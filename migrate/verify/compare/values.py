@@ -136,6 +136,7 @@ class Values:
         if saved and elements > 1 and ours[1] != theirs[1]:
             return "has another dtype than in the original"
         allowed = allowance(ours, theirs, self.relative) + (SMALLEST if ours[1] or theirs[1] else 0)
+        allowed += ours[1] * series.original[index].get("terms", 0)
         gap = judge(ours, theirs, allowed, lambda: series.noise(index, lambda event: _leaves(event).get(path)))
         # A saved number that varies is a time or a process id.
         return None if gap and gap.unrepeatable and saved and elements == 1 else gap

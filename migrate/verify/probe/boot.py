@@ -44,7 +44,7 @@ def start():
 def _pin():
     # type: () -> None
     from . import align
-    from .pin import dropout, generators, sets, streams, tensors
+    from .pin import dropout, generators, sets, streams, tensors, ties
 
     generators.install()
     log.at_exit(streams.report_draws)
@@ -54,6 +54,8 @@ def _pin():
         hooks.after_import("torch", align.install)
     if SETTINGS["sort_sets"]:
         sets.install()
+    if SETTINGS["order_ties"]:
+        hooks.after_import("torch", ties.install)
 
 
 def _record():

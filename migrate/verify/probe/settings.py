@@ -25,6 +25,7 @@ SETTINGS = {
     "simulate_device": False,
     "always_stand_in": False,  # use stand-ins even for data and weights that are on disk
     "sort_sets": False,
+    "order_ties": False,
     "aside": [],  # [stream, path, line] of draws that the other side does not make
     "lead": [],  # folders in which to leave parameters and gradients for followers
     "follow": None,  # the folder from which to take them

@@ -29,7 +29,7 @@ def run_round(workspace: Workspace, sides: Mapping[str, Side], lines: bool = Fal
             run = workspace.run(
                 sides[name],
                 workspace.request.options.run or "",
-                probe={"record": False, "pin": False, "sort_sets": False, "timing": timing | {"side": name}},
+                probe={"record": False, "pin": False, "timing": timing | {"side": name}},
                 env=_fixed_threads() | _fixed_heap(),
                 limits=limits,
                 cancelled=interrupted.is_set,

@@ -2,8 +2,13 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from migrate.verify.compare.findings import Tally
+from migrate.verify.compare.tolerance import Series
+from migrate.verify.compare.training import Training
+from migrate.verify.probe.record.sketch import of_array
 from tests.support.verifying import LEGACY_PYTHON, needs_legacy_python, verify_edit, verify_pair
 
 PORTS = Path(__file__).parents[2] / "fixtures" / "ports"
@@ -120,3 +125,51 @@ def test_a_sparse_parameter_is_left_alone_in_lockstep(tmp_path):
     torch.optim.SGD([table], 0.1).step()
     """
     assert verify_pair(tmp_path, CHAOTIC + sparse, RESPELT + sparse, seeds=1).verdict == "equivalent"
+
+
+@needs_legacy_python
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"), [("", "", "equivalent"), ("topk(7)", "topk(7, largest=False)", "differs")]
+)
+def test_ties_have_one_order_on_both_releases(tmp_path, old, new, verdict):
+    source = """
+        import torch
+
+        scores = (torch.arange(120) % 3).float().view(3, 40).requires_grad_()
+        best, where = scores.topk(7)
+        print(where.tolist(), torch.sort(scores.t(), dim=0, descending=True)[1].tolist(), scores.argsort().tolist())
+        (best * torch.arange(7).float()).sum().backward()
+    """
+    result = verify_pair(tmp_path, source, source.replace(old, new) + "\n", legacy_python=LEGACY_PYTHON, seeds=1)
+    assert result.verdict == verdict
+    assert any("breaks ties" in note for note in result.notes)
+
+
+@pytest.mark.parametrize(
+    ("mean", "verdict"), [("x.flip(0).div(7).mean(0) * 7", "equivalent"), ("x.mean(0) - 0.0001", "differs")]
+)
+def test_a_loss_that_cancels_out_is_measured_by_its_terms(tmp_path, mean, verdict):
+    source = """
+        import torch
+
+        class Centre(torch.nn.Module):
+            def forward(self, x):
+                return x - (x.mean(0)).detach()
+
+        Centre()(torch.randn(16, 10).requires_grad_()).sum().backward()
+    """
+    assert verify_pair(tmp_path, source, source.replace("x.mean(0)", mean), seeds=1).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("error", "realigned", "agrees"), [(3e-7, True, True), (3e-6, True, False), (3e-7, False, False)]
+)
+def test_a_vanishing_gradient_keeps_the_rounding_floor_of_the_first(error, realigned, agrees):
+    def steps(*gradients):
+        value = of_array(np.ones(1, "float32"))
+        items = [{"name": "w", "value": value, "gradient": of_array(np.full(1, g, "float32"))} for g in gradients]
+        return [{"kind": "step", "order": n, "step": n, "site": None, "parameters": [i]} for n, i in enumerate(items)]
+
+    tally = Tally()
+    Training(tally, 1e-4, True, realigned).compare(Series(steps(50, 1e-6)), steps(50, 1e-6 + error), True)
+    assert (not tally.findings) == agrees

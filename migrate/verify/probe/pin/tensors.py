@@ -95,8 +95,8 @@ def _fill(tensor, kind, make):
 
 def _nudged(values):
     # type: (Any) -> Any
-    """A twin that has no parameters to nudge starts from draws that are a rounding error off."""
-    if SETTINGS["nudge_draws"] and values.dtype.kind == "f":
+    """A twin starts from draws that are a rounding error off, so that noise shows before any step is taken."""
+    if SETTINGS["nudge_draws"] and not log.State.step and values.dtype.kind == "f":
         values[::2] *= 1 - 2e-7
     return values
 

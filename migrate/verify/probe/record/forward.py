@@ -5,7 +5,7 @@ from __future__ import absolute_import
 import sys
 import threading
 
-from .. import hooks, log, sites
+from .. import arrays, hooks, log, sites
 from ..settings import SETTINGS
 from . import sketch
 from .identity import ByIdentity
@@ -17,6 +17,7 @@ if MYPY:
 DETAILED_CALLS = 3  # of a module in one mode: the calls within it are recorded too, to locate a difference
 MOST_DETAILS = 400
 CALLS_PER_STEP = 1000  # how --steps ends a loop that never trains
+MAGNITUDE = "torch-migrate magnitude"
 
 NAMES = ByIdentity()  # of parameters and submodules
 _roots = ByIdentity()  # modules called from outside any other: their key, and calls by mode
@@ -57,9 +58,19 @@ def _call(*args, **kwargs):
         details = CONTEXT.details
     finally:
         CONTEXT.inside, CONTEXT.details = False, None
-    log.emit("call", details=details, **_describe(module, key, output))
+    described = _describe(module, key, output)
+    log.emit("call", details=details, **described)
+    _note_magnitude(output, described["leaves"])
     _end_idle_loop()
     return output
+
+
+def _note_magnitude(output, leaves):
+    # type: (Any, list[Any]) -> None
+    """Leave on the graph a bound on the sum of the output's absolute values, for a loss that adds them up."""
+    notes = getattr(getattr(output, "grad_fn", None), "metadata", None) if arrays.is_tensor(output) else None
+    if notes is not None and leaves[0][1] is not None:
+        notes[MAGNITUDE] = leaves[0][1][2] * output.numel() ** 0.5
 
 
 def _worth_recording():

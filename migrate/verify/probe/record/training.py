@@ -13,7 +13,7 @@ import zlib
 from .. import align, arrays, hooks, log, sites
 from ..settings import SETTINGS
 from . import follow, sketch
-from .forward import CONTEXT, NAMES
+from .forward import CONTEXT, MAGNITUDE, NAMES
 from .identity import ByIdentity
 
 MYPY = False
@@ -95,7 +95,7 @@ def _backward(native, *args, **kwargs):
     site = _training.backward_site = sites.user_site()
     loose = _loose_leaves(roots, site)
     result = _quietly(native, args, kwargs)
-    log.emit("loss", site=site, name="loss", leaves=_losses(roots, weights))
+    log.emit("loss", site=site, name="loss", leaves=_losses(roots, weights), terms=_terms(roots, weights))
     loose = [leaf for leaf in loose if leaf.grad is not None]
     if loose and _detailed("loose"):
         log.emit("loose", site=site, parameters=_take(loose, "loose"))
@@ -132,6 +132,15 @@ def _losses(roots, weights):
                 value = (value.contiguous().view(-1) * arrays.bare(weight).contiguous().view(-1).type_as(value)).sum(0)
             leaves.append(("[{0}]".format(index) if index else "", sketch.of_tensor(value), False))
     return leaves
+
+
+def _terms(roots, weights):
+    # type: (list[Any], list[Any]) -> float
+    """The magnitude of what the loss adds up, if it is the plain sum of a module's output, which may cancel out."""
+    node = getattr(roots[0], "grad_fn", None) if len(roots) == 1 and weights[0] is None else None
+    if node is None or not type(node).__name__.startswith("SumBackward"):
+        return 0.0
+    return float(getattr(node.next_functions[0][0], "metadata", {}).get(MAGNITUDE, 0.0))
 
 
 def _end_loop_without_optimizer():

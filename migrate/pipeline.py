@@ -77,7 +77,7 @@ class Run:
     def rewrite(self) -> Port:
         """With `--run`, what the original is seen to do settles what the analysis could not."""
         workspace, settings = self.workspace, self.settings
-        self.progress(f"analysing {len(workspace.sources)} files")
+        self.progress(f"analysing {len(workspace.sources)} file{'s' * (len(workspace.sources) != 1)}")
         job = Job(
             workspace.project,
             self.eras.datings,

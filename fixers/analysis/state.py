@@ -108,6 +108,7 @@ class Frame:
         self.returned = self.yielded = BOTTOM
         self.loops: list[tuple[list[Env], list[Env]]] = []
         """For each enclosing loop, the variables at each `break` and at each `continue`."""
+        self.settled_loops: dict[int, Env] = {}
 
     @property
     def split(self) -> bool:

@@ -16,6 +16,8 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 MAX_ITERATIONS = 4
+DEEP = 4
+"""A loop within this many others resumes from where it settled before, or each level would double the work."""
 
 
 def execute(frame: Frame, block: Node) -> None:
@@ -146,7 +148,9 @@ def _loop(frame: Frame, node: n.For | n.While) -> None:
     iterable = evaluate(frame, node.iterable) if isinstance(node, n.For) else BOTTOM
     if node.site not in frame.machine.carried:
         frame.machine.carried[node.site] = carried(node)
-    head, dead = frame.env, frame.dead
+    head, dead, deep = frame.env, frame.dead, len(frame.loops) >= DEEP
+    if node.site in frame.settled_loops:
+        head = merge_envs([head, frame.settled_loops[node.site]])
     breaks: list[Env] = []
     for _ in range(MAX_ITERATIONS):
         frame.env = dict(head)
@@ -162,6 +166,8 @@ def _loop(frame: Frame, node: n.For | n.While) -> None:
         before, head = head, merge_envs([head, *ends] if ends else [head, frame.env] if dead else [head])
         if all(head.get(name) == before.get(name) for name in frame.machine.carried[node.site]):
             break
+    if deep:
+        frame.settled_loops[node.site] = {name: head[name] for name in frame.machine.carried[node.site] & head.keys()}
     _path(frame, head, dead, node.orelse, breaks)
     _rejoin(frame, breaks)
 

@@ -3,16 +3,17 @@
 import re
 import unicodedata
 
+from fixers.syntax.lexing import LINE_START
+
 UNCLOSED_STRING = "a string is never closed"
 
 _CURLY = "[\u2018\u2019\u201c\u201d\u201e]"
 _CURLY_QUOTES = "curly quotes, as pasted from a web page; use ' or \""
-_LINE_START = r"(?<![^\r\n])"
 _ANYWHERE = (
     (r"\0", "a NUL byte: the file is binary, or UTF-16"),
     (r"\Aversion https://git-lfs", "the file is only a Git LFS pointer; run `git lfs pull`"),
     (r"(?i)\A\s*<(!doctype|html)\b", "the file is a web page; download the raw file instead"),
-    (rf"{_LINE_START}(<{{7}}|>{{7}})(?![^ \r\n])", "a merge conflict marker is left in the file"),
+    (rf"{LINE_START}(<{{7}}|>{{7}})(?![^ \r\n])", "a merge conflict marker is left in the file"),
 )
 """These explain a failure on any line, since they unbalance the brackets and blocks around them."""
 _ON_THE_LINE = (

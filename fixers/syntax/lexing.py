@@ -24,6 +24,8 @@ NAME, OPEN, CLOSE, EOL, NUMBER, OPERATOR, FSTRING, STRING, WORD, END, BAD = rang
 """The groups of TOKEN. Group 1 is the prefix."""
 
 LINE_BREAK = re.compile(_NL)
+LINE_START = r"(?<![^\r\n])"
+"""Unlike `^`, it knows that a bare CR ends a line."""
 _SPECIAL = re.compile(r"""[\\{}'"]""")
 _CHARACTER_NAME = re.compile(r"\{[\w -]+\}")
 

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from fixers.analysis import statements
 from fixers.analysis.values import Scalar
 from fixers.observation import Observation
 from fixers.syntax import nodes as n
@@ -146,3 +147,14 @@ def test_the_result_does_not_depend_on_the_hash_seed():
         subprocess.check_output([sys.executable, "-c", script], env=env, cwd=FOLDER.parents[2]) for env in seeds
     )
     assert first == second
+
+
+def test_deeply_nested_loops_do_not_double_the_work(monkeypatch):
+    depth, paths, native = 19, [], statements._path
+    monkeypatch.setattr(statements, "_path", lambda *args: paths.append(1) or native(*args))
+    text = "x = torch.zeros(3).long()\n"
+    text += "".join(f"{' ' * i}for _ in range(2):\n{' ' * i} n{i} = 0\n" for i in range(depth))
+    text += " " * depth + "".join(f"n{i} += 1; " for i in range(depth)) + "probe(x); x = x.float()\n"
+    facts, node = probed(text)
+    assert {tensor.dtype for tensor in facts.value(node).tensors} == {"long", "float"}
+    assert len(paths) < 10_000

@@ -218,3 +218,19 @@ def test_syntax_newer_than_this_python_is_migrated(cli):
     assert Path("a.py").read_text() == new.replace("X", "torch.ones(2)")
     todos = [each["rule"] for each in report["findings"] if each["status"] == "todo"]
     assert todos == ["does-not-compile"] * (sys.version_info < (3, 12))
+
+
+def test_a_bare_cr_among_other_line_ends_hides_nothing_from_the_device_rules(cli):
+    lines = [
+        "import os, torch  # setup",
+        "os.environ['CUDA_VISIBLE_DEVICES'] = '1'",
+        "import apex",
+        "x = torch.ones(1).cuda()",
+    ]
+    results = []
+    for end in ("\n", "\r"):
+        Path("main.py").write_bytes(end.join(lines).encode() + b"\n")
+        cli("apply", "--from", "1.0")
+        results.append(Path("main.py").read_bytes().replace(b"\r", b"\n"))
+        cli("undo")
+    assert results[0] == results[1]

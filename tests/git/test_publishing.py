@@ -1,8 +1,5 @@
 """`--push` to a bare repository on disk, and `--pr` through stand-ins for gh and glab."""
 
-import json
-import os
-import sys
 from pathlib import Path
 
 import pytest
@@ -13,30 +10,13 @@ from migrate.git.hosts import GitHub, GitLab, find_host
 from migrate.git.remote import Remote
 from migrate.result import Item, Result
 from migrate.verify.result import Verification
-from tests.support import stand_in_host
+from tests.support.hosts import install_hosts
 from tests.support.repositories import LEGACY, PORTED, branch, commit, git, shown, tip
-
-
-class StandIn:
-    def __init__(self, folder):
-        self._file = folder / "state.json"
-        self.set()
-
-    def set(self, **state):
-        self._file.write_text(json.dumps({"calls": [], "requests": [], **state}))
-
-    def __getattr__(self, key):
-        return json.loads(self._file.read_text())[key]
 
 
 @pytest.fixture
 def programs(tmp_path, monkeypatch):
-    (folder := tmp_path / "bin").mkdir()
-    for name in ("gh", "glab"):
-        (folder / name).write_text(f"#!{sys.executable} -IS\n{Path(stand_in_host.__file__).read_text()}")
-        (folder / name).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
-    return StandIn(folder)
+    return install_hosts(tmp_path, monkeypatch)
 
 
 @pytest.fixture(params=["github", "gitlab"])

@@ -12,6 +12,7 @@ from fixers.rules.devices.guards import ABOUT_GPU, AVAILABLE, is_guarded, may_as
 from fixers.rules.usage import is_plain
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.lexing import LINE_BREAK, LINE_START
 from fixers.syntax.targets import is_stored
 
 EITHER = f"'cuda' if {AVAILABLE} else 'cpu'"
@@ -81,7 +82,7 @@ def _variables(test: Node, context: Context) -> list[Node] | None:
 
 def _flag(test: Node, context: Context) -> _Flag | None:
     variables = _variables(test, context)
-    if variables is None or not ABOUT_GPU.search(test.text) or "\n" in test.text:
+    if variables is None or not ABOUT_GPU.search(test.text) or LINE_BREAK.search(test.text):
         return None
     if not variables:
         return _Flag(AVAILABLE) if isinstance(test, n.Call) else None
@@ -125,7 +126,7 @@ def _parses_options(binder: Node) -> bool:
 def _set_elsewhere(variable: Node, context: Context) -> bool:
     """Another file may set a module's flag from anywhere, and an option from inside a function that it is given to."""
     indent = r"[ \t]+" if isinstance(variable, n.Attribute) else r"[ \t]*"
-    store = re.compile(rf"^{indent}(?!self\.)[\w.]+\.{variable.label}\s*=[^=]", re.MULTILINE)
+    store = re.compile(rf"{LINE_START}{indent}(?!self\.)[\w.]+\.{variable.label}\s*=[^=]")
     summaries = context.facts.project.summaries
     paths = context.once(store, lambda: {each.path for each in summaries if store.search(each.text)})
     changed_wholesale = re.search(r"setattr\(|(?:__dict__|vars\(\w+\))(?:\.update|\[)", variable.file.text)

@@ -6,14 +6,17 @@ from pathlib import PurePosixPath
 from fixers.context import Context
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.lexing import LINE_START
 
 AVAILABLE = "torch.cuda.is_available()"
 ABOUT_GPU = re.compile(r"(?:cuda|cpu)(?<!\.cuda)(?<!\.cpu)|\.(?:cuda|cpu)(?!\()|gpu|device", re.IGNORECASE)
 
 _CHANGE_DEFAULTS = {"set_default_tensor_type", "set_default_dtype", "set_default_device"}
-_NEEDS_THE_DRIVER = re.compile(r"^\s*(?:import|from) (?:cupy|pynvrtc|apex|horovod)|['\"]nccl['\"]", re.MULTILINE)
-_BEFORE_CUDA_STARTS = re.compile(r"^[^#\n]*(?:environ\W.*CUDA_|putenv.*CUDA_|import.*multiprocessing)", re.MULTILINE)
-_IMPORT = re.compile(r"^[ \t]*(?:from|import) (?:[^(\n]*\([^)]*\)|.*)", re.MULTILINE)
+_NEEDS_THE_DRIVER = re.compile(rf"{LINE_START}\s*(?:import|from) (?:cupy|pynvrtc|apex|horovod)|['\"]nccl['\"]")
+_BEFORE_CUDA_STARTS = re.compile(
+    rf"{LINE_START}[^#\r\n]*(?:(?:environ\W|putenv)[^\r\n]*CUDA_|import[^\r\n]*multiprocessing)"
+)
+_IMPORT = re.compile(rf"{LINE_START}[ \t]*(?:from|import) (?:[^(\r\n]*\([^)]*\)|[^\r\n]*)")
 _LEAVES = re.compile(r"return|raise|continue|break|(?:\w+\.)*(?:exit|quit|error|skip\w*)\(")
 
 

@@ -5,6 +5,7 @@ from fixers.rules.speed.base import SpeedRule, namesakes, project_mentions, reac
 from fixers.rules.timing.steps import is_forward
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.lexing import LINE_BREAK
 from fixers.syntax.targets import is_stored
 
 _LOSSES = [f"torch.nn.{kind}Loss" for kind in ("CrossEntropy", "NLL", "MSE", "L1", "SmoothL1", "BCE", "BCEWithLogits")]
@@ -41,7 +42,11 @@ class LoopInvariant(SpeedRule):
             whole = cast
         statement = whole.parent
         loop = statement and statement.parent and statement.parent.parent
-        if not isinstance(statement, n.Assign) or not isinstance(loop, n.For | n.While) or "\n" in statement.text:
+        if (
+            not isinstance(statement, n.Assign)
+            or not isinstance(loop, n.For | n.While)
+            or LINE_BREAK.search(statement.text)
+        ):
             return None
         target = statement.targets[0]
         if statement.parent is not loop.body or len(statement.targets) > 1 or not isinstance(target, n.Name):

@@ -1,7 +1,8 @@
 """What a rule sees: the facts of the whole project, the era of its file, and the editor."""
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any, NamedTuple, TypeVar
+from functools import wraps
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from fixers.analysis.clues import Clue
 from fixers.analysis.dating import Dating
@@ -13,6 +14,7 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 SHOWN = "clues that rules found"
 
@@ -50,7 +52,14 @@ class Context:
         self.doubt: Version | None = None
         """A release that the rule asked about, and of which it is not known whether the code predates it."""
         self.asked_era = False
+        self.answers: dict[Hashable, Any] = {}
+        """Of `remembered` functions."""
         self._memo = memo
+
+    def start_anew(self) -> None:
+        """Before a rule looks at a node. Answers go too, since finding one may have noted a doubt."""
+        self.doubt, self.asked_era = None, False
+        self.answers.clear()
 
     def value(self, node: Node) -> Value:
         return self.facts.value(node)
@@ -101,3 +110,17 @@ class Context:
         if key not in self._memo:
             self._memo[key] = compute()
         return self._memo[key]
+
+
+def remembered(walk: Callable[Concatenate[Node, Context, P], T]) -> Callable[Concatenate[Node, Context, P], T]:
+    """For a function that recurses along origins or uses. The paths there multiply; the nodes on them do not."""
+
+    @wraps(walk)
+    def recall(node: Node, context: Context, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        key = walk, node.site, args, *kwargs.items()
+        if key not in context.answers:
+            context.answers[key] = walk(node, context, *args, **kwargs)
+        answer: T = context.answers[key]
+        return answer
+
+    return recall

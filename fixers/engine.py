@@ -117,7 +117,6 @@ def examine(job: Job) -> Examined:
         left_out = {rule for rule in job.rules if rule.name in done or not _applies(rule, context)}
         for node, rule in dispatcher.anchors(project.file(project.numbers[path]), facts, left_out):
             findings += _consult(rule, node, context, job)
-        project.trim()
     plan = settle(findings, project, _readers(facts), {rule.name: rule.run_order for rule in job.rules})
     faults = {path: plan.fault(path) for path in job.editable}
     doubtful = dict(facts.doubtful()) if job.will_watch else {}
@@ -144,7 +143,7 @@ def _unanalysed(facts: Facts, site: int, error: str) -> Finding:
 
 
 def _consult(rule: Rule, node: Node, context: Context, job: Job) -> list[Finding]:
-    context.doubt, context.asked_era = None, False
+    context.start_anew()
     try:
         if not _applies(rule, context) or not rule.match(node):  # asking again notes any doubt of the era
             return []

@@ -178,7 +178,6 @@ class Facts:
         found = defaultdict(list)
         for site, value in sorted(self._run.values.items()):
             if len(value.atoms) > 1 or any(map(_incomplete, value.atoms)):
-                self.project.trim()
                 node = self.project.node(site)
                 if type(node) in (n.Name, n.Attribute, n.Call, n.Subscript, n.BinOp) and not is_stored(node):
                     found[node.file.path].append((node.start, node.end))

@@ -69,7 +69,6 @@ class Interpreter:
     def _callers_first(self, site: int) -> tuple[int, bool, int]:
         """A helper should get its arguments from its callers, which mostly have no caller and come later."""
         name = self.project.node(site).label
-        self.project.trim()
         return -(site >> SITE_BITS), name in self.project.mentioned and name != "forward", -site
 
     def _outside_frame(self, site: int) -> Frame:
@@ -79,7 +78,6 @@ class Interpreter:
     def _settle(self) -> None:
         while self.heap.stale:
             self.activate(next(iter(self.heap.stale)))
-        self.project.trim()
 
     def sites_of(self, sources: Iterable[int]) -> set[int]:
         """The expressions behind some sources, through every call that passed them on."""

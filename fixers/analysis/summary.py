@@ -17,7 +17,7 @@ _NUMBER_OF = {kind: number for number, kind in enumerate(_KINDS)}
 _INDEX = (1 << SITE_BITS) - 1
 
 MAX_LIVE_NODES = 400_000
-"""About 100 MB. Beyond it, the files unpacked longest ago are dropped, and unpacked again when needed."""
+"""About 100 MB: what `Project.trim` keeps."""
 
 
 @dataclass(frozen=True)
@@ -133,6 +133,9 @@ class Project:
         self._live_nodes = 0
 
     def trim(self) -> None:
-        """Drop views over the budget. Call it only while nobody holds a node."""
+        """Drop the oldest views over the budget. Call it only while nobody holds a node.
+
+        It suits work that goes file by file. The analysis jumps between files, and would unpack them over and over.
+        """
         while self._live_nodes > MAX_LIVE_NODES and len(self._live) > 1:
             self._live_nodes -= len(self._live.pop(next(iter(self._live))).nodes)

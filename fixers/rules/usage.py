@@ -3,7 +3,7 @@
 import re
 
 from fixers.analysis.values import Container
-from fixers.context import Context
+from fixers.context import Context, remembered
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -126,6 +126,7 @@ def needs_number(node: Node, context: Context) -> bool:
     return is_hashed(node, context) or passed_to(node, context) in ("builtins.round", "json.dumps", "json.dump")
 
 
+@remembered
 def used_as_number(node: Node, context: Context, depth: int = 3) -> bool:
     """Whether some use of the value, or of arithmetic on it, makes sense only for a single number."""
     for use in context.facts.uses(node):

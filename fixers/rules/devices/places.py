@@ -2,7 +2,7 @@
 
 from fixers.analysis.scopes import scope_of
 from fixers.analysis.values import NOTHING, Tensor, Unknown
-from fixers.context import Context
+from fixers.context import Context, remembered
 from fixers.edits.model import Edit
 from fixers.rules.devices.guards import ABOUT_GPU, changes_defaults
 from fixers.rules.usage import call_taking, is_written, method_name, passed_to
@@ -63,6 +63,7 @@ def is_made_here(node: Node, context: Context) -> bool:
     return not name and node.receiver is not None and is_made_here(node.receiver, context)
 
 
+@remembered
 def is_changed(node: Node, context: Context, depth: int = 3) -> bool:
     """Whether the tensor that this expression computes is later written in place, or trained."""
     for use in context.facts.uses(node):

@@ -1,7 +1,7 @@
 """Whether a number can be negative, which is where truncating and flooring part."""
 
 from fixers.analysis.values import BOOL, BYTE
-from fixers.context import Context
+from fixers.context import Context, remembered
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -11,6 +11,7 @@ _KEEP_SIGN = {"view", "reshape", "long", "int", "float", "cpu", "cuda", "to", "s
 _KEEP_SIGN |= {"contiguous", "t", "detach", "expand", "expand_as", "item", "repeat", "type_as", "flatten"}
 
 
+@remembered
 def non_negative(node: Node, context: Context, depth: int = 8) -> bool:
     value = context.value(node)
     if value.is_number and value.const is not None:
@@ -44,6 +45,7 @@ def _made_non_negative(node: Node, context: Context, depth: int) -> bool:
     return False
 
 
+@remembered
 def looks_negative(node: Node, context: Context, depth: int = 4) -> bool:
     """A concrete reason to expect negative values: a difference, a minus sign or a normal draw."""
     for origin in context.facts.origins(node) if depth else ():

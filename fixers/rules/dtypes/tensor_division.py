@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from fixers.analysis.library.operators import PROMOTION, TRUE_DIVISION
 from fixers.analysis.values import BOOL, FLOAT, INTEGRAL, Value
-from fixers.context import Context
+from fixers.context import Context, remembered
 from fixers.edits.model import Edit
 from fixers.findings import Proposal, fixed, note, todo
 from fixers.rule import Rule
@@ -138,6 +138,7 @@ def truncating(node: Node, operands: tuple[Node, Node], context: Context) -> Edi
     return edit.replace(node, "$target = torch.div($a, $b, rounding_mode='trunc')", target=a.text, a=a, b=b)
 
 
+@remembered
 def _indexes(node: Node, context: Context, depth: int = 3) -> bool:
     for use in context.facts.uses(node):
         call, indexed, following = call_taking(use), indexed_by(use), method_on(use)

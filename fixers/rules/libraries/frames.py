@@ -1,12 +1,13 @@
 """Whether a value is a pandas frame or series, traced back to the call that made it."""
 
-from fixers.context import Context
+from fixers.context import Context, remembered
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 _LEAVE_PANDAS = {"values", "as_matrix", "to_numpy", "tolist", "to_dict", "shape", "unique", "size", "item", "to_list"}
 
 
+@remembered
 def frame_makers(node: Node, context: Context, depth: int = 6) -> list[n.Call]:
     """The calls of pandas that the value derives from; none if it may not be pandas' at all."""
     value = context.value(node)
@@ -22,4 +23,4 @@ def frame_makers(node: Node, context: Context, depth: int = 6) -> list[n.Call]:
         case n.Attribute() if node.value.text != "self":
             return frame_makers(node.value, context, depth - 1)
     origins = (each for each in context.facts.origins(node) if each is not node and not context.facts.callees(each))
-    return [maker for origin in origins for maker in frame_makers(origin, context, depth - 1)]
+    return list(dict.fromkeys(maker for origin in origins for maker in frame_makers(origin, context, depth - 1)))

@@ -1,4 +1,4 @@
-from fixers.context import Context
+from fixers.context import Context, remembered
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.nn.losses import loss_at
@@ -52,6 +52,7 @@ def _in_shared_helper(origin: Node, use: Node, context: Context) -> bool:
     return helper is not None and not helper.contains(use) and len(context.facts.callers(helper)) > 1
 
 
+@remembered
 def _range(node: Node, context: Context, depth: int = 8) -> Range | None:
     """Values that the expression can reach, as far as its text shows."""
 

@@ -3,7 +3,7 @@
 import re
 
 from fixers.analysis.values import BYTE, FLOAT, Scalar, agreed
-from fixers.context import Context
+from fixers.context import Context, remembered
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -35,6 +35,7 @@ _ADDING = {"sum", "prod", "dot", "power", "maximum", "minimum"}
 _MAKE_DOUBLES = {"zeros", "ones", "eye", "linspace", "rand", "randn", "uniform", "normal"}
 
 
+@remembered
 def width(node: Node, context: Context, depth: int = 8) -> str | None:
     """Such as `float32`, or PYTHON; None if it is not known."""
     value = context.value(node)

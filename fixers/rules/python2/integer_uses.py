@@ -3,7 +3,7 @@
 import re
 
 from fixers.analysis.values import Container, Items
-from fixers.context import Context
+from fixers.context import Context, remembered
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -25,6 +25,7 @@ _KEYWORDS |= {"in_channels", "out_channels", "in_features", "out_features", "num
 _KEYWORDS |= {"num_layers", "output_padding", "num_workers", "shape"}
 
 
+@remembered
 def needs_integer(node: Node, context: Context, depth: int = 4) -> bool:
     """As an index, a size, a bound of a range or a layer's argument, perhaps after more integer arithmetic."""
     return depth > 0 and any(_demands(use, context, depth) for use in {node, *context.facts.uses(node)})

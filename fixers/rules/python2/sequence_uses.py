@@ -2,7 +2,7 @@
 
 import re
 
-from fixers.context import Context
+from fixers.context import Context, remembered
 from fixers.rules.python2.dialect import call_of, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -42,6 +42,7 @@ def iterates(use: Node, context: Context) -> bool:
     return False
 
 
+@remembered
 def needs_list(use: Node, context: Context) -> bool:
     """Whether not even a range would do."""
     match parent := use.parent:

@@ -1,8 +1,6 @@
 """Whether a Python 2 `str` is text or bytes in the port, as far as where it came from tells."""
 
-from collections.abc import Iterator
-
-from fixers.context import Context
+from fixers.context import Context, remembered
 from fixers.rules.python2.dialect import made_by
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -23,11 +21,11 @@ def mode_of(opening: n.Call, context: Context) -> str | None:
     return context.value(given).const if given else "r"
 
 
-def roots(node: Node, context: Context, depth: int = 8) -> Iterator[Node]:
+@remembered
+def roots(node: Node, context: Context, depth: int = 8) -> list[Node]:
     """The literals and calls that a string was cut or put together from."""
     if not depth:
-        yield node
-        return
+        return [node]
     match node:
         case n.Call(receiver=Node() as part) if node.method in _PASS_ON and not context.name(node.func):
             parts = [part]
@@ -39,10 +37,7 @@ def roots(node: Node, context: Context, depth: int = 8) -> Iterator[Node]:
             parts = [origin for origin in context.facts.origins(node) if origin is not node]
         case _:
             parts = []
-    if not parts:
-        yield node
-    for part in parts:
-        yield from roots(part, context, depth - 1)
+    return list(dict.fromkeys(root for part in parts for root in roots(part, context, depth - 1))) or [node]
 
 
 def _loop_over(name: Node) -> Node | None:

@@ -1,5 +1,5 @@
 from fixers.analysis.scopes import own_nodes, scope_of
-from fixers.context import Context
+from fixers.context import Context, remembered
 from fixers.findings import fixed
 from fixers.rule import Outcome
 from fixers.rules.speed.base import SpeedRule, reachable
@@ -63,6 +63,7 @@ def _needs_autograd(node: Node) -> bool:
     return isinstance(node, n.Attribute | n.Name | n.Argument) and node.label in _GRADIENT_WORDS | _MODE_WORDS
 
 
+@remembered
 def _mode_is_set(node: Node, context: Context, depth: int = 3) -> bool:
     for ancestor in node.ancestors():
         heads = ancestor.items if isinstance(ancestor, n.With) else getattr(ancestor, "decorators", ())

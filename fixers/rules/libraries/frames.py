@@ -5,6 +5,8 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 _LEAVE_PANDAS = {"values", "as_matrix", "to_numpy", "tolist", "to_dict", "shape", "unique", "size", "item", "to_list"}
+_MOST_ORIGINS = 100
+"""A value with more has passed through a general helper, and says nothing about this use."""
 
 
 @remembered
@@ -22,5 +24,7 @@ def frame_makers(node: Node, context: Context, depth: int = 6) -> list[n.Call]:
             return []
         case n.Attribute() if node.value.text != "self":
             return frame_makers(node.value, context, depth - 1)
-    origins = (each for each in context.facts.origins(node) if each is not node and not context.facts.callees(each))
+    origins = [each for each in context.facts.origins(node) if each is not node and not context.facts.callees(each)]
+    if len(origins) > _MOST_ORIGINS:
+        return []
     return list(dict.fromkeys(maker for origin in origins for maker in frame_makers(origin, context, depth - 1)))

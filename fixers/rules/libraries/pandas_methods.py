@@ -29,6 +29,8 @@ class PandasMethods(Rule):
         call, edit, owner = call_of(node), context.edit, node.value
         if not context.once("pandas", lambda: any("pandas" in each.text for each in context.facts.project.summaries)):
             return None
+        if call and (node.label == "values" or node.label == "append" and isinstance(call.parent, n.ExprStatement)):
+            return None  # a dict's or a list's
         if context.facts.defines(owner, node.label) and not frame_makers(owner, context):
             return None
         if node.label == "ix":
@@ -41,7 +43,7 @@ class PandasMethods(Rule):
             columns = call.arg(0, "columns")
             template = "$frame[$columns].to_numpy(copy=True)" if columns else "$frame.to_numpy(copy=True)"
             return fixed("as_matrix is now to_numpy.", edit.replace(call, template, frame=owner, columns=columns))
-        if node.label == "append" and call and call.arguments and not isinstance(call.parent, n.ExprStatement):
+        if node.label == "append" and call and call.arguments:
             return (
                 _append(call, owner, context)
                 if frame_makers(owner, context) or call.argument(None, "ignore_index")
@@ -49,7 +51,6 @@ class PandasMethods(Rule):
             )
         if (
             node.label == "values"
-            and not call
             and any(_writes(use, context) for use in context.facts.uses(node))
             and frame_makers(owner, context)
         ):

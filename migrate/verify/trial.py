@@ -56,7 +56,7 @@ class Trial:
             self.realign = True
             return self._noting(comparison, self._realigned(seed), [REALIGNED_NOTE])
         self.workspace.progress("Checking that the original repeats itself")
-        twin = self.run(self.original, seed, {"twin": True, "nudge_draws": not comparison.original.steps})
+        twin = self.run(self.original, seed, self._twin(nudge_draws=not comparison.original.steps))
         return self.judge(comparison.original, comparison.port, twin)
 
     def run(
@@ -71,6 +71,10 @@ class Trial:
 
     def judge(self, original: Trace, port: Trace, twin: Trace | None = None) -> Comparison:
         return compare_runs(original, port, self.workspace.reference == "real", twin, self.realign)
+
+    def _twin(self, **probe: Any) -> dict[str, Any]:
+        """Only a real reference has kernels that round otherwise than the port's."""
+        return {"twin": True, "nudge_outputs": self.workspace.reference == "real", **probe}
 
     def _noting(self, before: Comparison, after: Comparison, notes: list[str]) -> Comparison:
         """What was done between the two runs is worth a note if it got the port further."""
@@ -93,7 +97,7 @@ class Trial:
         jobs: list[tuple[Side, dict[str, Any]]] = [
             (self.original, {"lead": folders}),
             (self.port, {"follow": folders[0]}),
-            (self.original, {"follow": folders[1], "twin": True, "nudge_draws": True}),
+            (self.original, self._twin(nudge_draws=True, follow=folders[1])),
         ]
         return self.judge(*self._together(seed, jobs))
 

@@ -17,6 +17,8 @@ LARGEST_ALIGNED_EPSILON = 1e-6
 NEW_ADAM = (1, 4)
 OLD_ADAM_CODE = "math.sqrt(bias_correction2) / bias_correction1"
 NEW_BATCH_NORM = NEW_LOG_SOFTMAX = (1, 2)
+NEW_SUM = (1, 7)
+LONG_SUM = 128  # terms
 
 ADAM_NOTE = "Adam added its epsilon before the bias correction then; the original was given today's formula."
 LARGE_EPSILON_NOTE = "Adam has a large eps, which acted differently then; the original was left with the old formula."
@@ -44,6 +46,22 @@ def install(torch):
         hooks.wrap(torch.nn.modules.batchnorm._BatchNorm, "reset_parameters", _reset_norm)
     if (1, 0) <= arrays.torch_version() < NEW_LOG_SOFTMAX:
         hooks.wrap(torch.Tensor, "log_softmax", _log_softmax)
+    if (1, 0) <= arrays.torch_version() < NEW_SUM:
+        for owner in (torch, torch.Tensor):
+            hooks.wrap(owner, "sum", _sum)
+            hooks.wrap(owner, "mean", _sum)
+
+
+def _sum(native, *args, **kwargs):
+    # type: (Any, *Any, **Any) -> Any
+    """Add up in double precision. The terms were added one by one, which costs a long sum digits that today's keeps."""
+    torch, result = sys.modules["torch"], native(*args, **kwargs)
+    if not args or "out" in kwargs or "dtype" in kwargs or torch._C._get_tracing_state():
+        return result
+    terms = args[0]
+    if terms.dtype == result.dtype == torch.float32 and terms.numel() >= LONG_SUM * result.numel() > 0:
+        result.data.copy_(native(terms.data.double(), *args[1:], **kwargs))
+    return result
 
 
 def _log_softmax(native, scores, dim, *args, **kwargs):

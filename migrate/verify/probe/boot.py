@@ -44,7 +44,7 @@ def start():
 def _pin():
     # type: () -> None
     from . import align
-    from .pin import dropout, generators, sets, streams, tensors, ties
+    from .pin import dropout, generators, nudges, sets, streams, tensors, ties
 
     generators.install()
     log.at_exit(streams.report_draws)
@@ -56,6 +56,8 @@ def _pin():
         sets.install()
     if SETTINGS["order_ties"]:
         hooks.after_import("torch", ties.install)
+    if SETTINGS["nudge_outputs"]:
+        hooks.after_import("torch", nudges.install)
 
 
 def _record():

@@ -31,6 +31,7 @@ SETTINGS = {
     "follow": None,  # the folder from which to take them
     "twin": False,  # a second run of the original: its clock differs, and it nudges what it follows
     "nudge_draws": False,
+    "nudge_outputs": False,  # of every module
 }  # type: dict[str, Any]
 
 if os.environ.get("TORCH_MIGRATE_PROBE"):

@@ -14,6 +14,7 @@ import time
 import zlib
 
 from .. import arrays, log, measure
+from ..pin.nudges import nudged
 from ..settings import SETTINGS
 
 MYPY = False
@@ -114,22 +115,10 @@ def _follow(path, tensors, labels):
         for index, has_gradient in enumerate(gradients):
             value = _read_array(stream)
             if index in ours:
-                arrays.write(ours[index], _nudged(value) if SETTINGS["twin"] else value)
+                arrays.write(ours[index], nudged(value) if SETTINGS["twin"] else value)
             if has_gradient:
                 value = _read_array(stream)
                 if index in ours and _dense_gradient(ours[index]):
                     arrays.write(ours[index].grad, value)
     os.unlink(path)
     return list(ours.values())
-
-
-def _nudged(array):
-    # type: (Any) -> Any
-    """Move the values by a unit in the last place, as another release's rounding would."""
-    numpy = sys.modules["numpy"]
-    if array.dtype.kind == "f":
-        flat, unit = array.reshape(-1), numpy.finfo(array.dtype).eps
-        _counts["nudges"] += 1
-        flat[_counts["nudges"] % 3 :: 3] *= 1 + unit
-        flat[(_counts["nudges"] + 1) % 3 :: 3] *= 1 - unit
-    return array

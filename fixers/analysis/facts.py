@@ -7,6 +7,7 @@ from typing import Any
 
 from fixers.analysis import objects, outside
 from fixers.analysis.dating import Dating
+from fixers.analysis.flow import Flow
 from fixers.analysis.hints import Hints
 from fixers.analysis.interpreter import Interpreter
 from fixers.analysis.library.containers import known_items
@@ -153,16 +154,15 @@ class Facts:
         Places that only pass it on (assignments, returns, displays, arguments of the project's functions) are
         left out, and followed.
         """
-        sites = self._appearances.get(node.site) or [node.site]
         return (
             use
-            for use in map(self.project.node, sites)
+            for use in self.appearances(node)
             if not is_stored(use) and not self._passes_on(use) or type(use.parent) is n.AugAssign
         )
 
     def appearances(self, node: Node) -> list[Node]:
         """Every expression and target that the value reaches."""
-        return [self.project.node(site) for site in self._appearances.get(node.site) or [node.site]]
+        return [self.project.node(site) for site in self._flow.reached(node.site)]
 
     def callers(self, definition: Node) -> list[Node]:
         """The expressions that call a function, lambda or class of the project; mostly Calls."""
@@ -197,13 +197,8 @@ class Facts:
         return False
 
     @cached_property
-    def _appearances(self) -> dict[int, list[int]]:
-        found = defaultdict(list)
-        sites_of = cache(self._run.sites_of)
-        for site, value in self._run.values.items():
-            for source in sites_of(value.sources):
-                found[source].append(site)
-        return found
+    def _flow(self) -> Flow:
+        return Flow(self._run.values, self._run.passed)
 
     @cached_property
     def _callees(self) -> dict[int, list[int]]:

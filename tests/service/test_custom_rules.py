@@ -42,8 +42,8 @@ def rewritten(query, source, select="custom,variable"):
 
 def test_rules_and_explain_know_a_file_of_rules():
     file = rules(RENAME)
-    assert "custom\n  rename " in run("rules", "--rules", file).stdout
-    assert run("explain", "rename", "--rules", file).stdout.startswith("rename (custom)\n\n")
+    assert "custom\n  rename " in run("rules", "--rules", file).out
+    assert run("explain", "rename", "--rules", file).out.startswith("rename (custom)\n\n")
 
 
 def test_the_example_is_applied_once_and_undone(tmp_path):

@@ -1,9 +1,9 @@
 """How `fleet` scales with workers, and with the number of repositories.
 
-    python benchmarks/fleet_scaling.py [--repositories 500] [--workers 2]
+    python benchmarks/fleet_scaling.py [--repositories 500] [--workers 2] [--rounds 3]
 
 It needs as many idle cores as workers. Every figure is a ratio within this run, of whole commands on fresh copies of
-the example classifier.
+the example classifier. One worker and several take turns, and the median round counts, since a machine's speed drifts.
 """
 
 import argparse
@@ -50,16 +50,21 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--repositories", type=int, default=500)
     parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     count, fifth = given.repositories, max(given.repositories // 5, 1)
     with tempfile.TemporaryDirectory() as home:
         make_template(template := Path(home, "template"))
-        alone, _ = run_fleet(template, count, 1)
-        together, rows = run_fleet(template, count, given.workers)
+        speed_ups = []
+        for _ in range(given.rounds):
+            alone, _ = run_fleet(template, count, 1)
+            together, rows = run_fleet(template, count, given.workers)
+            speed_ups.append(alone / together)
         few, _ = run_fleet(template, fifth, given.workers)
     first, last = (statistics.median(row["seconds"] for row in part) for part in (rows[:fifth], rows[-fifth:]))
-    speed_up, least = alone / together, LEAST_SPEED_UP * given.workers
+    speed_up, least = statistics.median(speed_ups), LEAST_SPEED_UP * given.workers
     growths = together / count / (few / fifth), last / first
+    print(f"rounds: {', '.join(f'{each:.2f}x' for each in speed_ups)}")
     print(f"{given.workers} workers against one: {speed_up:.2f}x as fast (target: at least {least:.2f})")
     print(f"cost of each, {count} against {fifth}: {growths[0]:.2f}x (target: at most {MOST_GROWTH})")
     print(f"cost of each, last fifth against first: {growths[1]:.2f}x (target: at most {MOST_GROWTH})")

@@ -51,7 +51,8 @@ def eras(result: Result) -> Iterator[str]:
         python = {2: ", Python 2", 3: ", Python 3"}[dating.era.python[0]] if dating.python_known else ""
         files = f" in {paths[0] if len(paths) == 1 else count(len(paths), 'file')}" if len(groups) > 1 else ""
         unknown = "as stated" if dating.newest == dating.era.torch else "nothing narrows it down; say which with --from"
-        yield f"torch {torch}{python}{files} ({some([*map(_clue, dating.evidence)], 3) or unknown})"
+        clues = [*dict.fromkeys(map(_clue, dating.evidence))]  # one may date both torch and Python
+        yield f"torch {torch}{python}{files} ({some(clues, 3) or unknown})"
 
 
 def _clue(clue: Clue) -> str:

@@ -39,6 +39,11 @@ def test_check_fails_until_apply_and_undo_restores(cli):
     assert "nothing to undo" in cli("undo").err
 
 
+def test_a_clue_to_both_torch_and_python_is_named_once(cli):
+    write("main.py", "import torch\nprint torch.ones(1)\n")
+    assert "Python 2 (a print statement at main.py:2)" in cli("check").out
+
+
 def test_the_record_outranks_from(cli):
     main = write("src/main.py", OLD)
     cli("apply", "--from", "0.3")

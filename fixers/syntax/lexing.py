@@ -4,9 +4,11 @@ import re
 
 _NL = r"(?:\r\n?|\n)"
 _DIGITS = r"[0-9][0-9_]*"
+_NOT_IN_NAMES = r"\x00-/:-@\[-^`{-\x7f"
+"""A class that lists the rest of Unicode instead takes 10 ms to compile."""
 TOKEN = re.compile(
     rf"""([ \t\f]*(?:\\{_NL}[ \t\f]*)*(?:\#[^\r\n]*)?)(?:
-      ([A-Za-z_\x80-\U0010ffff][\w\x80-\U0010ffff]*(?![\w'"\x80-\U0010ffff]))
+      ([^0-9{_NOT_IN_NAMES}][^{_NOT_IN_NAMES}]*+(?!['"]))
     | ([(\[{{]) | ([)\]}}]) | ({_NL})
     | (0[xXbBoO][0-9a-fA-F_]+[lL]?
        |(?:{_DIGITS}(?:\.[0-9_]*)?|\.{_DIGITS})(?:[eE][-+]?{_DIGITS})?[jJlL]?)

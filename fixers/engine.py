@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from fixers.analysis.clues import Clue
 from fixers.analysis.dating import Dating
@@ -51,7 +51,7 @@ class Job:
         )
         for summary in self.project.summaries:
             path = summary.path
-            dating = replace(self.datings[path], evidence=())
+            dating = self.datings[path]._replace(evidence=())
             yield repr((path, dating, path in self.editable, sorted(self.done.get(path, ()))))
             yield summary.text
 
@@ -66,8 +66,7 @@ class Job:
         )
 
 
-@dataclass(frozen=True)
-class Examined:
+class Examined(NamedTuple):
     """What the rules made of one part of a project, as plain data."""
 
     findings: Sequence[Finding]
@@ -78,8 +77,7 @@ class Examined:
     doubtful: Mapping[str, list[Span]]
 
 
-@dataclass(frozen=True)
-class Migration:
+class Migration(NamedTuple):
     plan: Plan
     datings: Mapping[str, Dating]
     """The job's, narrowed by what rules found."""

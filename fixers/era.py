@@ -1,7 +1,7 @@
 """Which releases of torch and Python a piece of code was written for."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 Version = tuple[int, int]
 
@@ -22,8 +22,7 @@ def show_version(version: Version) -> str:
     return f"{version[0]}.{version[1]}"
 
 
-@dataclass(frozen=True)
-class Era:
+class Era(NamedTuple):
     torch: Version
     python: Version
 

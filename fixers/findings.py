@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fixers.edits.model import Change
 from fixers.observation import Span
@@ -22,8 +22,7 @@ class Proposal:
     certain: bool = False
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     rule: str
     status: Status
     message: str

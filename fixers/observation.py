@@ -1,14 +1,13 @@
 """What a watched run of the original saw at one expression."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 Span = tuple[int, int]
 """Start and end of an expression, as character offsets into its file's text."""
 
 
-@dataclass(frozen=True)
-class Observation:
+class Observation(NamedTuple):
     """One kind of value, as the original's own era saw it."""
 
     kind: str

@@ -4,7 +4,6 @@ import warnings
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from fixers.analysis.summary import Project
@@ -36,7 +35,7 @@ class Plan:
         """With just these groups `fixed`, be they to-dos with a likely edit. The other edits become to-dos."""
         chosen = set(groups)
         findings = [
-            replace(finding, status="fixed" if index in chosen else "todo") if finding.edits else finding
+            finding._replace(status="fixed" if index in chosen else "todo") if finding.edits else finding
             for index, finding in enumerate(self.findings)
         ]
         return self.with_findings(findings)
@@ -127,7 +126,7 @@ def _edits_by_path(findings: Sequence[Finding]) -> dict[str, dict[Edit, list[int
 
 
 def _by_hand(finding: Finding, reason: str) -> Finding:
-    return replace(finding, status="todo", edits=(), message=f"{finding.message} This must be done by hand: {reason}.")
+    return finding._replace(status="todo", edits=(), message=f"{finding.message} This must be done by hand: {reason}.")
 
 
 def _resolve_clashes(findings: list[Finding], order: Mapping[str, int]) -> None:

@@ -27,14 +27,6 @@ def cache_home() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "torch-migrate")
 
 
-def key_of(*parts: str) -> bytes:
-    found = hashlib.sha256(_tool())
-    for part in parts:
-        data = part.encode("utf-8", "surrogatepass")
-        found.update(b"%d:" % len(data) + data)
-    return found.digest()
-
-
 @cache
 def _tool() -> bytes:
     """The code and tables that compute the results, so that not even an edited checkout reads old ones."""
@@ -58,6 +50,15 @@ class Cache:
             if root:
                 self._path = cache_home() / "results" / hashlib.sha256(os.fsencode(root)).hexdigest()[:32]
                 self._earlier = _entries(self._path.read_bytes())
+
+    def key(self, parts: Iterable[str]) -> bytes:
+        if not self._path:
+            return b""
+        found = hashlib.sha256(_tool())
+        for part in parts:
+            data = part.encode("utf-8", "surrogatepass")
+            found.update(b"%d:" % len(data) + data)
+        return found.digest()
 
     def get(self, key: bytes) -> Any:
         """None if there is no such entry."""

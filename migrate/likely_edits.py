@@ -4,7 +4,6 @@ An edit that moves the difference further on is held while the next one is tried
 """
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
 
 from fixers.findings import Finding
 from fixers.plan import Plan
@@ -78,4 +77,4 @@ def _is_better(outcome: Verification, before: Verification) -> bool:
 
 def _kept(finding: Finding) -> Finding:
     message = f"{finding.message} The likely edit was tried: the port differed without it, and verifies with it."
-    return replace(finding, status="fixed", message=message)
+    return finding._replace(status="fixed", message=message)

@@ -1,7 +1,7 @@
 """What a project's pins, README and commit dates say of its era."""
 
+import os
 import re
-import subprocess
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
@@ -85,6 +85,10 @@ def _readme(path: Path) -> Iterator[Clue]:
 
 
 def _commit_date(root: Path) -> Iterator[Clue]:
+    if not any(os.path.exists(folder / ".git") for folder in (root, *root.resolve().parents)):
+        return
+    import subprocess
+
     command = ["git", "-C", str(root), "log", "-1", "--no-show-signature", "--format=%as", "--", "*.py", "*.ipynb"]
     try:
         last = date.fromisoformat(subprocess.run(command, capture_output=True, text=True, timeout=10).stdout.strip())

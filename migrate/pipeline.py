@@ -4,17 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fixers.analysis.dating import Dating
 from fixers.engine import Examined, Job, examine, migrate
 from fixers.era import CURRENT_PYTHON, Era
 from fixers.plan import Plan
 from fixers.rule import Rule, choose
-from migrate.cache import key_of
 from migrate.custom_rules import all_rules
 from migrate.eras import settle_eras
 from migrate.errors import UsageError
-from migrate.likely_edits import candidates, try_likely_edits
 from migrate.pins import RULE as PIN_RULE
 from migrate.pins import pin_files, raise_pins
 from migrate.port import Port
@@ -25,8 +24,10 @@ from migrate.settings import Settings
 from migrate.sources.workspace import Workspace, open_workspace
 from migrate.verify import verify
 from migrate.verify.request import Options, Overlay, Progress, Request, Tree
-from migrate.verify.result import Verification
 from migrate.workers import Workers
+
+if TYPE_CHECKING:
+    from migrate.verify.result import Verification
 
 
 def chosen_rules(settings: Settings) -> list[Rule]:
@@ -109,9 +110,11 @@ class Run:
         """Users' rules may read anything, and cannot be pickled. What a run saw is not worth keeping."""
         alone = self.settings.rule_files or any(job.seen for job in jobs)
         workers = Workers() if alone else self.workspace.workers
-        return workers.map(examine, jobs, lambda job: key_of(*job.inputs()), lambda job: job.project.size)
+        return workers.map(examine, jobs, Job.inputs, lambda job: job.project.size)
 
     def _with_likely_edits(self, plan: Plan) -> Plan:
+        from migrate.likely_edits import candidates, try_likely_edits
+
         if not candidates(plan):
             return plan
         port, options = Port(plan, self.workspace, self.records, self.pins), self.settings.verify
@@ -120,7 +123,7 @@ class Run:
         cured = try_likely_edits(port, found, lambda trial: self._verify(trial, untimed), era_is_sure, self.progress)
         return cured or plan
 
-    def _verify(self, port: Port, options: Options) -> Verification:
+    def _verify(self, port: Port, options: Options) -> "Verification":
         ported = Tree(self.workspace.root, {**self.original.overlay, **port.overlay()})
         migration = port.migration(self.original.overlay)
         return verify(Request(self.original, ported, self.era, options, migration), self.progress)

@@ -3,9 +3,9 @@
 import json
 import textwrap
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fixers.era import Era, Version, parse_version, show_version
 from migrate.errors import UsageError
@@ -16,8 +16,7 @@ FORMAT = 1
 _ABOUT = "Written by torch-migrate. Commit it: it keeps a second run from migrating the same code again."
 
 
-@dataclass(frozen=True)
-class OpenTodo:
+class OpenTodo(NamedTuple):
     """It stays open for as long as the file has a line with this code."""
 
     path: str
@@ -103,7 +102,7 @@ def extended_record(
                 "to": show_version(to),
                 "rules": textwrap.wrap(" ".join(sorted(rules)), 110, break_on_hyphens=False),
                 "paths": paths,
-                "todo": [asdict(todo) for todo in todos if todo.path in paths],
+                "todo": [todo._asdict() for todo in todos if todo.path in paths],
             }
         )
     return before, (json.dumps({"about": _ABOUT, "version": FORMAT, "runs": runs}, indent=2) + "\n").encode()

@@ -3,11 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from fixers.analysis.dating import Dating
 from fixers.era import Version
 from fixers.findings import Status
-from migrate.verify.result import EXIT_STATUS, Verification
+
+if TYPE_CHECKING:
+    from migrate.verify.result import Verification
+
+EXIT_STATUS = {"equivalent": 0, "differs": 1, "inconclusive": 3}
 
 
 @dataclass(frozen=True)
@@ -30,8 +35,7 @@ class Item:
     """Its line in the original's whole text, which for a notebook is the code of all cells."""
 
 
-@dataclass(frozen=True)
-class FileChange:
+class FileChange(NamedTuple):
     before: bytes
     after: bytes
     before_text: str
@@ -51,7 +55,7 @@ class Result:
     """What was not examined, with the reason. A file that could not be read is also a to-do."""
     datings: Mapping[str, Dating] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
-    verification: Verification | None = None
+    verification: "Verification | None" = None
     written: bool = False
     """Whether the port is on disk or on a branch, so that its line numbers are the ones to show."""
     extra: dict[str, object] = field(default_factory=dict)

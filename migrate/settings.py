@@ -1,8 +1,6 @@
 """What a run is asked to do: the command line, over `pyproject.toml` or `setup.cfg`."""
 
-import configparser
 import re
-import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -14,6 +12,8 @@ from migrate.errors import UsageError
 from migrate.verify.request import Options
 
 SECTION = "torch-migrate"
+
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,9 @@ def _words(given: Any) -> tuple[str, ...]:
 
 
 def _switch(given: Any) -> bool:
-    if str(given).lower() not in configparser.ConfigParser.BOOLEAN_STATES:
+    if (word := str(given).lower()) not in (*_YES, *_NO):
         raise ValueError("expected true or false")
-    return configparser.ConfigParser.BOOLEAN_STATES[str(given).lower()]
+    return word in _YES
 
 
 def _count(given: Any) -> int:
@@ -117,12 +117,20 @@ def _find_file(root: Path) -> tuple[Path | None, Mapping[str, Any]]:
 def _read_section(path: Path) -> Mapping[str, Any] | None:
     try:
         text = path.read_text("utf-8-sig", "replace") if path.is_file() else ""
-        if SECTION not in text:
-            return None
+    except OSError as error:
+        raise UsageError(f"{path}: cannot read the settings: {error}") from None
+    return _parsed_section(path, text) if SECTION in text else None
+
+
+def _parsed_section(path: Path, text: str) -> Mapping[str, Any] | None:
+    import configparser
+    import tomllib
+
+    try:
         if path.suffix == ".toml":
             return tomllib.loads(text).get("tool", {}).get(SECTION)
         parser = configparser.ConfigParser(interpolation=None)
         parser.read_string(text, str(path))
         return next((dict(parser[name]) for name in (SECTION, f"tool:{SECTION}") if name in parser), None)
-    except (OSError, tomllib.TOMLDecodeError, configparser.Error) as error:
+    except (tomllib.TOMLDecodeError, configparser.Error) as error:
         raise UsageError(f"{path}: cannot read the settings: {error}") from None

@@ -12,7 +12,7 @@ from fixers.findings import Finding
 from fixers.plan import Plan
 from fixers.rule import catalogue
 from migrate.port import Port
-from migrate.report.wording import ratio
+from migrate.report.verdicts import ratio
 from migrate.settings import Settings
 from migrate.verify import verify
 from migrate.verify.interpreter import port_interpreter
@@ -80,8 +80,8 @@ def _split(groups: list[int], found: Verification) -> list[list[int]]:
 
 def _made(finding: Finding, found: Verification) -> Finding:
     timed = f"{ratio(found.speed.overall)} with this rule's edits" if isinstance(found.speed, Speed) else "not timed"
-    return replace(finding, status="fixed", message=f"{finding.message} Verified; {timed}.")
+    return finding._replace(status="fixed", message=f"{finding.message} Verified; {timed}.")
 
 
 def _left_out(finding: Finding, reason: str) -> Finding:
-    return replace(finding, status="note", edits=(), message=f"{finding.message} Left out: {reason}.")
+    return finding._replace(status="note", edits=(), message=f"{finding.message} Left out: {reason}.")

@@ -2,7 +2,7 @@
 
 import gc
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
@@ -22,10 +22,10 @@ class Workers:
         self.jobs, self.cache = jobs or _cores(), cache or Cache()
 
     def map(
-        self, work: Callable[[T], R], items: Sequence[T], key: Callable[[T], bytes], size: Callable[[T], int]
+        self, work: Callable[[T], R], items: Sequence[T], inputs: Callable[[T], Iterable[str]], size: Callable[[T], int]
     ) -> list[R]:
-        """`key` must cover all that the result depends on. `size` is in characters of source."""
-        keys = [key(item) for item in items]
+        """`inputs` must cover all that the result depends on. `size` is in characters of source."""
+        keys = [self.cache.key(inputs(item)) for item in items]
         with _seldom_collecting():
             results = [self.cache.get(each) for each in keys]
             missing = sorted((i for i, result in enumerate(results) if result is None), key=lambda i: -size(items[i]))
@@ -37,7 +37,7 @@ class Workers:
 
     def _each(self, work: Callable[[T], R], items: Sequence[T], many: bool) -> Iterator[R]:
         if self.jobs == 1 or not many:
-            yield from map(partial(_tidily, work), items)
+            yield from map(partial(_tidily, work) if many else work, items)
             return
         from concurrent.futures import ProcessPoolExecutor
 

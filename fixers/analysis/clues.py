@@ -3,9 +3,9 @@
 import csv
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from fixers.era import Version, parse_version
 from fixers.syntax import nodes as n
@@ -21,8 +21,7 @@ _PYTHON_2_MODULES = {"cPickle", "cStringIO", "urllib2", "ConfigParser", "Queue",
 _COMPARING = {"eq", "ne", "lt", "le", "gt", "ge"}
 
 
-@dataclass(frozen=True)
-class Clue:
+class Clue(NamedTuple):
     about: str
     """`torch` or `python`."""
     oldest: Version | None

@@ -1,7 +1,7 @@
 """Work out which releases each file was written for, and say why."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from fixers.analysis.clues import Clue
 from fixers.analysis.summary import Project
@@ -10,8 +10,7 @@ from fixers.era import CURRENT_PYTHON, NEWEST_TORCH, OLDEST_TORCH, Era, Version
 PYTHON_2, OLD_PYTHON_3 = (2, 7), (3, 6)
 
 
-@dataclass(frozen=True)
-class Dating:
+class Dating(NamedTuple):
     era: Era
     """The era that the analysis assumes: the oldest that fits, since that is where things can have changed."""
     newest: Version
@@ -27,7 +26,7 @@ class Dating:
         """With the tightest upper bound that fits this file."""
         fitting = [clue for clue in clues if clue.newest and self.era.torch <= clue.newest < self.newest]
         _, newest, why = _bounds(fitting)
-        return replace(self, newest=newest, evidence=(*self.evidence, *why)) if fitting else self
+        return self._replace(newest=newest, evidence=(*self.evidence, *why)) if fitting else self
 
 
 def date_files(
@@ -38,7 +37,7 @@ def date_files(
     everything = [clue for clues in own.values() for clue in clues]
     torches = [clue for clue in (*outside, *everything) if clue.about == "torch"]
     last_for_python_2 = [
-        replace(clue, about="torch", newest=(1, 4), weak=True)
+        clue._replace(about="torch", newest=(1, 4), weak=True)
         for clue in everything
         if clue.newest == PYTHON_2 and clue.about == "python"
     ]

@@ -4,8 +4,8 @@ import marshal
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from fixers.analysis.clues import Clue, code_clues
 from fixers.syntax import nodes as n
@@ -20,8 +20,7 @@ MAX_LIVE_NODES = 400_000
 """About 100 MB: what `Project.trim` keeps."""
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(NamedTuple):
     """Plain data, of about the size of the source, which can be pickled to a cache or from a worker."""
 
     path: str

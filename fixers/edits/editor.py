@@ -107,7 +107,7 @@ class Editor(Splicer):
             start = block.start
             while file.text[(above := file.line_start(file.line_start(start) - 1)) :].lstrip(" \t").startswith("#"):
                 start = above + len(file.indent_at(above))
-            kept = replace(kept, outer=(start, kept.outer[1]), inner=(start, kept.outer[1]))
+            kept = kept._replace(outer=(start, kept.outer[1]), inner=(start, kept.outer[1]))
         return Edit(file.path, lines_of([statement]), Code((kept,)), lines_of([statement]), discards=True)
 
     def drop_import(self, alias: Node, always: bool = False) -> DropImport:

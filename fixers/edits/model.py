@@ -1,6 +1,7 @@
 """An edit is a span of the original text and what stands there instead."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from fixers.observation import Span
 from fixers.syntax.precedence import ATOM, BARE
@@ -10,8 +11,7 @@ class CannotEdit(Exception):
     """The layout of the code leaves no way to write the edit. The finding becomes a to-do with this reason."""
 
 
-@dataclass(frozen=True, order=True)
-class NeededImport:
+class NeededImport(NamedTuple):
     """`import module`, or `from module import name`, perhaps with `as alias`."""
 
     module: str
@@ -23,8 +23,7 @@ class NeededImport:
         return f"{statement} as {self.alias}" if self.alias else statement
 
 
-@dataclass(frozen=True)
-class Keep:
+class Keep(NamedTuple):
     """A stretch of the original that an edit carries over, with other edits applied inside it."""
 
     outer: Span

@@ -7,8 +7,9 @@ appear only where precedence needs them.
 import builtins
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 from fixers.analysis.modules import LIBRARIES
 from fixers.edits.model import Code, Keep
@@ -26,8 +27,7 @@ _HOLE = "__hole_"
 _BUILTINS = {name for name in dir(builtins) if name[0].islower()}
 
 
-@dataclass(frozen=True)
-class _Slot:
+class _Slot(NamedTuple):
     start: int
     end: int
     kind: str
@@ -113,7 +113,7 @@ def _filled(filler: Filler, slot: _Slot, at: Node, spelling: Spelling) -> Code:
         filler = fill(str(filler), {}, at, spelling)
     if isinstance(filler, Code):
         if len(filler.parts) == 1 and isinstance(filler.parts[0], Keep):
-            return replace(filler, parts=(replace(filler.parts[0], need=slot.need),))
+            return replace(filler, parts=(filler.parts[0]._replace(need=slot.need),))
         return concatenate(["(", filler, ")"]) if filler.precedence < (slot.need or BARE) else filler
     pieces: list[Code | Keep | str] = []
     for previous, item in zip([None, *filler], filler):

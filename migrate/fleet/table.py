@@ -21,7 +21,7 @@ from migrate.report import progress, wording
 from migrate.report.html import markup
 from migrate.report.html.markup import Content, Markup, badge, prose, tag
 from migrate.report.html.page import HEAD
-from migrate.report.summary import COLOURS, styled
+from migrate.report.styles import COLOURS, painted, styled
 
 _HEADS = ("Repository", "Branch", "Files", "Edits", "To-dos", "Verdict", "Published")
 _COLOURS = {**COLOURS, "created": "green", "updated": "green", "failed": "red"}
@@ -67,11 +67,12 @@ def show(rows: Sequence[Row], dry_run: bool) -> None:
     for column in used:
         table.add_column(_HEADS[column], justify="right" if 2 <= column <= 4 else "left", overflow="fold")
     for each in cells:
-        table.add_row(*(styled((each[column], _COLOURS.get(each[column], "") * bool(column))) for column in used))
+        lines = (styled((each[column], _COLOURS.get(each[column], "") * bool(column))) for column in used)
+        table.add_row(*map(painted, lines))
     console.print(table, "")
     for row in rows:
         if row.error:
-            console.print(styled((row.repository, "bold red"), f": {row.error}"), soft_wrap=True)
+            console.print(painted(styled((row.repository, "bold red"), f": {row.error}")), soft_wrap=True)
     console.print(_totals(rows, dry_run), soft_wrap=True)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from migrate.git.draft import Draft
 from migrate.record import NAME as RECORD
-from migrate.report import wording
+from migrate.report import verdicts, wording
 from migrate.report.markdown import code, text
 from migrate.result import Item
 from migrate.verify.speed.result import Speed
@@ -43,16 +43,16 @@ def _parts(draft: Draft, prefix: str, shown: int) -> Iterator[str]:
     result = draft.result
     todos, found = result.having("todo"), result.verification
     yield f"**{wording.count(len(todos), 'to-do')}. Verdict: {draft.verdict}.** " + (
-        f"{_prose(found.reason)} The reference was {wording.REFERENCES[found.reference]}."
+        f"{_prose(found.reason)} The reference was {verdicts.REFERENCES[found.reference]}."
         if found
         else "Neither side was run; `--run COMMAND` compares them."
     )
     yield from _section("To do", [f"[ ] {_finding(item, prefix)}" for item in todos], shown)
     if found:
-        evidence = [f"{label}: {_prose(line)}" for label, line in wording.evidence(result, found, 5)]
+        evidence = [f"{label}: {_prose(line)}" for label, line in verdicts.evidence(result, found, 5)]
         if isinstance(speed := found.speed, Speed):
             evidence.append(
-                f"Speed: {speed.overall.verdict}: {_prose(wording.speed_headline(speed))}. {speed.measured}"
+                f"Speed: {speed.overall.verdict}: {_prose(verdicts.speed_headline(speed))}. {speed.measured}"
             )
         yield from _section("Verification", [*evidence, *map(_prose, found.notes)], 20)
     rules = Counter(item.rule for item in result.having("fixed")).most_common()

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from fixers.era import show_version
 from fixers.rule import Rule, catalogue
-from migrate.report import wording
+from migrate.report import verdicts, wording
 from migrate.result import Item, Result
 from migrate.verify.result import Verification
 from migrate.verify.speed.result import Speed
@@ -100,12 +100,12 @@ def _places(result: Result, items: Sequence[Item]) -> Iterator[str]:
 
 def _verified(result: Result, found: Verification) -> Iterator[str]:
     yield f"Verdict: {found.verdict}. {found.reason}"
-    yield f"Reference: {wording.REFERENCES[found.reference]}."
-    yield from (f"{label}: {line}." for label, line in wording.evidence(result, found, MOST_PLACES))
+    yield f"Reference: {verdicts.REFERENCES[found.reference]}."
+    yield from (f"{label}: {line}." for label, line in verdicts.evidence(result, found, MOST_PLACES))
     yield from found.notes
     if isinstance(speed := found.speed, Speed):
         yield " ".join(
-            [f"Speed: {speed.overall.verdict}; {wording.speed_headline(speed)}.", speed.measured, *speed.caveats]
+            [f"Speed: {speed.overall.verdict}; {verdicts.speed_headline(speed)}.", speed.measured, *speed.caveats]
         )
-        yield from (f"Speed: {line}." for line in (wording.speed_split(speed), wording.speed_costs(speed)) if line)
-        yield from (f"Moved most: {wording.moved_line(result, line)}" for line in speed.lines)
+        yield from (f"Speed: {line}." for line in (verdicts.speed_split(speed), verdicts.speed_costs(speed)) if line)
+        yield from (f"Moved most: {verdicts.moved_line(result, line)}" for line in speed.lines)

@@ -1,11 +1,11 @@
 """Progress on standard error: a bar on a terminal, plain lines in a pipe."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
-
+from migrate.report.styles import screen
 from migrate.report.wording import printable
 
 _COUNTED = re.compile(r"(\d+) of (?:at most )?(\d+)")
@@ -14,9 +14,9 @@ _COUNTED = re.compile(r"(\d+) of (?:at most )?(\d+)")
 @contextmanager
 def showing_progress() -> Iterator[Callable[[str], None]]:
     """A line that says "2 of 3" fills the bar that far."""
-    console = Console(stderr=True)
-    if not console.is_terminal or console.is_dumb_terminal:
-        yield lambda line: print(f"torch-migrate: {_sentence(line)}", file=console.file, flush=True)
+    console = screen(stderr=True)
+    if not console or console.is_dumb_terminal:
+        yield lambda line: print(f"torch-migrate: {_sentence(line)}", file=sys.stderr, flush=True)
         return
     from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 

@@ -6,8 +6,8 @@ import os
 import shlex
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from migrate.errors import UsageError
 from migrate.sources.writing import flush_folder, remove_leftovers, write_atomically
@@ -19,8 +19,7 @@ _UNFINISHED = "unfinished"
 """A file in a run's folder for as long as some sources may be old and others new."""
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     before: bytes | None
     """None if the run created the file."""
     after_digest: str

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from fixers.edits.cells import CELL_BREAK, HIDDEN
 from fixers.syntax import SourceError, parse_module
@@ -22,8 +22,7 @@ _STAND_IN = re.compile(rf"(?<![^\r\n])([ \t]*)([^\r\n]*?){re.escape(HIDDEN)}")
 _TIMER = re.compile(r'assert "(%(?:time|prun|memit)[-\w ]*)"; ')
 
 
-@dataclass(frozen=True)
-class Masked:
+class Masked(NamedTuple):
     code: str
     margin: str = ""
     """The indentation of the whole cell, which IPython ignores."""

@@ -4,8 +4,7 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from fixers.edits.cells import CELL_BREAK
 from fixers.syntax.errors import SourceError, damage
@@ -19,8 +18,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _BREAK = re.compile(rf"(?<![^\r\n])[ \t]*{re.escape(CELL_BREAK)}\n")
 
 
-@dataclass(frozen=True)
-class _Cell:
+class _Cell(NamedTuple):
     number: int
     start: int
     end: int

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from fixers.syntax import SourceError, parse
 
@@ -16,8 +16,7 @@ _ALIASES = {
 _UNDECLARED = ("utf-8", "gbk", "latin-1")
 
 
-@dataclass(frozen=True)
-class Script:
+class Script(NamedTuple):
     """The text has no BOM, LF if all lines end in CR, and surrogates for bytes that the encoding does not know."""
 
     text: str

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from fixers.analysis.parts import LARGE
 from fixers.analysis.summary import Project, Summary, summarise
 from fixers.syntax import SourceError, parse_module
-from migrate.cache import Cache, key_of
+from migrate.cache import Cache
 from migrate.errors import UsageError
 from migrate.sources.discover import discover
 from migrate.sources.document import Document, check_size, decode_document
@@ -18,8 +19,7 @@ from migrate.workers import Workers
 _ROOT_MARKS = (".git", "setup.py", "setup.cfg", "pyproject.toml", "requirements.txt")
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     data: bytes
     document: Document
 
@@ -93,14 +93,14 @@ def _read(workspace: Workspace, name: str, data: bytes | None) -> None:
 
 def _summarise_sources(workspace: Workspace) -> None:
     files = [(name, source.document.text) for name, source in workspace.sources.items()]
-    outcomes = workspace.workers.map(_summarise, files, lambda file: key_of(*file), lambda file: len(file[1]))
+    outcomes = workspace.workers.map(_summarise, files, iter, lambda file: len(file[1]))
     summaries = []
     for (name, text), outcome in zip(files, outcomes):
         if isinstance(outcome, SourceError):
             workspace.unreadable[name] = outcome
             del workspace.sources[name]
         else:
-            summaries.append(replace(outcome, text=text))
+            summaries.append(outcome._replace(text=text))
     workspace.unreadable = {name: error for name, error in workspace.unreadable.items() if name in workspace.editable}
     workspace.editable &= workspace.sources.keys()
     workspace.project = Project(summaries, workspace.root.name)
@@ -114,4 +114,4 @@ def _summarise(file: tuple[str, str]) -> Summary | SourceError:
     except SourceError as error:
         return error
     with closing(module.file):
-        return replace(summarise(module), text="")
+        return summarise(module)._replace(text="")

@@ -1,10 +1,14 @@
 """Run an original and its port, and say whether they compute the same thing."""
 
+from typing import TYPE_CHECKING
+
 from migrate.verify.request import Progress, Request
-from migrate.verify.result import Verification
+
+if TYPE_CHECKING:
+    from migrate.verify.result import Verification
 
 
-def verify(request: Request, progress: Progress) -> Verification:
+def verify(request: Request, progress: Progress) -> "Verification":
     """Compare the two trees under `--run`, or module by module without it."""
     if request.options.run is None:
         from migrate.verify.modules import verify_modules

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from fixers.era import Era
 
@@ -52,8 +53,7 @@ class Change:
     """The lines of the port that it wrote or concerns, by path. Empty if it only deleted."""
 
 
-@dataclass(frozen=True)
-class Migration:
+class Migration(NamedTuple):
     """What our own rewrite did, so that the verifier can say which edits ran and which one is at fault."""
 
     edits: Sequence[Change]

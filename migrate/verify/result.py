@@ -9,8 +9,6 @@ from migrate.verify.request import Change
 Verdict = Literal["equivalent", "differs", "inconclusive"]
 Reference = Literal["real", "emulated"]
 
-EXIT_STATUS: dict[Verdict, int] = {"equivalent": 0, "differs": 1, "inconclusive": 3}
-
 
 class SpeedReport(Protocol):
     def to_json(self) -> dict[str, Any]: ...

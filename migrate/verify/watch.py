@@ -58,7 +58,7 @@ def read_observations(report: Path, places: Sequence[tuple[str, Span]]) -> Obser
     for (site, alike, _), shape in shapes.items():
         path, span = places[site]
         in_file = found.setdefault(path, {})
-        in_file[span] = in_file.get(span, frozenset()) | {replace(alike, shape=shape)}
+        in_file[span] = in_file.get(span, frozenset()) | {alike._replace(shape=shape)}
     return found
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from migrate.report import wording
+from migrate.report import verdicts
 from migrate.report.html.markup import Markup, tag
 from migrate.verify.result import Verification
 from migrate.verify.speed.result import Speed
@@ -62,5 +62,5 @@ def phase_bars(speed: Speed) -> Markup:
         if any(pair):
             sides = zip(("original", "port"), pair)
             bars = (tag(f"div.bar.{side}", style=f"width:{100 * seconds / longest:.1f}%") for side, seconds in sides)
-            rows.append(tag("tr", tag("th", name), tag("td", bars), tag("td", wording.times(pair))))
+            rows.append(tag("tr", tag("th", name), tag("td", bars), tag("td", verdicts.times(pair))))
     return tag("figure", tag("figcaption", "Time by phase, once warm", LEGEND), tag("table.phases", rows))

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from fixers.era import show_version
 from migrate import __version__
-from migrate.report import wording
+from migrate.report import verdicts, wording
 from migrate.report.html import charts, diffs
 from migrate.report.html.markup import Content, Markup, badge, facts, joined, prose, table, tag
 from migrate.result import Item, Result
@@ -66,7 +66,7 @@ def _tiles(result: Result, speed: Speed | None) -> Iterator[Markup]:
         yield tile("not verified", "nothing was run", "inconclusive")
     if speed:
         verdict = speed.overall.verdict
-        yield tile("same speed" if verdict == "same" else verdict, wording.ratio(speed.overall), verdict)
+        yield tile("same speed" if verdict == "same" else verdict, verdicts.ratio(speed.overall), verdict)
 
 
 def _findings(result: Result, items: Sequence[Item]) -> Iterator[Markup]:
@@ -80,22 +80,22 @@ def _findings(result: Result, items: Sequence[Item]) -> Iterator[Markup]:
 def _verification(result: Result, found: Verification) -> Iterator[Content]:
     yield tag("p", badge(found.verdict), " ", found.reason)
     yield charts.loss_curves(found)
-    yield facts([("Reference", wording.REFERENCES[found.reference]), *wording.evidence(result, found, MOST_PLACES)])
+    yield facts([("Reference", verdicts.REFERENCES[found.reference]), *verdicts.evidence(result, found, MOST_PLACES)])
     yield (tag("p.aside", prose(note)) for note in found.notes)
 
 
 def _speed(result: Result, speed: Speed) -> Iterator[Content]:
-    yield tag("p", badge(speed.overall.verdict), " ", wording.speed_headline(speed))
+    yield tag("p", badge(speed.overall.verdict), " ", verdicts.speed_headline(speed))
     yield charts.phase_bars(speed)
     method = f"{wording.count(speed.rounds, 'round')}, {wording.count(speed.threads, 'thread')}, {speed.device}"
-    rows = [("Cause", wording.speed_split(speed)), ("Cost", wording.speed_costs(speed)), ("Method", method)]
+    rows = [("Cause", verdicts.speed_split(speed)), ("Cost", verdicts.speed_costs(speed)), ("Method", method)]
     yield facts(row for row in rows if row[1])
     if speed.lines:
         cells = (
             [
-                [tag("code.place", wording.line_place(result, line)), tag("pre", line.code)],
+                [tag("code.place", verdicts.line_place(result, line)), tag("pre", line.code)],
                 line.phase,
-                wording.times(Pair(line.original, line.port)),
+                verdicts.times(Pair(line.original, line.port)),
             ]
             for line in speed.lines
         )

@@ -17,7 +17,7 @@ from fixers.analysis.values import NONE, UNKNOWN, Class, Function, Instance, Val
 from fixers.era import Era, Version
 from fixers.observation import Observations
 from fixers.syntax import nodes as n
-from fixers.syntax.base import SITE_BITS, Node
+from fixers.syntax.base import Node
 
 
 class Interpreter:
@@ -68,11 +68,11 @@ class Interpreter:
 
     def _callers_first(self, site: int) -> tuple[int, bool, int]:
         """A helper should get its arguments from its callers, which mostly have no caller and come later."""
-        name = self.project.node(site).label
-        return -(site >> SITE_BITS), name in self.project.mentioned and name != "forward", -site
+        node = self.project.node(site)
+        return -node.file.number, node.label in self.project.mentioned and node.label != "forward", -site
 
     def _outside_frame(self, site: int) -> Frame:
-        activation = self._module_runs[site >> SITE_BITS]
+        activation = self._module_runs[self.project.number_at(site)]
         return Frame(self, activation.scope, Activation(activation.scope, runs=MAX_RUNS), self.era_at(site))
 
     def _settle(self) -> None:
@@ -90,10 +90,10 @@ class Interpreter:
         return {source for source in found if source >= 0}
 
     def era_at(self, site: int) -> Era:
-        return self.datings[self.project.summaries[site >> SITE_BITS].path].era
+        return self.datings[self.project.node(site).file.path].era
 
     def newest_at(self, site: int) -> Version:
-        return self.datings[self.project.summaries[site >> SITE_BITS].path].newest
+        return self.datings[self.project.node(site).file.path].newest
 
     def new_scope(self, node: Node, kind: str, parent: Scope | None) -> Scope:
         if node.site not in self._bindings:

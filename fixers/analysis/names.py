@@ -18,7 +18,7 @@ from fixers.analysis.values import (
     join,
 )
 from fixers.syntax import nodes as n
-from fixers.syntax.base import SITE_BITS, Node
+from fixers.syntax.base import Node
 
 PYTHON2_BUILTINS = frozenset(
     {"apply", "basestring", "buffer", "cmp", "coerce", "execfile", "file", "intern", "long", "raw_input", "reduce"}
@@ -102,7 +102,7 @@ def _exported(frame: Frame, module: ProjectModule, name: str, user: Node, visite
     if scope in visited:
         return BOTTOM
     if value := frame.heap.read(scope, name):
-        if user.site >> SITE_BITS != number:
+        if user.file.number != number:
             frame.machine.exports[number, name].add(user.site)
         return value
     return _from_stars(frame, scope, name, user, visited)

@@ -3,18 +3,19 @@
 import marshal
 import re
 import zlib
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from fixers.analysis.clues import Clue, code_clues
 from fixers.syntax import nodes as n
-from fixers.syntax.base import SITE_BITS, File, Node
+from fixers.syntax.base import File, Node
 from fixers.syntax.targets import is_stored
 
 _KINDS = sorted((kind for kind in vars(n).values() if isinstance(kind, type) and issubclass(kind, Node)), key=str)
 _NUMBER_OF = {kind: number for number, kind in enumerate(_KINDS)}
-_INDEX = (1 << SITE_BITS) - 1
 
 MAX_LIVE_NODES = 400_000
 """About 100 MB: what `Project.trim` keeps."""
@@ -26,6 +27,7 @@ class Summary(NamedTuple):
     path: str
     text: str
     packed: bytes
+    node_count: int
     mentioned: frozenset[str]
     """Every name and attribute that the file reads."""
     members: frozenset[str]
@@ -44,7 +46,7 @@ def summarise(module: n.Module) -> Summary:
     mentioned.update(name.label for name in file.of(n.Name) if type(name.parent) not in (n.FunctionDef, n.ClassDef))
     members.update(name for definition in file.of(n.ClassDef) for name in definition.methods)
     names = frozenset(mentioned), frozenset(members), frozenset(_imports(file))
-    return Summary(file.path, file.text, _pack(file), *names, code_clues(module))
+    return Summary(file.path, file.text, _pack(file), len(file.nodes), *names, code_clues(module))
 
 
 def _imports(file: File) -> Iterator[str]:
@@ -63,20 +65,20 @@ def _pack(file: File) -> bytes:
     columns = (
         bytes([_NUMBER_OF[type(node)] for node in nodes]),
         [node.label for node in nodes],
-        [[child.site & _INDEX for child in node.children] if node.children else None for node in nodes],
+        [[child.site for child in node.children] if node.children else None for node in nodes],
         [node.start for node in nodes],
         [node.end for node in nodes],
-        [(node.site & _INDEX, node.outer_start, node.outer_end) for node in nodes if node.outer_start != node.start],
+        [(node.site, node.outer_start, node.outer_end) for node in nodes if node.outer_start != node.start],
     )
     return zlib.compress(marshal.dumps(columns), 1)
 
 
-def _unpack(summary: Summary, number: int) -> File:
+def _unpack(summary: Summary, number: int, first: int) -> File:
     file = File(summary.path, summary.text, number)
     nodes = file.nodes
     *columns, parenthesised = marshal.loads(zlib.decompress(summary.packed))
     new, at = object.__new__, nodes.__getitem__
-    for site, (kind, label, below, start, end) in enumerate(zip(*columns), number << SITE_BITS):
+    for site, (kind, label, below, start, end) in enumerate(zip(*columns), first):
         node = new(_KINDS[kind])
         node.file, node.label, node.site = file, label, site
         node.start = node.outer_start = start
@@ -100,6 +102,8 @@ class Project:
         """The root folder's name, by which its own files may import it."""
         self.numbers = {summary.path: number for number, summary in enumerate(summaries)}
         self.size = sum(len(summary.text) for summary in summaries)
+        self._firsts = list(accumulate((summary.node_count for summary in summaries), initial=0))
+        """Each file's first site. Sites that agreed in their low bits would collide in every dict and set."""
         self._live: dict[int, File] = {}
         self._live_nodes = 0
 
@@ -113,7 +117,7 @@ class Project:
 
     def file(self, number: int) -> File:
         if number not in self._live:
-            self._live[number] = _unpack(self.summaries[number], number)
+            self._live[number] = _unpack(self.summaries[number], number, self._firsts[number])
             self._live_nodes += len(self._live[number].nodes)
         return self._live[number]
 
@@ -122,8 +126,12 @@ class Project:
         assert isinstance(module, n.Module)
         return module
 
+    def number_at(self, site: int) -> int:
+        return bisect_right(self._firsts, site) - 1
+
     def node(self, site: int) -> Node:
-        return (self._live.get(site >> SITE_BITS) or self.file(site >> SITE_BITS)).nodes[site & _INDEX]
+        number = self.number_at(site)
+        return (self._live.get(number) or self.file(number)).nodes[site - self._firsts[number]]
 
     def close(self) -> None:
         """Free the views at once. Nodes that somebody still holds are of no more use."""

@@ -14,8 +14,6 @@ from fixers.syntax.parser import parse
 T = TypeVar("T")
 N = TypeVar("N", bound="Node")
 
-SITE_BITS = 28
-
 
 class File:
     """One text, and its nodes in post-order."""
@@ -96,8 +94,8 @@ class Node:
         self.start = self.outer_start = start
         self.end = self.outer_end = end
         self.parent: Node | None = None
-        self.site = file.number << SITE_BITS | len(file.nodes)
-        """Identifies the node in the whole project, and outlives the node."""
+        self.site = len(file.nodes)
+        """Identifies the node, and outlives it. A project numbers the nodes of all its files through."""
         file.nodes.append(self)
         for child in children:
             child.parent = self

@@ -17,9 +17,9 @@ MAX_DEPTH = 2000
 _LAYOUT = (token.NEWLINE, token.INDENT, token.DEDENT, token.ENDMARKER, token.SEMI)
 
 
-def parse_module(text: str, path: str = "<text>", number: int = 0) -> n.Module:
+def parse_module(text: str, path: str = "<text>") -> n.Module:
     """The typed view of `text`. Raises SourceError."""
-    file = File(path, text, number)
+    file = File(path, text)
     try:
         statements = _Statements(file).statements(parse(text, linked=False).children)
     except RecursionError:

@@ -32,6 +32,8 @@ from fixers.syntax.base import Node
 
 SLICE = as_value(Ref("builtins.slice"))
 
+_VIEWS = {"keys": ["key"], "values": ["element"], "items": ["key", "element"]}
+
 
 def new_container(frame: Frame, node: Node, kind: str, element: Value, known: Sequence[Value] | None = None) -> Value:
     key = (node.site, frame.context)
@@ -129,8 +131,8 @@ def constant_slice(frame: Frame, node: Node) -> slice | None:
 
 
 def call_method(atom: Container, name: str, call: Invocation) -> Value:
+    """Reads only the cells that the result needs: a function that reads a cell runs again whenever it grows."""
     heap, last = call.frame.heap, call.args[-1] if call.args else BOTTOM
-    keys, held = heap.read(atom.key, "key"), heap.read(atom.key, "element")
     if name in ("append", "appendleft", "add", "insert"):
         store(heap, atom, INT, last)
     elif name == "update" and atom.kind == "dict":
@@ -146,11 +148,11 @@ def call_method(atom: Container, name: str, call: Invocation) -> Value:
         return join(item(call.frame, atom, call.args[0], call.node), call.arg(1) or NONE)
     elif name in ("pop", "popleft", "remove", "sort", "reverse", "clear"):
         heap.write(atom.key, "changed", TRUTH)
-        return held if name.startswith("pop") else NONE
+        return heap.read(atom.key, "element") if name.startswith("pop") else NONE
+    elif cells := _VIEWS.get(name.removeprefix("iter").removeprefix("view")):
+        parts = [heap.read(atom.key, cell) for cell in cells]
+        return stream(items(parts) if len(parts) > 1 else parts[0], "view")
     else:
-        views = {"keys": keys, "values": held, "items": items((keys, held))}
-        if name.removeprefix("iter").removeprefix("view") in views:
-            return stream(views[name.removeprefix("iter").removeprefix("view")], "view")
         return {"copy": as_value(atom), "index": INT, "count": INT, "has_key": TRUTH}.get(name, UNKNOWN)
     return NONE
 

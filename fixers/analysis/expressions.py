@@ -40,25 +40,30 @@ _NAMED = frozenset({Ref, ProjectModule})
 
 
 def evaluate(frame: Frame, node: Node) -> Value:
-    kind, site = type(node), node.site
-    if kind not in _LITERALS or node.children:
-        return record(frame, node, _EVALUATE[kind](frame, node))
-    return frame.values.get(site) or record(frame, node, _EVALUATE[kind](frame, node))
+    kind = type(node)
+    if kind is n.Name:
+        value = frame.env.get(node.label)
+        if value is None or frame.scope.rebound:
+            value = lookup(frame, node)
+    elif kind in _LITERALS and not node.children and node.site in frame.values:
+        return frame.values[node.site]
+    else:
+        value = _EVALUATE[kind](frame, node)
+    return record(frame, node, value)
 
 
 def record(frame: Frame, node: Node, value: Value) -> Value:
     """Complete the value with hints and observations, and add it to what the expression has been."""
-    atoms, sources = value
-    if atoms:
+    if value.atoms:
         site = node.site
-        if not sources and not _NAMED.issuperset(map(type, atoms)):
+        if not value.sources and not _NAMED.issuperset(map(type, value.atoms)):
             value = value.made_at(site)
         if site in frame.hints.settled:
             value = frame.hints.refine(site, value, frame.activation.scope.site, frame.split)
         if frame.seen and (seen := frame.seen.get(node.file.path, {}).get((node.start, node.end))):
             value = observed(value, seen, site)
         old = frame.values.setdefault(site, value)
-        if old is not value and old != value:
+        if old is not value:
             frame.values[site] = join(old, value)
     return value
 

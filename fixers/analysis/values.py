@@ -176,8 +176,13 @@ class Value(NamedTuple):
         return self.atoms if len(self.atoms) < 2 else _in_order(self.atoms)
 
     def of(self, kind: type[T]) -> list[T]:
-        found: list[Any] = [atom for atom in self.atoms if type(atom) is kind]
-        return found if len(found) < 2 else [atom for atom in self.ordered if type(atom) is kind]
+        found: list[Any] = []
+        for atom in self.atoms:
+            if type(atom) is kind:
+                if found:
+                    return [atom for atom in _in_order(self.atoms) if type(atom) is kind]  # type: ignore[misc]
+                found.append(atom)
+        return found
 
     def every(self, test: Callable[[Any], object]) -> bool:
         passed = False
@@ -194,10 +199,10 @@ class Value(NamedTuple):
         return found
 
     def common(self, field: str) -> Any:
-        return agreed(getattr(atom, field, None) for atom in self.atoms if atom != NOTHING)
+        return agreed([getattr(atom, field, None) for atom in self.atoms if atom != NOTHING])
 
     def where(self, test: Callable[[Any], object]) -> "Value":
-        return Value(frozenset(atom for atom in self.atoms if test(atom)), self.sources)
+        return _new(Value, (frozenset(filter(test, self.atoms)), self.sources))
 
     def map(self, change: Callable[[Any], "Atom | Value"]) -> "Value":
         """Apply to each atom. The result keeps only the sources that `change` gives it."""
@@ -206,7 +211,7 @@ class Value(NamedTuple):
             changed: Any = change(atom)
             if type(changed) is not Value:
                 changed = _new(Value, (frozenset((changed,)), _NO_SOURCES))
-            result = join(result, changed) if result.atoms else changed
+            result = changed if result is BOTTOM or not result.atoms else join(result, changed)
         return result
 
     def made_at(self, site: int) -> "Value":
@@ -247,6 +252,9 @@ class Value(NamedTuple):
     @property
     def const(self) -> Any:
         """The one number, string or bool that it always is, else None."""
+        if len(self.atoms) == 1:
+            [atom] = self.atoms
+            return atom.const if type(atom) is Scalar else None
         return agreed(getattr(atom, "const", None) for atom in self.atoms)
 
     @property
@@ -275,7 +283,12 @@ def _volatile(atoms: frozenset[Atom]) -> bool | None:
 
 @lru_cache(maxsize=20_000)
 def _in_order(atoms: frozenset[Atom]) -> tuple[Atom, ...]:
-    return tuple(sorted(atoms, key=_spelt))
+    return tuple(sorted(atoms, key=_sort_key))
+
+
+@lru_cache(maxsize=20_000)
+def _sort_key(atom: Atom) -> str:
+    return _spelt(atom)
 
 
 def _spelt(thing: object) -> str:
@@ -310,37 +323,41 @@ def constant(const: Hashable) -> Value:
 
 
 def items(parts: Iterable[Value], fields: tuple[str, ...] = ()) -> Value:
-    return as_value(Items(tuple(_shallow(part, MAX_DEPTH) for part in parts), fields))
+    return as_value(_new(Items, (tuple(map(_shallow, parts)), fields, "items")))
 
 
 def stream(element: Value, kind: str = "iterator") -> Value:
-    return as_value(Stream(_shallow(element, MAX_DEPTH), kind))
+    return as_value(Stream(_shallow(element), kind))
 
 
-def _shallow(value: Value, depth: int) -> Value:
+def _shallow(value: Value) -> Value:
     """Recursive code would otherwise nest tuples without end."""
-    return UNKNOWN if _deeper(value, depth) else value
+    return UNKNOWN if _depth(value.atoms) > MAX_DEPTH else value
 
 
-def _deeper(value: Value, depth: int) -> bool:
-    return any(not depth or _deeper(part, depth - 1) for atom in value.atoms for part in parts_of(atom))
+@lru_cache(maxsize=20_000)
+def _depth(atoms: frozenset[Atom]) -> int:
+    return max([1 + _depth(part.atoms) for atom in atoms for part in parts_of(atom)], default=0)
 
 
 def join(a: Value, b: Value) -> Value:
-    if a is b or not b.atoms:
+    atoms, more = a.atoms, b.atoms
+    if a is b or not more:
         return a
-    if not a.atoms:
+    if not atoms:
         return b
-    sources = a.sources if b.sources <= a.sources or len(a.sources) > MAX_SOURCES else a.sources | b.sources
-    if b.atoms <= a.atoms:
-        return a if sources is a.sources else _new(Value, (a.atoms, sources))
-    return _new(Value, (_united(a.atoms, b.atoms), sources))
+    sources = a.sources
+    if not (b.sources <= sources or len(sources) > MAX_SOURCES):
+        sources = sources | b.sources if sources else b.sources
+    if more is not atoms and not more <= atoms:
+        return _new(Value, (_united(atoms, more), sources))
+    return a if sources is a.sources else _new(Value, (atoms, sources))
 
 
 @lru_cache(maxsize=20_000)
 def _united(a: frozenset[Atom], b: frozenset[Atom]) -> frozenset[Atom]:
     merged: dict[object, Atom] = {}
-    for atom in a | b:
+    for atom in (*a, *(b - a)):  # past the limit the left side wins, so no hash seed may swap the sides
         key = _family(atom)
         merged[key] = _merge(merged[key], atom) if key in merged else atom
     atoms = frozenset(merged.values())
@@ -358,7 +375,7 @@ def _any_of(tensors: list[Tensor]) -> Tensor:
 def join_all(values: Iterable[Value]) -> Value:
     result = BOTTOM
     for value in values:
-        result = join(result, value)
+        result = value if result is BOTTOM and value.atoms else join(result, value)
     return result
 
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from fixers.analysis import statements
-from fixers.analysis.values import Scalar
+from fixers.analysis.values import MAX_ATOMS, Ref, Scalar, Value, items, join
 from fixers.observation import Observation
 from fixers.syntax import nodes as n
 from tests.support.programs import FOLDER
@@ -147,6 +147,23 @@ def test_the_result_does_not_depend_on_the_hash_seed():
         subprocess.check_output([sys.executable, "-c", script], env=env, cwd=FOLDER.parents[2]) for env in seeds
     )
     assert first == second
+
+
+@pytest.mark.parametrize("salt", range(20))
+def test_tuples_that_merge_past_the_limit_keep_the_left_side_however_they_hash(salt):
+    left, right = (Value(frozenset(Ref(f"{side}{salt}.{i}") for i in range(MAX_ATOMS))) for side in "ab")
+    assert join(items([left]), items([right])) == items([join(left, right)])
+    assert join(left, right).atoms > left.atoms and join(left, right).unknown
+
+
+def test_a_function_that_only_appends_does_not_run_again_as_the_list_grows(monkeypatch):
+    runs, native = [], statements._return
+    monkeypatch.setitem(statements._EXECUTE, n.Return, lambda *args: runs.append(1) or native(*args))
+    facts, node = probed(
+        "log = []\ndef note():\n    log.append(1)\n    return 0\nnote()\nlog.append('a')\nprobe(log[0])\n"
+    )
+    assert {atom.type for atom in facts.value(node).atoms} == {"int", "str"}
+    assert len(runs) == 1
 
 
 def test_deeply_nested_loops_do_not_double_the_work(monkeypatch):

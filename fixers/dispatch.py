@@ -26,6 +26,7 @@ class Dispatcher:
             for anchor, table in self._by_name.items():
                 for name in getattr(rule, anchor):
                     table[name].add(rule)
+        self._starts = [name[:-1] for name in self.names if name.endswith("*")]
 
     @property
     def names(self) -> set[str]:
@@ -45,8 +46,8 @@ class Dispatcher:
                 rules, anchor, named = plain(n.Call, node.label, node.method), "calls", node.children[0]
             else:
                 rules, anchor, named = plain(kind, node.label, None), "references", node
-            if (names := facts.names(named)) and (anchor == "calls" or type(node) in _REFERENCES):
-                more = self._named(anchor, names)
+            if named.site in facts.named and (anchor == "calls" or kind in _REFERENCES):
+                more = self._named(anchor, facts.named[named.site])
                 if more and not is_stored(named) and not guarded(named):
                     rules = [*rules, *(rule for rule in more if rule not in rules and rule not in left_out)]
             for rule in rules:
@@ -61,8 +62,8 @@ class Dispatcher:
 
     def _covering(self, anchor: str, name: str) -> set[Rule]:
         table = self._by_name[anchor]
-        patterns = table.keys() & {name, *(f"{name[:end]}*" for end in range(len(name) + 1))}
-        return {rule for pattern in patterns for rule in table[pattern]}
+        patterns = [name, *(f"{start}*" for start in self._starts if name.startswith(start))]
+        return {rule for pattern in patterns for rule in table.get(pattern, ())}
 
 
 def guarded(node: Node) -> bool:

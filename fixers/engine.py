@@ -143,8 +143,10 @@ def _unanalysed(facts: Facts, site: int, error: str) -> Finding:
 def _consult(rule: Rule, node: Node, context: Context, job: Job) -> list[Finding]:
     context.start_anew()
     try:
-        if not _applies(rule, context) or not rule.match(node):  # asking again notes any doubt of the era
+        if not rule.match(node):
             return []
+        if rule.only_before:
+            context.before(rule.only_before)  # notes any doubt of the era
         if (outcome := rule.transform(node, context)) is None:
             return []
         proposals = [outcome] if isinstance(outcome, Proposal) else list(outcome)

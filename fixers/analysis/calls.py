@@ -45,9 +45,7 @@ MAX_NAMESAKES = 3
 
 
 def call(callee: Value, invocation: Invocation) -> Value:
-    if not all(invocation.values):
-        return BOTTOM  # an argument has no value yet; this activation runs again when it does
-    return callee.map(lambda atom: _call_atom(atom, invocation))
+    return callee.map(_call_atom, invocation) if invocation.ready else BOTTOM
 
 
 def _call_atom(atom: Any, invocation: Invocation) -> Value:
@@ -64,29 +62,28 @@ def _call_atom(atom: Any, invocation: Invocation) -> Value:
                     return _apply(method, invocation)
                 return call(method, invocation)
         return outside.call_inherited(atom, bases, "__call__", invocation)
-    if atom == Ref("builtins.super"):
+    if kind is Ref and atom.name == "builtins.super":
         return _super(invocation)
     return BOTTOM if atom == NOTHING else outside.call(atom, invocation)
 
 
 def call_method(receiver: Value, name: str, invocation: Invocation) -> Value:
-    frame, node = invocation.frame, invocation.node
+    return receiver.map(_call_on, receiver, name, invocation) if invocation.ready else BOTTOM
 
-    def on(atom: Any) -> Value:
-        kind = type(atom)
-        if kind in (Instance, Super, Class):
-            if method := objects.member(frame, atom, name, node):
-                return call(method, invocation)
-            return _call_inherited(atom, name, invocation)
-        if kind in (Ref, ProjectModule):
-            return call(objects.attribute(frame, as_value(atom), name, node), invocation)
-        if kind is Object and (held := frame.heap.read(atom, name)):
-            return call(held, invocation)
-        if kind is Unknown and not atom.foreign:
-            _call_namesakes(name, invocation)
-        return BOTTOM if atom == NOTHING else outside.call_method(atom, receiver, name, invocation)
 
-    return receiver.map(on) if all(invocation.values) else BOTTOM
+def _call_on(atom: Any, receiver: Value, name: str, invocation: Invocation) -> Value:
+    kind, frame, node = type(atom), invocation.frame, invocation.node
+    if kind in (Instance, Super, Class):
+        if method := objects.member(frame, atom, name, node):
+            return call(method, invocation)
+        return _call_inherited(atom, name, invocation)
+    if kind in (Ref, ProjectModule):
+        return call(objects.attribute(frame, as_value(atom), name, node), invocation)
+    if kind is Object and (held := frame.heap.read(atom, name)):
+        return call(held, invocation)
+    if kind is Unknown and not atom.foreign:
+        _call_namesakes(name, invocation)
+    return BOTTOM if atom == NOTHING else outside.call_method(atom, receiver, name, invocation)
 
 
 def _call_inherited(atom: Instance | Super | Class, name: str, invocation: Invocation) -> Value:
@@ -160,7 +157,7 @@ def _call_function(function: Function, invocation: Invocation) -> Value:
     if site != function.site:
         machine.callers[function.site].add(site)
     activations = machine.activations[function.site]
-    key: Any = (function.scope, *(value.atoms for value in arguments))
+    key: Any = (function.scope, *[value.atoms for value in arguments])
     if key not in activations and len(activations) >= min(MAX_CONTEXTS, CONTEXT_BUDGET // (node.end - node.start) + 1):
         key = "shared"
     activation = activations.get(key)

@@ -69,10 +69,12 @@ class Facts:
 
     def names(self, node: Node) -> frozenset[str]:
         """The qualified names that the expression can stand for; none if it can be anything else."""
-        return self._names.get(node.site, _NO_NAMES)
+        return self.named.get(node.site, _NO_NAMES)
 
     @cached_property
-    def _names(self) -> dict[int, frozenset[str]]:
+    def named(self) -> dict[int, frozenset[str]]:
+        """By site: `names`, where there are any."""
+
         @cache
         def names(atoms: frozenset[Any]) -> frozenset[str]:
             value = Value(atoms)
@@ -82,7 +84,7 @@ class Facts:
 
     def name(self, node: Node) -> str | None:
         """The one qualified name that it stands for, such as `torch.nn.functional.softmax` or `builtins.len`."""
-        names = self.names(node)
+        names = self.named.get(node.site, _NO_NAMES)
         return next(iter(names)) if len(names) == 1 else None
 
     def is_a(self, node: Node, *prefixes: str) -> bool:

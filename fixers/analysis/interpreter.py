@@ -1,7 +1,7 @@
 """Run a project abstractly: every module, then every function that no module reached."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any
 
 from fixers.analysis import calls, objects, outside
@@ -43,6 +43,7 @@ class Interpreter:
         self.methods: dict[str, dict[Class, None]] = defaultdict(dict)
         self.class_scopes: dict[tuple[int, Scope], Scope] = {}
         self.carried: dict[int, frozenset[str]] = {}
+        self.arithmetic: dict[Hashable, Value] = {}
         self._bindings: dict[int, Bindings] = {}
         self._module_runs: dict[int, Activation] = {}
         self.heap.write("watched", "element", UNKNOWN)
@@ -52,6 +53,7 @@ class Interpreter:
         """A fresh one that keeps what the text alone decides."""
         fresh = Interpreter(self.project, self.datings, hints, self.seen, self.known_names)
         fresh.modules, fresh.carried, fresh._bindings = self.modules, self.carried, self._bindings
+        fresh.arithmetic = self.arithmetic
         return fresh
 
     def run(self) -> None:

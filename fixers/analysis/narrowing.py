@@ -34,11 +34,8 @@ def narrow(frame: Frame, test: Node, holds: bool) -> Env:
 
 
 def _apply(frame: Frame, env: Env, test: Node, holds: bool) -> None:
-    def classes(node: Node) -> list[str | None]:
-        parts = node.children if isinstance(node, n.Tuple) else [node]
-        atoms = [atom for part in parts for atom in frame.values.get(part.site, BOTTOM).atoms or [None]]
-        return [atom.name if type(atom) is Ref else None for atom in atoms]
-
+    if type(test) is n.Compare and test.label not in ("is", "is not", "==", "!="):
+        return
     match test:
         case n.UnaryOp(label="not"):
             _apply(frame, env, test.operand, not holds)
@@ -53,7 +50,7 @@ def _apply(frame: Frame, env: Env, test: Node, holds: bool) -> None:
             elif name.label in env:
                 env[name.label] = env[name.label].where(lambda atom: atom == NOTHING or type(atom) is Unknown)
         case n.Compare(label="is" | "is not" | "==" | "!=", left=n.Call(func=n.Name(label="type"), args=[subject])):
-            _keep(frame, env, subject, classes(test.right), holds == (test.label in ("is", "==")))
+            _keep(frame, env, subject, _classes(frame, test.right), holds == (test.label in ("is", "==")))
         case n.Compare(
             label="==" | "!=",
             left=n.Attribute(label="__name__", value=n.Call(func=n.Name(label="type"), args=[subject])),
@@ -61,9 +58,15 @@ def _apply(frame: Frame, env: Env, test: Node, holds: bool) -> None:
         ):
             _keep(frame, env, subject, [_VARIABLE], holds == (test.label == "=="))
         case n.Call(func=n.Name(label="isinstance"), args=[subject, kinds]):
-            _keep(frame, env, subject, classes(kinds), holds)
-        case n.Call(args=[subject]) if classes(test.func) == [_TENSOR]:
+            _keep(frame, env, subject, _classes(frame, kinds), holds)
+        case n.Call(args=[subject]) if _classes(frame, test.func) == [_TENSOR]:
             _keep(frame, env, subject, [_TENSOR], holds)
+
+
+def _classes(frame: Frame, node: Node) -> list[str | None]:
+    parts = node.children if isinstance(node, n.Tuple) else [node]
+    atoms = [atom for part in parts for atom in frame.values.get(part.site, BOTTOM).atoms or [None]]
+    return [atom.name if type(atom) is Ref else None for atom in atoms]
 
 
 def _keep(frame: Frame, env: Env, subject: Node, classes: list[str | None], holds: bool) -> None:

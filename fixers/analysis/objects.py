@@ -3,7 +3,6 @@
 from typing import Any
 
 from fixers.analysis import outside
-from fixers.analysis.modules import canonical
 from fixers.analysis.names import module_attribute
 from fixers.analysis.state import Frame, Heap, Invocation
 from fixers.analysis.values import (
@@ -28,10 +27,12 @@ from fixers.syntax.base import Node
 def lineage(cls: Class) -> list[Atom]:
     """The class, then its bases in the project, then those outside it."""
     found: list[Atom] = [cls]
+    outer: list[Atom] = []
     for member in found:
-        if type(member) is Class:
-            found += [base for base in member.scope.bases if base not in found]
-    return sorted(found, key=lambda member: type(member) is not Class) if len(found) > 2 else found
+        for base in member.scope.bases:  # type: ignore[union-attr]
+            if base not in (side := found if type(base) is Class else outer):
+                side.append(base)
+    return found + outer
 
 
 def outside_bases(cls: Class) -> list[str]:
@@ -39,6 +40,8 @@ def outside_bases(cls: Class) -> list[str]:
 
 
 def class_member(heap: Heap, cls: Class, name: str, after: Class | None = None) -> Value:
+    if after is None and (value := heap.read(cls.scope, name)).atoms:
+        return value
     members = lineage(cls)
     for member in members[members.index(after) + 1 :] if after in members else members:
         if type(member) is Class and (value := heap.read(member.scope, name)):
@@ -54,23 +57,24 @@ def member(frame: Frame, owner: Instance | Class | Super, name: str, node: Node)
     """What the project's own code gives the attribute. Nothing, if it is inherited from outside or missing."""
     instance = owner.instance if type(owner) is Super else owner
     cls: Any = instance.cls if type(instance) is Instance else instance
+    found = class_member(frame.heap, cls, name, owner.after if type(owner) is Super else None)
+    if Function in map(type, found.atoms):
+        found = found.map(_bound, frame, instance, cls, node)
+    return join(frame.heap.read(owner, name), found) if type(owner) is Instance else found
 
-    def bind(atom: Atom) -> Atom | Value:
-        if type(atom) is not Function or atom.bound is not None:
-            return atom
-        decorators = decorator_names(frame.machine.project.node(atom.site))
-        if "classmethod" in decorators:
-            return atom._replace(bound=as_value(cls))
-        if "staticmethod" in decorators or instance is cls:
-            return atom
-        method = atom._replace(bound=as_value(instance))
-        if decorators & {"property", "cached_property", "lazy_property"}:
-            return frame.machine.call(as_value(method), Invocation(frame, node))
-        return method
 
-    declared = class_member(frame.heap, cls, name, owner.after if type(owner) is Super else None)
-    bound = declared.map(bind) if declared.of(Function) else declared
-    return join(frame.heap.read(owner, name), bound) if type(owner) is Instance else bound
+def _bound(atom: Atom, frame: Frame, instance: Atom, cls: Class, node: Node) -> Atom | Value:
+    if type(atom) is not Function or atom.bound is not None:
+        return atom
+    decorators = decorator_names(frame.machine.project.node(atom.site))
+    if "classmethod" in decorators:
+        return Function(atom.site, atom.scope, as_value(cls))
+    if "staticmethod" in decorators or instance is cls:
+        return atom
+    method = Function(atom.site, atom.scope, as_value(instance))
+    if decorators & {"property", "cached_property", "lazy_property"}:
+        return frame.machine.call(as_value(method), Invocation(frame, node))
+    return method
 
 
 def special(frame: Frame, atom: Atom, name: str, node: Node, *args: Value) -> Value:
@@ -93,22 +97,23 @@ def special(frame: Frame, atom: Atom, name: str, node: Node, *args: Value) -> Va
 
 
 def attribute(frame: Frame, owner: Value, name: str, node: Node) -> Value:
-    def of(atom: Any) -> Atom | Value:
-        kind = type(atom)
-        if kind is Ref:
-            return outside.reference(canonical(f"{atom.name}.{name}"))
-        if kind is ProjectModule:
-            return module_attribute(frame, atom, name, node)
-        if kind in (Instance, Class, Super):
-            if found := member(frame, atom, name, node):
-                return found
-            bases = outside_bases(atom.cls) if kind is Instance else []
-            return outside.inherited_attribute(frame, atom, bases, name, node)
-        if kind is Object and (found := frame.heap.read(atom, name)):
-            return found
-        return outside.attribute(frame, atom, owner, name, node)
+    return owner.map(_attribute, frame, owner, name, node)
 
-    return owner.map(of)
+
+def _attribute(atom: Any, frame: Frame, owner: Value, name: str, node: Node) -> Atom | Value:
+    kind = type(atom)
+    if kind is Ref:
+        return outside.reference(atom.name, name)
+    if kind is ProjectModule:
+        return module_attribute(frame, atom, name, node)
+    if kind in (Instance, Class, Super):
+        if found := member(frame, atom, name, node):
+            return found
+        bases = outside_bases(atom.cls) if kind is Instance else []
+        return outside.inherited_attribute(frame, atom, bases, name, node)
+    if kind is Object and (found := frame.heap.read(atom, name)):
+        return found
+    return outside.attribute(frame, atom, owner, name, node)
 
 
 def store_attribute(frame: Frame, owner: Value, name: str, value: Value) -> None:

@@ -1,5 +1,6 @@
 """Find the model for a call, attribute, subscript or loop on something outside the project."""
 
+from functools import lru_cache
 from typing import Any
 
 from fixers.analysis.hints import as_tensor
@@ -7,6 +8,7 @@ from fixers.analysis.library import arrays, containers, indexing, registry
 from fixers.analysis.library.factories import class_of, data_of
 from fixers.analysis.library.shapes import shape_value
 from fixers.analysis.library.tensors import derived, dtype_value, tensors_in, variable_kind
+from fixers.analysis.modules import canonical
 from fixers.analysis.state import Frame, Invocation
 from fixers.analysis.values import (
     BOTTOM,
@@ -65,7 +67,9 @@ def is_common_method(name: str) -> bool:
     return name in registry.tensor_op.exact or any(hasattr(kind, name) for kind in (list, dict, str, set))
 
 
-def reference(name: str) -> Value:
+@lru_cache(maxsize=20_000)
+def reference(owner: str, attribute: str) -> Value:
+    name = canonical(f"{owner}.{attribute}")
     return registry.constants.get(name) or as_value(Ref(name))
 
 
@@ -89,7 +93,7 @@ def call(callee: Any, invocation: Invocation) -> Value:
 
 
 def _any_tensor(invocation: Invocation) -> bool:
-    return any(value.tensors for value in invocation.values)
+    return Tensor in [type(atom) for value in invocation.values for atom in value.atoms]
 
 
 def call_inherited(owner: Any, classes: list[str], name: str, invocation: Invocation) -> Value:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from typing import Any, Protocol
 
@@ -119,7 +120,7 @@ class Frame:
         """Whether the code may have been written before this release, or after."""
         return self.era.torch < release <= self.machine.newest_at(self.scope.site)
 
-    @property
+    @cached_property
     def context(self) -> Hashable:
         """Tells apart the objects that one expression makes for different callers and owners."""
         function = self.activation.function
@@ -168,6 +169,11 @@ class Invocation:
     @property
     def values(self) -> list[Value]:
         return [*self.args, *self.keywords.values()]
+
+    @property
+    def ready(self) -> bool:
+        """False while an argument has no value yet. The activation runs again when it does."""
+        return BOTTOM.atoms not in [value.atoms for value in self.values]
 
     def arg(self, position: int | None, keyword: str | None = None) -> Value | None:
         if keyword in self.keywords:

@@ -26,7 +26,10 @@ def execute(frame: Frame, block: Node) -> None:
 
 
 def assign(frame: Frame, target: Node, value: Value) -> None:
-    unpack(frame, target, value, _store)
+    if type(target) is n.Name and not frame.scope.bindings.declared:
+        frame.bind(target.label, record(frame, target, value))
+    else:
+        unpack(frame, target, value, _store)
 
 
 def _store(frame: Frame, target: Node, value: Value) -> None:

@@ -6,7 +6,7 @@ import zlib
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from fixers.analysis.clues import Clue, code_clues
@@ -65,9 +65,10 @@ def _pack(file: File) -> bytes:
     columns = (
         bytes([_NUMBER_OF[type(node)] for node in nodes]),
         [node.label for node in nodes],
-        [[child.site for child in node.children] if node.children else None for node in nodes],
+        [len(node.children) for node in nodes],
         [node.start for node in nodes],
         [node.end for node in nodes],
+        [child.site for node in nodes for child in node.children],
         [(node.site, node.outer_start, node.outer_end) for node in nodes if node.outer_start != node.start],
     )
     return zlib.compress(marshal.dumps(columns), 1)
@@ -76,15 +77,15 @@ def _pack(file: File) -> bytes:
 def _unpack(summary: Summary, number: int, first: int) -> File:
     file = File(summary.path, summary.text, number)
     nodes = file.nodes
-    *columns, parenthesised = marshal.loads(zlib.decompress(summary.packed))
-    new, at = object.__new__, nodes.__getitem__
-    for site, (kind, label, below, start, end) in enumerate(zip(*columns), first):
+    *columns, below, parenthesised = marshal.loads(zlib.decompress(summary.packed))
+    new, waiting = object.__new__, map(nodes.__getitem__, below)
+    for site, (kind, label, count, start, end) in enumerate(zip(*columns), first):
         node = new(_KINDS[kind])
         node.file, node.label, node.site = file, label, site
         node.start = node.outer_start = start
         node.end = node.outer_end = end
         node.parent = None
-        node.children = children = list(map(at, below)) if below else ()
+        node.children = children = list(islice(waiting, count)) if count else ()
         for child in children:
             child.parent = node
         nodes.append(node)

@@ -180,7 +180,7 @@ class Value(NamedTuple):
         for atom in self.atoms:
             if type(atom) is kind:
                 if found:
-                    return [atom for atom in _in_order(self.atoms) if type(atom) is kind]  # type: ignore[misc]
+                    return [atom for atom in _in_order(self.atoms) if type(atom) is kind]
                 found.append(atom)
         return found
 
@@ -204,11 +204,11 @@ class Value(NamedTuple):
     def where(self, test: Callable[[Any], object]) -> "Value":
         return _new(Value, (frozenset(filter(test, self.atoms)), self.sources))
 
-    def map(self, change: Callable[[Any], "Atom | Value"]) -> "Value":
-        """Apply to each atom. The result keeps only the sources that `change` gives it."""
+    def map(self, change: Callable[..., "Atom | Value"], *more: Any) -> "Value":
+        """Apply to each atom, with `more` after it. The result keeps only the sources that `change` gives it."""
         result, atoms = BOTTOM, self.atoms
         for atom in atoms if len(atoms) < 2 else _in_order(atoms):
-            changed: Any = change(atom)
+            changed: Any = change(atom, *more)
             if type(changed) is not Value:
                 changed = _new(Value, (frozenset((changed,)), _NO_SOURCES))
             result = changed if result is BOTTOM or not result.atoms else join(result, changed)

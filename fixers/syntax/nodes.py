@@ -32,6 +32,8 @@ class Number(Node):
 
     @property
     def value(self) -> int | float | complex:
+        if self.label == "0" or self.label.isdecimal() and self.label[0] != "0" and len(self.label) < 100:
+            return int(self.label)
         text = self.label.rstrip("lL").replace("_", "")
         if re.fullmatch(r"0[0-7]+", text):
             return int(text, 8)
@@ -83,7 +85,7 @@ class Call(Node):
     @property
     def args(self) -> list[Node]:
         """The plain positional arguments."""
-        return [argument.value for argument in self.arguments if not argument.label]
+        return [argument.children[0] for argument in self.children[1:] if not argument.label]
 
     @property
     def starred(self) -> bool:
@@ -92,12 +94,12 @@ class Call(Node):
     @property
     def receiver(self) -> Node | None:
         """`x` in `x.f()`."""
-        return self.func.value if isinstance(self.func, Attribute) else None
+        return func.children[0] if type(func := self.children[0]) is Attribute else None
 
     @property
     def method(self) -> str | None:
         """`f` in `x.f()`."""
-        return self.func.label if isinstance(self.func, Attribute) else None
+        return func.label if type(func := self.children[0]) is Attribute else None
 
     def argument(self, position: int | None, keyword: str | None = None) -> Argument | None:
         """The argument given by this keyword, or at this position if no `*args` comes first."""

@@ -66,13 +66,14 @@ def store(heap: Heap, container: Container, index: Value, value: Value) -> None:
 
 
 def known_items(heap: Heap, value: Value) -> list[Value] | None:
-    def written(atom: Any) -> Any:
-        if type(atom) is Container and not heap.read(atom.key, "changed"):
-            return heap.read(atom.key, "items") or atom
-        return atom
-
-    whole = value.map(written).atoms
+    whole = value.map(_as_written, heap).atoms
     return list(only.items) if len(whole) == 1 and type(only := next(iter(whole))) is Items else None
+
+
+def _as_written(atom: Any, heap: Heap) -> Any:
+    if type(atom) is Container and not heap.read(atom.key, "changed"):
+        return heap.read(atom.key, "items") or atom
+    return atom
 
 
 def taken_whole(iterator: Node) -> bool:

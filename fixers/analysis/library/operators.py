@@ -54,6 +54,7 @@ _FOLD: dict[str, Callable[[int, int], int]] = {
     "//": operator.floordiv,
     "%": operator.mod,
 }
+_SEQUENCES = frozenset({Container, Items, Stream})
 _DTYPE_OF = {"int": LONG, "float": FLOAT, "bool": BOOL}
 
 
@@ -69,6 +70,16 @@ def future_features(node: Node) -> set[str]:
 
 
 def binary(frame: Frame, op: str, left: Value, right: Value, node: Node) -> Value:
+    """Only sequences touch the heap. For the rest, one file and the same operands give the same result."""
+    key, known = (node.file.number, op, left.atoms, right.atoms), frame.machine.arithmetic
+    if (result := known.get(key)) is None:
+        result = _binary(frame, op, left, right, node)
+        if _SEQUENCES.isdisjoint(map(type, (*left.atoms, *right.atoms))):
+            known[key] = result
+    return result
+
+
+def _binary(frame: Frame, op: str, left: Value, right: Value, node: Node) -> Value:
     in_place = op.endswith("=") and op not in COMPARISONS
     op = op[:-1] if in_place else op
     result = join_all(as_value(_pair(frame, op, a, b, in_place, node)) for a in left.ordered for b in right.ordered)
@@ -87,7 +98,7 @@ def _pair(frame: Frame, op: str, a: Any, b: Any, in_place: bool, node: Node) -> 
         return _arrays(frame, op, a, b, node)
     if kinds == (Scalar, Scalar):
         return _scalars(frame, op, a, b, node)
-    if {Container, Items, Stream} & set(kinds):
+    if not _SEQUENCES.isdisjoint(kinds):
         return TRUTH if op in COMPARISONS else _sequences(frame, op, a, b, in_place, node)
     return Unknown(foreign=all(getattr(atom, "foreign", True) for atom in (a, b)))
 
@@ -108,7 +119,7 @@ def _scalars(frame: Frame, op: str, a: Scalar, b: Scalar, node: Node) -> Atom | 
 
 
 def _sequences(frame: Frame, op: str, a: Any, b: Any, in_place: bool, node: Node) -> Atom | Value:
-    if type(a) not in (Container, Items, Stream):
+    if type(a) not in _SEQUENCES:
         a, b = b, a
     if type(b) is Unknown and op != "*" and type(a) is not Container:
         return b

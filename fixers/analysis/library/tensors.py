@@ -59,10 +59,13 @@ def variable_kind(values: Iterable[Value]) -> bool | None:
 
 def derived(result: Atom | Value, operands: Iterable[Value], grad: bool = False) -> Value:
     """Give the tensors of a result what they inherit from the operands. `grad` is for layers with parameters."""
-    operands = list(operands)
-    volatile = any_of([value.volatile for value in operands])
-    tracked = grad or any_of(map(requires_grad, operands))
-    return _inheriting(as_value(result).atoms, volatile, tracked)
+    return _derived(as_value(result).atoms, grad, *[value.atoms for value in operands])
+
+
+@lru_cache(maxsize=20_000)
+def _derived(atoms: frozenset[Atom], grad: bool, *operands: frozenset[Atom]) -> Value:
+    volatile = any_of([Value(each).volatile for each in operands])
+    return _inheriting(atoms, volatile, grad or any_of(map(_requires_grad, operands)))
 
 
 @lru_cache(maxsize=20_000)

@@ -7,6 +7,7 @@ from fixers.syntax import nodes as n
 
 _LITERAL = re.compile(r"""#[^\r\n]*|([a-zA-Z]*)('''|\"\"\"|'|")((?:\\.|[^\\])*?)\2""", re.DOTALL)
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[^}]+\}|.)", re.DOTALL)
+_UR_PREFIX = re.compile(r"""[uU][rR]['"]""")
 _ALWAYS_VALID = "\r\n\\'\"abfnrtvx01234567"
 
 
@@ -24,7 +25,7 @@ class StringEscapes(Rule):
     after = "pattern = r'\\d+'"
 
     def transform(self, node: n.String, context: Context) -> Outcome:
-        if "\\" not in node.text and "ur" not in node.text.lower():
+        if "\\" not in node.text and not _UR_PREFIX.search(node.text):
             return None
         literals = [found for found in _LITERAL.finditer(node.file.text, node.start, node.end) if found[2]]
         if node.children or any("f" in found[1].lower() for found in literals):

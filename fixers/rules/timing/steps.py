@@ -31,7 +31,8 @@ class Stretch(NamedTuple):
 def uses_cuda(node: Node, context: Context) -> bool:
     """Whether its file does, or moves tensors in a project that does."""
     text, summaries = node.file.text, context.facts.project.summaries
-    return "cuda" in text or ".to(" in text and context.once("cuda", lambda: any("cuda" in s.text for s in summaries))
+    anywhere = context.once("cuda", lambda: any("cuda" in summary.text for summary in summaries))
+    return anywhere and context.once(("cuda", node.file.path), lambda: "cuda" in text or ".to(" in text)
 
 
 def is_forward(node: Node, context: Context) -> bool:

@@ -24,7 +24,7 @@ class VersionBranch(Rule):
     after = "steps = 1"
 
     def transform(self, node: n.If | n.IfExp | n.Keyword, context: Context) -> Outcome:
-        if "__version__" not in node.file.text:
+        if not context.once(("__version__", node.file.path), lambda: "__version__" in node.file.text):
             return None
         facts, today = context.facts, f"{show_version(context.target)}.1"
         if isinstance(node, n.Keyword):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from fixers.analysis.clues import Clue
@@ -19,24 +19,24 @@ from fixers.edits.render import Rendered
 from fixers.era import NEWEST_TORCH, Version, show_version
 from fixers.findings import Finding, Proposal, todo
 from fixers.observation import Observations, Span
+from fixers.patterns import lazy
 from fixers.plan import Plan, settle
 from fixers.rule import Rule
 from fixers.syntax import SourceError
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_IGNORE = re.compile(r"#\s*torch-migrate:\s*ignore(-file)?(?:\[([^\]]*)\])?")
+_IGNORE = lazy(r"#\s*torch-migrate:\s*ignore(-file)?(?:\[([^\]]*)\])?")
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     project: Project
     datings: Mapping[str, Dating]
     """For every file of the project."""
     rules: Sequence[Rule]
     editable: Collection[str]
     """The other files are only read."""
-    done: Mapping[str, Collection[str]] = field(default_factory=dict)
+    done: Mapping[str, Collection[str]] = {}
     """By path: the rules that must not run there again."""
     target: Version = NEWEST_TORCH
     unsafe: bool = False
@@ -57,8 +57,7 @@ class Job:
 
     def within(self, part: Project) -> "Job":
         paths = part.numbers
-        return replace(
-            self,
+        return self._replace(
             project=part,
             datings={path: self.datings[path] for path in paths},
             editable=dict.fromkeys(path for path in paths if path in self.editable),
@@ -93,7 +92,7 @@ def migrate(job: Job, each: Callable[[Sequence[Job]], Sequence[Examined]] = exam
     parts = each([part for part in map(job.within, split(job.project)) if part.editable])
     if clues := [clue for part in parts for clue in part.clues]:
         datings = {path: dating.narrowed(clues) for path, dating in job.datings.items()}
-        return migrate(replace(job, datings=datings), each)
+        return migrate(job._replace(datings=datings), each)
     findings = sorted((finding for part in parts for finding in part.findings), key=lambda finding: finding.path)
     plan = Plan(findings, job.project, _merged(part.readers for part in parts))
     plan.rendered, plan.faults = _merged(part.rendered for part in parts), _merged(part.faults for part in parts)

@@ -2,8 +2,10 @@
 
 import importlib
 import inspect
+import os
 from collections.abc import Collection, Iterable
 from functools import cache
+from glob import glob
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -82,8 +84,8 @@ class Rule(BaseFix):
 def catalogue() -> dict[str, Rule]:
     """Every rule, by name, found by scanning the folders."""
     found: list[Rule] = []
-    for path in sorted(Path(__file__).with_name("rules").glob("*/[!_]*.py")):
-        module = importlib.import_module(f"fixers.rules.{path.parent.name}.{path.stem}")
+    for path in sorted(glob("*/[!_]*.py", root_dir=Path(__file__).with_name("rules"))):
+        module = importlib.import_module(f"fixers.rules.{path.removesuffix('.py').replace(os.sep, '.')}")
         for value in vars(module).values():
             if (
                 isinstance(value, type)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fixers.analysis.clues import Clue
 from fixers.era import NEWEST_TORCH, OLDEST_TORCH, Version
+from fixers.patterns import lazy
 
 PIN_FILES = (
     "requirements*.txt",
@@ -19,10 +20,10 @@ PIN_FILES = (
     "*environment*.y*ml",
 )
 
-_PIN = re.compile(
+_PIN = lazy(
     r"""(?<![\w.-])(?:py)?torch(?:-cpu|-gpu)?["']?\s*(?:=\s*["'])?\s*(===?|~=|>=?|<=?|=|-|\^)\s*(\d+)\.(\d+)(?:[\w.*+]*\s*,\s*(<=?)\s*(\d+)\.(\d+))?"""
 )
-_PROSE = re.compile(
+_PROSE = lazy(
     r"(?i)\b(pytorch|torch|python)\b[\s`*:(\[]*(?:\]\([^)]*\)\s*)?(?:version\s*)?(==|>=|=)?[\s`*v]*"
     r"(\d)\.(\d+)(?:\.[\dx]+)?[`*)]*\s*(\+|(?:or|and) (?:later|higher|newer|above))?"
 )

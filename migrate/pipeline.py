@@ -96,7 +96,7 @@ class Run:
 
             if seen := watch(self.original, self.era, settings.verify, made.doubtful, self.progress):
                 self.progress("rewriting with what was seen")
-                made = migrate(replace(job, seen=seen, will_watch=False), self._examine)
+                made = migrate(job._replace(seen=seen, will_watch=False), self._examine)
         plan, self._datings = made.plan, made.datings
         if settings.verify.run is not None:
             plan = self._with_likely_edits(plan)

@@ -44,12 +44,12 @@ def test_imports_run_one_way(folder, but, forbidden):
 
 
 @pytest.mark.parametrize("words", [["--help"], ["preview", "examples/classifier/main.py"]])
-def test_rewriting_never_imports_torch(words):
+def test_rewriting_imports_neither_torch_nor_what_only_a_terminal_or_a_cache_needs(words):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "migrate", *words], cwd=ROOT, capture_output=True, text=True
     )
     assert done.returncode == 0
-    assert not re.search(r"\|\s+(torch|numpy)$", done.stderr, re.MULTILINE)
+    assert not re.search(r"\|\s+(torch|numpy|rich|hashlib)$", done.stderr, re.MULTILINE)
 
 
 def test_the_stored_parser_tables_are_current():

@@ -6,11 +6,10 @@ import traceback
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from fixers.rule import Rule, catalogue
 from migrate.errors import UsageError
@@ -18,8 +17,7 @@ from migrate.errors import UsageError
 _LOADING = threading.Lock()
 
 
-@dataclass(frozen=True)
-class RuleFile:
+class RuleFile(NamedTuple):
     """The text travels with the path, because queries cannot be pickled and workers may have another disk."""
 
     path: str

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import subprocess
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -40,6 +39,8 @@ class Ignores:
 
     @cached_property
     def _committed(self) -> frozenset[str]:
+        import subprocess
+
         command = ["git", "-C", str(self._start), "ls-tree", "-r", "-t", "-z", "--name-only", "HEAD"]
         try:
             return frozenset(os.fsdecode(subprocess.run(command, capture_output=True, timeout=60).stdout).split("\0"))

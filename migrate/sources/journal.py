@@ -1,6 +1,5 @@
 """Write a run's changes with a journal first, so that `undo` works even after an interrupted run."""
 
-import hashlib
 import json
 import os
 import shlex
@@ -26,6 +25,8 @@ class Entry(NamedTuple):
 
 
 def digest(data: bytes) -> str:
+    import hashlib  # it loads OpenSSL, which a preview has no need of
+
     return hashlib.sha256(data).hexdigest()
 
 

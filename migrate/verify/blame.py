@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Literal
 
 from migrate.verify.compare.findings import NEVER
@@ -78,7 +77,7 @@ class _Bisection:
         workspace.progress(f"Looking for the edit at fault: running without {len(edits)} of them")
         kept = frozenset(edit.id for edit in self.migration.edits) - {edit.id for edit in edits}
         original = workspace.request.original
-        side = workspace.port(replace(original, overlay={**original.overlay, **self.migration.render(kept)}))
+        side = workspace.port(original._replace(overlay={**original.overlay, **self.migration.render(kept)}))
         port = self.trial.run(side, self.seed, {"aside": []}, lambda: time.monotonic() > self.deadline)
         reach, symptom = _symptom(self.trial.judge(self.original, port))
         workspace.discard(port.run)

@@ -1,7 +1,7 @@
 """What the verifier is asked to compare, and how."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,12 +14,11 @@ Progress = Callable[[str], None]
 """Takes one short line that says what is being done now."""
 
 
-@dataclass(frozen=True)
-class Tree:
+class Tree(NamedTuple):
     """A project on disk with some files replaced. The verifier never writes under `root`."""
 
     root: Path
-    overlay: Overlay = field(default_factory=dict)
+    overlay: Overlay = {}
 
 
 @dataclass(frozen=True)
@@ -40,8 +39,7 @@ class Options:
     """With no GPU: `auto` simulates one if the original fails without it, `simulated` always does, `cpu` never."""
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     """One atomic group of edits, or one to-do."""
 
     id: int
@@ -62,8 +60,7 @@ class Migration(NamedTuple):
     """The overlay on the original that applies just these edits. Any subset is valid source."""
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     original: Tree
     port: Tree
     era: Era

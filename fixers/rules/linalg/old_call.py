@@ -1,8 +1,7 @@
 """What the rules for old solvers, factorisations and transforms share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from fixers.context import Context
 from fixers.edits.model import Code, Edit
@@ -18,8 +17,7 @@ _COMMON_METHODS = ("solve", "fft", "ifft", "lu", "lstsq", "stft", "istft")
 _FIRST_FIELDS = ("solution", "eigenvalues")
 
 
-@dataclass(frozen=True)
-class OldCall:
+class OldCall(NamedTuple):
     op: str
     call: n.Call
     given: dict[str, Node]

@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from migrate.verify.modules.definitions import loading_plans
@@ -60,7 +59,7 @@ def source_path(path: str) -> str:
 
 def moved(change: Change, rename: Callable[[str], str]) -> Change:
     lines = {rename(path): lines for path, lines in change.port_lines.items()}
-    return replace(change, path=rename(change.path), port_lines=lines)
+    return change._replace(path=rename(change.path), port_lines=lines)
 
 
 def seconds_per_module(options: Options) -> float:
@@ -107,4 +106,4 @@ def order_files(project: Project, task: str, jobs: list[dict[str, Any]], options
 
 
 def with_files(tree: Tree, files: Overlay) -> Tree:
-    return replace(tree, overlay={**tree.overlay, **files})
+    return tree._replace(overlay={**tree.overlay, **files})

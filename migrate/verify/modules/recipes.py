@@ -51,7 +51,7 @@ def find_recipes(project: Project, request: Request, progress: Progress) -> list
     jobs.sort(key=lambda job: (bool(job["nested_in"]), job["depth"], job["path"], -job["line"]))
     tree = orders.with_files(request.original, orders.order_files(project, "search", jobs, request.options))
     options = replace(request.options, device="cpu")
-    with open_workspace(replace(request, original=tree, options=options), progress) as workspace:
+    with open_workspace(request._replace(original=tree, options=options), progress) as workspace:
         progress(f"Finding inputs for {len(jobs)} modules")
         limits = replace(workspace.limits, seconds=orders.seconds_in_all(request.options, len(jobs)))
         run = workspace.run(workspace.original(), orders.COMMAND, probe={"record": False}, limits=limits)

@@ -62,7 +62,7 @@ class Dispatcher:
 
     def _covering(self, anchor: str, name: str) -> set[Rule]:
         table = self._by_name[anchor]
-        patterns = [name, *(f"{start}*" for start in self._starts if name.startswith(start))]
+        patterns = [name, *(f"{start}*" for start in filter(name.startswith, self._starts))]
         return {rule for pattern in patterns for rule in table.get(pattern, ())}
 
 

@@ -1,11 +1,8 @@
 """The base class of rules, and the catalogue of all that `fixers.rules` holds."""
 
-import importlib
 import inspect
-import os
 from collections.abc import Collection, Iterable
 from functools import cache
-from glob import glob
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -14,6 +11,7 @@ from fissix.fixer_base import BaseFix
 from fixers.context import Context
 from fixers.era import Version
 from fixers.findings import Proposal
+from fixers.loading import modules_in
 from fixers.syntax.base import Node
 
 Outcome = Proposal | Iterable[Proposal] | None
@@ -84,8 +82,10 @@ class Rule(BaseFix):
 def catalogue() -> dict[str, Rule]:
     """Every rule, by name, found by scanning the folders."""
     found: list[Rule] = []
-    for path in sorted(glob("*/[!_]*.py", root_dir=Path(__file__).with_name("rules"))):
-        module = importlib.import_module(f"fixers.rules.{path.removesuffix('.py').replace(os.sep, '.')}")
+    families = sorted(
+        path.name for path in Path(__file__).with_name("rules").iterdir() if path.is_dir() and path.name[0].isalpha()
+    )
+    for module in (module for family in families for module in modules_in(f"fixers.rules.{family}")):
         for value in vars(module).values():
             if (
                 isinstance(value, type)

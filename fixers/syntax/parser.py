@@ -56,7 +56,9 @@ def _start_state() -> _State:
                 found[label] = (states[rule, to],)
         return found
 
-    for (rule, i), state in states.items():
+    entered = {(rule, to) for rule, (dfa, _) in GRAMMAR.dfas.items() for arcs in dfa for _, to in arcs}
+    for rule, i in entered | {(GRAMMAR.start, 0)}:  # routes pass through the first states of the other rules
+        state = states[rule, i]
         state.type, state.final = rule, (0, i) in GRAMMAR.dfas[rule][0][i]
         state.plans = {
             label: (route[-1], route[0] if len(route) > 1 else None, _chain(route[1:-1]))

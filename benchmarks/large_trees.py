@@ -7,6 +7,7 @@ idle cores. Every figure but memory is a ratio within this run, of whole command
 """
 
 import argparse
+import contextlib
 import os
 import random
 import shutil
@@ -38,16 +39,19 @@ class Figure(NamedTuple):
     at_most: float = float("inf")
 
 
-def cost(folder: Path, *command: str | Path) -> Cost:
-    env = os.environ | {"XDG_CACHE_HOME": str(folder.parent / "cache"), "PYTHONDONTWRITEBYTECODE": ""}
-    with tempfile.TemporaryFile() as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 1):
-            output.seek(0)
-            sys.exit(f"{command} failed:\n{output.read()[-2000:].decode(errors='replace')}")
+def cost(folder: Path, *command: str | Path, terminal: bool = False) -> Cost:
+    env = os.environ | {"XDG_CACHE_HOME": str(folder.parent / "cache"), "PYTHONDONTWRITEBYTECODE": "", "TERM": "xterm"}
+    reader, writer = os.openpty() if terminal else os.pipe()
+    start, output = time.perf_counter(), b""
+    process = subprocess.Popen(command, cwd=folder, env=env, stdout=writer, stderr=writer)
+    os.close(writer)
+    with open(reader, "rb", buffering=0) as stream, contextlib.suppress(OSError):  # which is how a terminal ends
+        while chunk := stream.read(1 << 16):
+            output = (output + chunk)[-2000:]
+    _, status, usage = os.wait4(process.pid, 0)
+    wall, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+    if process.returncode not in (0, 1):
+        sys.exit(f"{command} failed:\n{output.decode(errors='replace')}")
     return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024)
 
 
@@ -82,13 +86,14 @@ def start(tree: Path, programs: Path) -> Iterator[Figure]:
     commands: dict[str, tuple[str | Path, ...]] = {
         "--help": (*TOOL, "--help"),
         "one-file preview": (*TOOL, "preview", EXAMPLE.name),
+        "one-file preview on a terminal": (*TOOL, "preview", EXAMPLE.name),
         "pyupgrade": (programs / "pyupgrade", "--py311-plus", EXAMPLE.name),
     }
     times: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(STARTS):
         for name, command in commands.items():
             shutil.copy(EXAMPLE, folder)
-            times[name].append(cost(folder, *command).wall)
+            times[name].append(cost(folder, *command, terminal=name.endswith("terminal")).wall)
     usual = statistics.median(times.pop("pyupgrade"))
     print(f"  pyupgrade on one file: {usual:.3f} s")
     yield from (Figure(f"{name} over pyupgrade", statistics.median(times[name]) / usual, at_most=3) for name in times)

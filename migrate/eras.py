@@ -1,7 +1,7 @@
 """Settle each file's era, and which rules it has had, from the record, the options and the evidence."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from fixers.analysis.clues import Clue
 from fixers.analysis.dating import Dating, date_files
@@ -13,17 +13,16 @@ from migrate.settings import Settings
 from migrate.sources.workspace import Workspace
 
 
-@dataclass
-class Eras:
+class Eras(NamedTuple):
     datings: dict[str, Dating]
-    done: dict[str, Collection[str]] = field(default_factory=dict)
-    notices: list[str] = field(default_factory=list)
+    done: dict[str, Collection[str]]
+    notices: list[str]
 
 
 def settle_eras(workspace: Workspace, settings: Settings, records: Mapping[str, Migrated]) -> Eras:
     stated = settings.from_torch and settings.from_python
     clues = [] if stated else outside_clues(workspace.root)
-    eras = Eras(date_files(workspace.project, settings.from_torch, settings.from_python, clues))
+    eras = Eras(date_files(workspace.project, settings.from_torch, settings.from_python, clues), {}, [])
     usual = {name for name, rule in catalogue().items() if not rule.explicit}
     partly = []
     for path, migrated in records.items():

@@ -1,8 +1,9 @@
 """Raise the pins in a project's requirements, conda and packaging files. The rule itself edits `setup.py`."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from fixers.era import Version
 from fixers.rules.pins.pinned_versions import PinnedVersions
@@ -18,10 +19,9 @@ _PATTERNS = (*PIN_FILES, "*requirements*.txt", "requirements*.in", "requirements
 _BYTE_ORDER_MARKS = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
 
 
-@dataclass(frozen=True)
-class Pins:
-    changes: dict[str, FileChange] = field(default_factory=dict)
-    items: list[Item] = field(default_factory=list)
+class Pins(NamedTuple):
+    changes: dict[str, FileChange]
+    items: list[Item]
 
     def declined(self) -> "Pins":
         return Pins({}, [replace(item, status="todo") for item in self.items])
@@ -37,7 +37,7 @@ def pin_files(root: Path, paths: Sequence[Path], exclude: Sequence[str]) -> list
 
 
 def raise_pins(root: Path, names: Iterable[str], overlay: Overlay, target: Version) -> Pins:
-    pins = Pins()
+    pins = Pins({}, [])
     for name in names:
         try:
             before = overlay[name] if name in overlay else (root / name).read_bytes()

@@ -22,7 +22,7 @@ class Port:
         self, plan: Plan, workspace: Workspace, records: Mapping[str, Migrated], pins: Pins | None = None
     ) -> None:
         self.plan, self.workspace, self._records = plan, workspace, records
-        self.pins = pins or Pins()
+        self.pins = pins or Pins({}, [])
         """The changes to files that are not Python. They belong to no group of the plan."""
         self._rendered = plan.rendered
         self._lines, self._by_origin = lru_cache(4)(self._split), lru_cache(4)(self._invert)

@@ -40,7 +40,7 @@ class Scope:
         return f"<scope {self.serial:012}>"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class Activation:
     """One module, or one function with one set of arguments. It runs again when something that it read grows."""
 
@@ -149,7 +149,7 @@ def merge_envs(envs: Sequence[Env]) -> Env:
     return merged
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class Invocation:
     """The arguments of one call."""
 

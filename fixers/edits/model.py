@@ -73,8 +73,7 @@ class Edit:
         return [part for part in self.code.parts if isinstance(part, Keep)]
 
 
-@dataclass(frozen=True)
-class DropImport:
+class DropImport(NamedTuple):
     """Remove the alias at `offset` from its import statement, once nothing uses it or `always`."""
 
     path: str

@@ -1,16 +1,15 @@
 """How the edits of one file lie in each other."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from fixers.edits.model import Edit
 from fixers.observation import Span
 
 
-@dataclass
-class Nest:
+class Nest(NamedTuple):
     edit: Edit
-    inside: list["Nest"] = field(default_factory=list)
+    inside: list["Nest"]
 
 
 def within(inner: Span, outer: Span) -> bool:
@@ -36,7 +35,7 @@ def nest(edits: Iterable[Edit]) -> list[Nest]:
     for edit in in_order(edits):
         while open_ and not within(edit.span, open_[-1].edit.span):
             open_.pop()
-        (open_[-1].inside if open_ else top).append(made := Nest(edit))
+        (open_[-1].inside if open_ else top).append(made := Nest(edit, []))
         open_.append(made)
     return top
 

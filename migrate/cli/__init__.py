@@ -40,7 +40,6 @@ for _command in (
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # importing leaves no garbage to look for
     try:
         status = cli(prog_name="torch-migrate", standalone_mode=False)
     except click.ClickException as error:

@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from migrate.sources.ignores import Ignores, Patterns, excluding
 
@@ -18,11 +18,10 @@ _LITTER = ("._", ".#")
 _ENVIRONMENT = "a virtual environment"
 
 
-@dataclass
-class Discovery:
-    paths: list[str] = field(default_factory=list)
+class Discovery(NamedTuple):
+    paths: list[str]
     """POSIX paths from the root, sorted."""
-    skipped: dict[str, str] = field(default_factory=dict)
+    skipped: dict[str, str]
     """What may hold Python code and was passed over, with the reason."""
 
 
@@ -48,7 +47,7 @@ def discover(
 
     The search starts at the folder `within`, and goes `depth` folders further down.
     """
-    found = Discovery()
+    found = Discovery([], {})
     start = f"{within}/" if within else ""
     excluded = excluding(exclude)
 

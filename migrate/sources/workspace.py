@@ -24,7 +24,7 @@ class Source(NamedTuple):
     document: Document
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Workspace:
     root: Path
     sources: dict[str, Source] = field(default_factory=dict)

@@ -12,7 +12,7 @@ from fixers.syntax.targets import is_stored
 _HELPER = "configure"
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class FunctionClass:
     cls: n.ClassDef
     context: Context

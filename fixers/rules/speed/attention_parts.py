@@ -12,7 +12,7 @@ from fixers.syntax.targets import is_stored
 _PRODUCTS = ("matmul", "bmm")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Attention:
     """Filled in as the reading goes on."""
 

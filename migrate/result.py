@@ -45,6 +45,8 @@ class FileChange(NamedTuple):
 
 @dataclass
 class Result:
+    """What a command found and did. Every report is made from one."""
+
     command: str
     root: Path
     target: Version

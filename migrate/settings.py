@@ -18,6 +18,8 @@ _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 @dataclass(frozen=True)
 class Settings:
+    """The project's settings, with those of the command line over them."""
+
     from_torch: Version | None = None
     from_python: Version | None = None
     to: Version = NEWEST_TORCH

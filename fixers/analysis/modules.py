@@ -7,6 +7,7 @@ from collections import defaultdict
 from functools import cache
 
 from fixers.analysis.summary import Project
+from fixers.patterns import lazy
 
 LIBRARIES = frozenset(
     {"torch", "torchvision", "numpy", "scipy", "PIL", "yaml", "sklearn", "pandas", "matplotlib", "six", "tqdm", "cv2"}
@@ -14,27 +15,29 @@ LIBRARIES = frozenset(
 )
 
 _ALIASES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"torch\.autograd\.(?:variable|function)\.(Variable|Function)\b", r"torch.autograd.\1"),
-        (r"torch\.nn\.(?:modules(?:\.[a-z]+)?|parameter|parallel(?:\.data_parallel)?)\.([A-Z]\w+)", r"torch.nn.\1"),
-        (r"torch\.nn\.utils\.clip_grad\.", "torch.nn.utils."),
-        (r"torch\.optim\.(?!lr_scheduler|swa)[a-z_]+\.([A-Z]\w+)", r"torch.optim.\1"),
-        (r"torch\.utils\.data\.(?:dataloader|dataset|sampler)\.([A-Z]\w+)", r"torch.utils.data.\1"),
-        (r"torch\.distributions\.[a-z_]+\.([A-Z]\w+)", r"torch.distributions.\1"),
-        (r"torch\.cuda\.amp\.(?:autocast_mode|grad_scaler)\.", "torch.cuda.amp."),
-        (r"torch\.(?:serialization\.(load|save)|functional\.(\w+))\b", r"torch.\1\2"),
-        (r"torchvision\.transforms\.transforms\.([A-Z]\w+)", r"torchvision.transforms.\1"),
-        (r"torchvision\.datasets\.[a-z_\d]+\.([A-Z]\w+)", r"torchvision.datasets.\1"),
-        (r"(?:__builtin__|six\.moves\.builtins)\.", "builtins."),
+    (start, lazy(re.escape(start) + rest), replacement)
+    for start, rest, replacement in [
+        ("torch.autograd.", r"(?:variable|function)\.(Variable|Function)\b", r"torch.autograd.\1"),
+        ("torch.nn.", r"(?:modules(?:\.[a-z]+)?|parameter|parallel(?:\.data_parallel)?)\.([A-Z]\w+)", r"torch.nn.\1"),
+        ("torch.nn.utils.clip_grad.", "", "torch.nn.utils."),
+        ("torch.optim.", r"(?!lr_scheduler|swa)[a-z_]+\.([A-Z]\w+)", r"torch.optim.\1"),
+        ("torch.utils.data.", r"(?:dataloader|dataset|sampler)\.([A-Z]\w+)", r"torch.utils.data.\1"),
+        ("torch.distributions.", r"[a-z_]+\.([A-Z]\w+)", r"torch.distributions.\1"),
+        ("torch.cuda.amp.", r"(?:autocast_mode|grad_scaler)\.", "torch.cuda.amp."),
+        ("torch.serialization.", r"(load|save)\b", r"torch.\1"),
+        ("torch.functional.", r"(\w+)", r"torch.\1"),
+        ("torchvision.transforms.transforms.", r"([A-Z]\w+)", r"torchvision.transforms.\1"),
+        ("torchvision.datasets.", r"[a-z_\d]+\.([A-Z]\w+)", r"torchvision.datasets.\1"),
+        ("__builtin__.", "", "builtins."),
+        ("six.moves.builtins.", "", "builtins."),
     ]
 ]
 
 
 @cache
 def canonical(name: str) -> str:
-    for pattern, replacement in _ALIASES:
-        if pattern.match(name):
+    for start, pattern, replacement in _ALIASES:
+        if name.startswith(start) and pattern.match(name):
             return pattern.sub(replacement, name, 1)
     return name
 

@@ -51,6 +51,8 @@ class Code:
 
 @dataclass(frozen=True)
 class Edit:
+    """`code` stands in place of `span`."""
+
     path: str
     span: Span
     code: Code

@@ -17,6 +17,8 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 @dataclass
 class Rendered:
+    """A text after its edits, and where its pieces came from."""
+
     text: str = ""
     origins: list[int] = field(default_factory=lambda: [1])
     """For each line, the original line that it came from."""

@@ -26,6 +26,8 @@ class Source(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Workspace:
+    """A project's files, read and summarised."""
+
     root: Path
     sources: dict[str, Source] = field(default_factory=dict)
     editable: set[str] = field(default_factory=set)

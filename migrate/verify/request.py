@@ -23,6 +23,8 @@ class Tree(NamedTuple):
 
 @dataclass(frozen=True)
 class Options:
+    """How to run and compare the two sides."""
+
     run: str | None = None
     python: str | None = None
     legacy_python: str | None = None

@@ -14,6 +14,8 @@ _HELPER = "configure"
 
 @dataclass(eq=False, repr=False)
 class FunctionClass:
+    """A subclass of `autograd.Function` that is to be ported."""
+
     cls: n.ClassDef
     context: Context
     settings_first: bool

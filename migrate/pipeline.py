@@ -21,7 +21,7 @@ from migrate.record import NAME as RECORD
 from migrate.record import OpenTodo, extended_record, read_records
 from migrate.result import Result
 from migrate.settings import Settings
-from migrate.sources.workspace import Workspace, open_workspace
+from migrate.sources.workspace import QUICK, Workspace, open_workspace
 from migrate.verify import verify
 from migrate.verify.request import Options, Overlay, Progress, Request, Tree
 from migrate.workers import Workers
@@ -63,8 +63,9 @@ class Run:
     def open(
         cls, root: Path, paths: Sequence[Path], settings: Settings, progress: Progress, overlay: Overlay | None = None
     ) -> "Run":
-        progress("reading the sources")
-        workspace = open_workspace(root, paths, settings.exclude, settings.jobs, overlay, not settings.no_cache)
+        workspace = open_workspace(
+            root, paths, settings.exclude, settings.jobs, overlay, not settings.no_cache, progress
+        )
         return cls(workspace, settings, progress, overlay, pin_files(root, paths, settings.exclude))
 
     @property
@@ -78,7 +79,8 @@ class Run:
     def rewrite(self) -> Port:
         """With `--run`, what the original is seen to do settles what the analysis could not."""
         workspace, settings = self.workspace, self.settings
-        self.progress(f"analysing {len(workspace.sources)} file{'s' * (len(workspace.sources) != 1)}")
+        if workspace.project.size > QUICK:
+            self.progress(f"analysing {len(workspace.sources)} file{'s' * (len(workspace.sources) != 1)}")
         job = Job(
             workspace.project,
             self.eras.datings,

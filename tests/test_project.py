@@ -44,7 +44,10 @@ def test_imports_run_one_way(folder, but, forbidden):
 
 
 @pytest.mark.parametrize("words", [["--help"], ["preview", "examples/classifier/main.py"]])
-def test_rewriting_imports_neither_torch_nor_what_only_a_terminal_or_a_cache_needs(words):
+@pytest.mark.parametrize("terminal", ["0", "1"])
+def test_rewriting_imports_neither_torch_nor_what_only_a_long_run_needs(words, terminal, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", terminal)
+    monkeypatch.setenv("TERM", "xterm")
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "migrate", *words], cwd=ROOT, capture_output=True, text=True
     )

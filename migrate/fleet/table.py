@@ -12,6 +12,7 @@ from pathlib import Path
 
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from migrate import __version__
 from migrate.errors import UsageError
@@ -21,7 +22,7 @@ from migrate.report import progress, wording
 from migrate.report.html import markup
 from migrate.report.html.markup import Content, Markup, badge, prose, tag
 from migrate.report.html.page import HEAD
-from migrate.report.styles import COLOURS, painted, styled
+from migrate.report.styles import COLOURS, styled
 
 _HEADS = ("Repository", "Branch", "Files", "Edits", "To-dos", "Verdict", "Published")
 _COLOURS = {**COLOURS, "created": "green", "updated": "green", "failed": "red"}
@@ -68,11 +69,11 @@ def show(rows: Sequence[Row], dry_run: bool) -> None:
         table.add_column(_HEADS[column], justify="right" if 2 <= column <= 4 else "left", overflow="fold")
     for each in cells:
         lines = (styled((each[column], _COLOURS.get(each[column], "") * bool(column))) for column in used)
-        table.add_row(*map(painted, lines))
+        table.add_row(*(Text.assemble(*line) for line in lines))
     console.print(table, "")
     for row in rows:
         if row.error:
-            console.print(painted(styled((row.repository, "bold red"), f": {row.error}")), soft_wrap=True)
+            console.print(Text.assemble(*styled((row.repository, "bold red"), f": {row.error}")), soft_wrap=True)
     console.print(_totals(rows, dry_run), soft_wrap=True)
 
 

@@ -1,15 +1,8 @@
-"""Lines of styled text, and the terminal that can show the styles. rich is slow to import, and a pipe needs none."""
+"""Lines of styled text."""
 
-import os
-import sys
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from migrate.report.wording import printable
-
-if TYPE_CHECKING:
-    from rich.console import Console
-    from rich.text import Text
 
 Line = tuple[tuple[str, str], ...]
 """Each piece of text with its style."""
@@ -35,20 +28,3 @@ def cut(label: str, lines: Sequence[Line], limit: int) -> Iterator[Row]:
     yield from ((label, line) for line in lines[:shown])
     if len(lines) > shown:
         yield label, styled((f"and {len(lines) - shown} more, which --html FILE shows", "dim"))
-
-
-def painted(line: Line) -> "Text":
-    from rich.text import Text
-
-    return Text.assemble(*line)
-
-
-def screen(stderr: bool) -> "Console | None":
-    """None unless the stream is a terminal, or the environment says to treat it as one."""
-    stream = sys.stderr if stderr else sys.stdout
-    if not (stream and stream.isatty()) and os.environ.keys().isdisjoint(("FORCE_COLOR", "TTY_COMPATIBLE")):
-        return None
-    from rich.console import Console
-
-    console = Console(stderr=stderr, highlight=False, markup=False, emoji=False)
-    return console if console.is_terminal else None

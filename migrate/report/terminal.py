@@ -3,18 +3,13 @@
 import sys
 from collections.abc import Iterable, Iterator
 from difflib import unified_diff
-from typing import TYPE_CHECKING, TextIO
 
 from fixers.syntax.lexing import LINE_BREAK
-from migrate.report import wording
+from migrate.report import screen, wording
 from migrate.report.patch import patch
-from migrate.report.styles import COLOURS, Line, Row, painted, screen, styled
+from migrate.report.styles import COLOURS, Line, Row, styled
 from migrate.report.summary import Asked, next_step, rows
 from migrate.result import Result
-
-if TYPE_CHECKING:
-    from rich.console import Console
-    from rich.table import Table
 
 LABEL_WIDTH = 15
 MOST_TODOS = 10
@@ -26,31 +21,19 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 def show(result: Result, asked: Asked | None = None) -> None:
     piped_patch = result.command == "preview" and not sys.stdout.isatty()
-    stream, console = sys.stderr if piped_patch else sys.stdout, screen(stderr=piped_patch)
+    stream = sys.stderr if piped_patch else sys.stdout
     if piped_patch:
         sys.stdout.buffer.write(patch(result))
         sys.stdout.flush()
     elif result.command in ("preview", "verify", "check"):
         block = list(_listing(result) if result.command == "check" else _diff(result))
-        _print_lines(stream, console, block and [*block, ()])
-    if console:
-        console.print(_fitted(result, console))
+        screen.write(stream, block and [*block, ()])
+    if screen.is_screen(stream):
+        screen.write(stream, _fitted(result, *screen.size(stream)))
     else:
-        _print_lines(stream, None, (_label(label) + text for label, text in _labelled_once(rows(result, MOST_TODOS))))
+        screen.write(stream, (_label(label) + text for label, text in _labelled_once(rows(result, MOST_TODOS))))
     if step := next_step(result, asked or Asked()):
-        _print_lines(stream, console, [_label("Next") + styled(step)])
-
-
-def _print_lines(stream: TextIO, console: "Console | None", lines: Iterable[Line]) -> None:
-    """Unwrapped, so that they can be copied and searched."""
-    encoding = getattr(stream, "encoding", None) or "utf-8"
-    for line in lines:
-        line = tuple((text.encode(encoding, "replace").decode(encoding), style) for text, style in line)
-        if console:
-            console.print(painted(line), soft_wrap=True)
-        else:
-            stream.write("".join(text for text, _ in line) + "\n")
-    stream.flush()
+        screen.write(stream, [_label("Next") + styled(step)])  # unwrapped, so that it can be copied
 
 
 def _diff(result: Result) -> Iterator[Line]:
@@ -78,16 +61,15 @@ def _labelled_once(summary: Iterable[Row]) -> Iterator[Row]:
         last = label
 
 
-def _fitted(result: Result, console: "Console") -> "Table":
+def _fitted(result: Result, columns: int, height: int) -> list[Line]:
     """The longest summary that the screen holds, or else the shortest."""
-    from rich.table import Table
-
+    width = max(columns - LABEL_WIDTH, LABEL_WIDTH)
     for limit in range(MOST_TODOS, 0, -1):
-        table = Table.grid()
-        table.add_column(width=LABEL_WIDTH, style="bold", no_wrap=True)
-        table.add_column(overflow="fold")
-        for label, text in _labelled_once(rows(result, limit)):
-            table.add_row(label, painted(text))
-        if len(console.render_lines(table)) <= console.height - SPARE_LINES:
+        lines = [
+            _label("" if index else label) + part
+            for label, text in _labelled_once(rows(result, limit))
+            for index, part in enumerate(screen.wrapped(text, width))
+        ]
+        if len(lines) <= height - SPARE_LINES:
             break
-    return table
+    return lines

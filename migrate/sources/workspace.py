@@ -1,7 +1,7 @@
 """The project that a command was pointed at: its root, its files, and a summary of each."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +17,8 @@ from migrate.sources.document import Document, check_size, decode_document
 from migrate.workers import Workers
 
 _ROOT_MARKS = (".git", "setup.py", "setup.cfg", "pyproject.toml", "requirements.txt")
+QUICK = 30_000
+"""Characters of source that are read and analysed in a moment, so that progress would only flicker."""
 
 
 class Source(NamedTuple):
@@ -58,6 +60,7 @@ def open_workspace(
     jobs: int | None = None,
     overlay: Mapping[str, bytes | None] | None = None,
     cache: bool = False,
+    progress: Callable[[str], None] = lambda line: None,
 ) -> Workspace:
     """Read the project. `overlay` replaces the content of some files, or with None removes them."""
     workspace, overlay = Workspace(root), overlay or {}
@@ -75,8 +78,10 @@ def open_workspace(
     for name in sorted({*workspace.editable, *context}):
         if overlay.get(name, b"") is not None:
             _read(workspace, name, overlay.get(name))
-    large = sum(len(source.document.text) for source in workspace.sources.values()) > LARGE
-    workspace.workers = Workers(jobs, Cache(root if cache and large else None))
+    size = sum(len(source.document.text) for source in workspace.sources.values())
+    if size > QUICK:
+        progress("reading the sources")
+    workspace.workers = Workers(jobs, Cache(root if cache and size > LARGE else None))
     _summarise_sources(workspace)
     return workspace
 

@@ -11,6 +11,7 @@ from migrate.cli import cli
 from migrate.report import terminal
 from migrate.report.patch import patch
 from migrate.report.progress import showing_progress
+from migrate.sources.workspace import QUICK
 from tests.support.results import HOSTILE, SOURCE, result_of
 from tests.support.verifying import write_project
 
@@ -95,3 +96,21 @@ def test_progress_in_a_pipe_is_plain_lines(capsys):
         tell(HOSTILE)
     out, err = capsys.readouterr()
     assert not out and err.startswith("torch-migrate: Reading\n") and err.count("\n") == 2 and "\x1b" not in err
+
+
+def test_a_terminal_gets_one_bar_once_there_is_something_to_tell(capsys, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    with showing_progress() as tell:
+        assert not capsys.readouterr().err
+        tell("run 1 of 2")
+        tell("run 2 of 2")
+    out, err = capsys.readouterr()
+    assert not out and "Run 2 of 2" in err and err.count("\x1b[?25l") == err.count("\x1b[?25h") == 1
+
+
+@pytest.mark.parametrize(("padding", "told"), [(0, []), (QUICK, ["Reading the sources", "Analysing 1 file"])])
+def test_progress_is_told_only_of_a_project_that_takes_a_while(tmp_path, padding, told):
+    write_project(tmp_path / "code", SOURCE + "#" * padding)
+    done = CliRunner().invoke(cli, ["preview", "code"])
+    assert re.findall(r"^torch-migrate: (.*)", done.stderr, re.MULTILINE) == told

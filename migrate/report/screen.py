@@ -12,11 +12,11 @@ import click
 from migrate.report.styles import Line
 
 
-def is_screen(stream: TextIO) -> bool:
-    """Whether the stream is a terminal, or the environment says to treat it as one."""
+def is_screen(stream: TextIO | None) -> bool:
+    """Whether the stream is a terminal, or the environment says to treat it as one. A closed one is None."""
     if os.environ.get("TTY_COMPATIBLE") in ("0", "1"):
         return os.environ["TTY_COMPATIBLE"] == "1"
-    return bool(os.environ.get("FORCE_COLOR")) or stream.isatty()
+    return bool(os.environ.get("FORCE_COLOR") or (stream and stream.isatty()))
 
 
 def is_dumb() -> bool:

@@ -114,3 +114,11 @@ def test_progress_is_told_only_of_a_project_that_takes_a_while(tmp_path, padding
     write_project(tmp_path / "code", SOURCE + "#" * padding)
     done = CliRunner().invoke(cli, ["preview", "code"])
     assert re.findall(r"^torch-migrate: (.*)", done.stderr, re.MULTILINE) == told
+
+
+def test_apply_works_with_standard_error_closed(tmp_path, monkeypatch):
+    write_project(tmp_path / "code", SOURCE)
+    monkeypatch.setattr(sys, "stderr", None)
+    with pytest.raises(SystemExit) as ended:
+        cli(["apply", "code", "--from", "0.3"])
+    assert ended.value.code == 0 and "dim=1" in (tmp_path / "code" / "main.py").read_text()

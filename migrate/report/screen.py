@@ -1,4 +1,4 @@
-"""Styled lines on a terminal. Importing rich would add a quarter to the time of a one-file preview."""
+"""Styled lines on a terminal. Importing rich's console would add a quarter to the time of a one-file preview."""
 
 import os
 from bisect import bisect_right
@@ -60,8 +60,6 @@ def wrapped(line: Line, width: int) -> Iterator[Line]:
         end = max(bisect_right(cells, cells[start] + width) - 1, start + 1)
         if words := text[start : max(text.rfind(" ", start, end + 1), 0)].rstrip(" "):
             end = start + len(words)
-        if end == len(text):
-            break
         yield _slice(line, start, end)
         start = len(text) - len(text[end:].lstrip(" "))
     yield _slice(line, start, len(text))
@@ -70,9 +68,9 @@ def wrapped(line: Line, width: int) -> Iterator[Line]:
 def _widths(text: str) -> list[int]:
     if text.isascii():
         return [1] * len(text)
-    from unicodedata import combining, east_asian_width
+    from rich.cells import get_character_cell_size
 
-    return [0 if combining(each) else 2 if east_asian_width(each) in ("W", "F") else 1 for each in text]
+    return [*map(get_character_cell_size, text)]
 
 
 def _slice(line: Line, start: int, end: int) -> Line:

@@ -19,14 +19,13 @@ from fixers.edits.render import Rendered
 from fixers.era import NEWEST_TORCH, Version, show_version
 from fixers.findings import Finding, Proposal, todo
 from fixers.observation import Observations, Span
-from fixers.patterns import lazy
 from fixers.plan import Plan, settle
 from fixers.rule import Rule
 from fixers.syntax import SourceError
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_IGNORE = lazy(r"#\s*torch-migrate:\s*ignore(-file)?(?:\[([^\]]*)\])?")
+_IGNORE = re.compile(r"#\s*torch-migrate:\s*ignore(-file)?(?:\[([^\]]*)\])?")
 
 
 class Job(NamedTuple):

@@ -1,17 +1,18 @@
 """The base class of rules, and the catalogue of all that `fixers.rules` holds."""
 
+import importlib
 import inspect
+import pkgutil
 from collections.abc import Collection, Iterable
 from functools import cache
-from pathlib import Path
 from typing import Any, ClassVar
 
 from fissix.fixer_base import BaseFix
 
+from fixers import rules as families
 from fixers.context import Context
 from fixers.era import Version
 from fixers.findings import Proposal
-from fixers.loading import modules_in
 from fixers.syntax.base import Node
 
 Outcome = Proposal | Iterable[Proposal] | None
@@ -82,10 +83,8 @@ class Rule(BaseFix):
 def catalogue() -> dict[str, Rule]:
     """Every rule, by name, found by scanning the folders."""
     found: list[Rule] = []
-    families = sorted(
-        path.name for path in Path(__file__).with_name("rules").iterdir() if path.is_dir() and path.name[0].isalpha()
-    )
-    for module in (module for family in families for module in modules_in(f"fixers.rules.{family}")):
+    for each in pkgutil.walk_packages(families.__path__, f"{families.__name__}."):
+        module = importlib.import_module(each.name)
         for value in vars(module).values():
             if (
                 isinstance(value, type)

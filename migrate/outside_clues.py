@@ -8,7 +8,6 @@ from pathlib import Path
 
 from fixers.analysis.clues import Clue
 from fixers.era import NEWEST_TORCH, OLDEST_TORCH, Version
-from fixers.patterns import lazy
 
 PIN_FILES = (
     "requirements*.txt",
@@ -20,10 +19,10 @@ PIN_FILES = (
     "*environment*.y*ml",
 )
 
-_PIN = lazy(
+_PIN = re.compile(
     r"""(?<![\w.-])(?:py)?torch(?:-cpu|-gpu)?["']?\s*(?:=\s*["'])?\s*(===?|~=|>=?|<=?|=|-|\^)\s*(\d+)\.(\d+)(?:[\w.*+]*\s*,\s*(<=?)\s*(\d+)\.(\d+))?"""
 )
-_PROSE = lazy(
+_PROSE = re.compile(
     r"(?i)\b(pytorch|torch|python)\b[\s`*:(\[]*(?:\]\([^)]*\)\s*)?(?:version\s*)?(==|>=|=)?[\s`*v]*"
     r"(\d)\.(\d+)(?:\.[\dx]+)?[`*)]*\s*(\+|(?:or|and) (?:later|higher|newer|above))?"
 )

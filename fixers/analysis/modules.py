@@ -7,7 +7,6 @@ from collections import defaultdict
 from functools import cache
 
 from fixers.analysis.summary import Project
-from fixers.patterns import lazy
 
 LIBRARIES = frozenset(
     {"torch", "torchvision", "numpy", "scipy", "PIL", "yaml", "sklearn", "pandas", "matplotlib", "six", "tqdm", "cv2"}
@@ -15,7 +14,7 @@ LIBRARIES = frozenset(
 )
 
 _ALIASES = [
-    (start, lazy(re.escape(start) + rest), replacement)
+    (start, re.compile(re.escape(start) + rest), replacement)
     for start, rest, replacement in [
         ("torch.autograd.", r"(?:variable|function)\.(Variable|Function)\b", r"torch.autograd.\1"),
         ("torch.nn.", r"(?:modules(?:\.[a-z]+)?|parameter|parallel(?:\.data_parallel)?)\.([A-Z]\w+)", r"torch.nn.\1"),

@@ -4,7 +4,6 @@ import re
 
 from fixers.analysis.values import Container
 from fixers.context import Context, remembered
-from fixers.patterns import lazy
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -16,8 +15,8 @@ VIEWS = frozenset(
 )
 """Methods whose result may share memory with the receiver."""
 
-_PERCENT_FIELD = lazy(r"%[-+ #0]*\d*(?:\.\d+)?([a-zA-Z%])")
-_BRACE_FIELD = lazy(r"\{\{|\{(\w*)(?:!\w)?(?::([^{}]*))?\}")
+_PERCENT_FIELD = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?([a-zA-Z%])")
+_BRACE_FIELD = re.compile(r"\{\{|\{(\w*)(?:!\w)?(?::([^{}]*))?\}")
 
 
 def is_in_place(method: str | None) -> bool:

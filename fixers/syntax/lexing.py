@@ -2,8 +2,6 @@
 
 import re
 
-from fixers.patterns import lazy
-
 _NL = r"(?:\r\n?|\n)"
 _DIGITS = r"[0-9][0-9_]*"
 _NOT_IN_NAMES = r"\x00-/:-@\[-^`{-\x7f"
@@ -30,8 +28,8 @@ NAME, OPEN, CLOSE, EOL, NUMBER, OPERATOR, FSTRING, STRING, WORD, END, BAD = rang
 LINE_BREAK = re.compile(_NL)
 LINE_START = r"(?<![^\r\n])"
 """Unlike `^`, it knows that a bare CR ends a line."""
-_SPECIAL = lazy(r"""[\\{}'"]""")
-_CHARACTER_NAME = lazy(r"\{[\w -]+\}")
+_SPECIAL = re.compile(r"""[\\{}'"]""")
+_CHARACTER_NAME = re.compile(r"\{[\w -]+\}")
 
 MAX_FIELD_NESTING = 150
 """Of fields inside the fields of an f-string, as in CPython."""

@@ -1,16 +1,16 @@
 """The sentences about a rewrite that the terminal, HTML and Markdown reports share. All are plain text."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from fixers.analysis.clues import Clue
 from fixers.analysis.dating import summarise_datings
 from fixers.era import show_version
-from fixers.patterns import lazy
 from migrate.report.patch import shown_prefix
 from migrate.result import Item, Result
 
-_UNPRINTABLE = lazy("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:

@@ -5,22 +5,21 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fixers.edits.cells import CELL_BREAK, HIDDEN
-from fixers.patterns import lazy
 from fixers.syntax import SourceError, parse_module
 from fixers.syntax import nodes as n
 from fixers.syntax.lexing import CLOSE, END, EOL, OPEN, next_token
 
-_LINE = lazy(r"[^\r\n]+")
-_WHOLE_MAGIC = lazy(r"([ \t]*)((?:[^\r\n]*\\(?:\r\n?|\n))*[^\r\n]*)")
-_MAGIC = lazy(r"[%!?]|(?P<targets>[\w.]+(?:[ \t]*,[ \t]*[\w.]+)*)[ \t]*=[ \t]*[%!]|[\w.*]+\?\??\s*$")
-_BARE_MAGIC = lazy(r"(?:pip|conda|cd|ls|ll|pwd|mkdir|cat|cp|mv|rm|run|env|matplotlib|load_ext|autoreload)[ \t]")
-_TIMED = lazy(r"(%(time|timeit|prun|memit)(?: +-[nrp] *\d+| +-[tcq])* +)(?!-)(.+)")
-_CELL_MAGIC = lazy(r"\s*%%(\w*)([^\r\n]*)")
+_LINE = re.compile(r"[^\r\n]+")
+_WHOLE_MAGIC = re.compile(r"([ \t]*)((?:[^\r\n]*\\(?:\r\n?|\n))*[^\r\n]*)")
+_MAGIC = re.compile(r"[%!?]|(?P<targets>[\w.]+(?:[ \t]*,[ \t]*[\w.]+)*)[ \t]*=[ \t]*[%!]|[\w.*]+\?\??\s*$")
+_BARE_MAGIC = re.compile(r"(?:pip|conda|cd|ls|ll|pwd|mkdir|cat|cp|mv|rm|run|env|matplotlib|load_ext|autoreload)[ \t]")
+_TIMED = re.compile(r"(%(time|timeit|prun|memit)(?: +-[nrp] *\d+| +-[tcq])* +)(?!-)(.+)")
+_CELL_MAGIC = re.compile(r"\s*%%(\w*)([^\r\n]*)")
 _RUN_AS_PYTHON = ("time", "timeit", "capture", "prun", "memit")
-_OTHER_PROGRAM = lazy(r"\s*%%(?:(?:writefile|file) [^\r\n]*\.py\b|(?:script +)?python)")
+_OTHER_PROGRAM = re.compile(r"\s*%%(?:(?:writefile|file) [^\r\n]*\.py\b|(?:script +)?python)")
 
-_STAND_IN = lazy(rf"(?<![^\r\n])([ \t]*)([^\r\n]*?){re.escape(HIDDEN)}")
-_TIMER = lazy(r'assert "(%(?:time|prun|memit)[-\w ]*)"; ')
+_STAND_IN = re.compile(rf"(?<![^\r\n])([ \t]*)([^\r\n]*?){re.escape(HIDDEN)}")
+_TIMER = re.compile(r'assert "(%(?:time|prun|memit)[-\w ]*)"; ')
 
 
 class Masked(NamedTuple):

@@ -7,16 +7,15 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from fixers.edits.cells import CELL_BREAK
-from fixers.patterns import lazy
 from fixers.syntax.errors import SourceError, damage
 from fixers.syntax.lexing import LINE_BREAK
 from migrate.sources.magics import Masked, mask
 
 _DECODER = json.JSONDecoder()
-_SPACE = lazy(r"[\s,:]*")
-_CHARACTER = lazy(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.")
-_LINE = lazy(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_BREAK = lazy(rf"(?<![^\r\n])[ \t]*{re.escape(CELL_BREAK)}\n")
+_SPACE = re.compile(r"[\s,:]*")
+_CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_BREAK = re.compile(rf"(?<![^\r\n])[ \t]*{re.escape(CELL_BREAK)}\n")
 
 
 class _Cell(NamedTuple):

@@ -1,5 +1,7 @@
 """Models of what libraries return. Every module in this folder is loaded, so a new model needs no other change."""
 
-from fixers.loading import modules_in
+import importlib
+import pkgutil
 
-_MODELS = list(modules_in(__name__))
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")

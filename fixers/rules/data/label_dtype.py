@@ -3,13 +3,12 @@ import re
 from fixers.analysis.values import BOOL, BYTE, LONG, Container, Scalar, Value, parts_of
 from fixers.context import Context
 from fixers.findings import fixed, todo
-from fixers.patterns import lazy
 from fixers.rule import Outcome, Rule
 from fixers.rules.ops.provenance import history
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_NARROW = lazy(r"\b(?:(?:Int|Short|Char)Tensor|u?int(?:8|16|32))\b|\.(?:int|short|char)\(\)")
+_NARROW = re.compile(r"\b(?:(?:Int|Short|Char)Tensor|u?int(?:8|16|32))\b|\.(?:int|short|char)\(\)")
 _BOOLS = "Python bools were batched as int64, and are now batched as bool."
 
 

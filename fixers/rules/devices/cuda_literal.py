@@ -2,7 +2,6 @@ import re
 
 from fixers.context import Context
 from fixers.findings import fixed
-from fixers.patterns import lazy
 from fixers.rule import Outcome, Rule
 from fixers.rules.devices.choice import EITHER, any_gpu
 from fixers.rules.devices.guards import AVAILABLE, is_gpu_only, may_ask_early, picks_gpu
@@ -11,7 +10,7 @@ from fixers.rules.usage import call_taking, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_GPU = lazy(r"""(['"])cuda(:\d+)?\1""")
+_GPU = re.compile(r"""(['"])cuda(:\d+)?\1""")
 
 
 class CudaLiteral(Rule):

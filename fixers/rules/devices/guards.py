@@ -4,19 +4,20 @@ import re
 from pathlib import PurePosixPath
 
 from fixers.context import Context
-from fixers.patterns import lazy
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.lexing import LINE_START
 
 AVAILABLE = "torch.cuda.is_available()"
-ABOUT_GPU = lazy(r"(?:cuda|cpu)(?<!\.cuda)(?<!\.cpu)|\.(?:cuda|cpu)(?!\()|gpu|device", re.IGNORECASE)
+ABOUT_GPU = re.compile(r"(?:cuda|cpu)(?<!\.cuda)(?<!\.cpu)|\.(?:cuda|cpu)(?!\()|gpu|device", re.IGNORECASE)
 
 _CHANGE_DEFAULTS = {"set_default_tensor_type", "set_default_dtype", "set_default_device"}
-_NEEDS_THE_DRIVER = lazy(rf"{LINE_START}\s*(?:import|from) (?:cupy|pynvrtc|apex|horovod)|['\"]nccl['\"]")
-_BEFORE_CUDA_STARTS = lazy(rf"{LINE_START}[^#\r\n]*(?:(?:environ\W|putenv)[^\r\n]*CUDA_|import[^\r\n]*multiprocessing)")
-_IMPORT = lazy(rf"{LINE_START}[ \t]*(?:from|import) (?:[^(\r\n]*\([^)]*\)|[^\r\n]*)")
-_LEAVES = lazy(r"return|raise|continue|break|(?:\w+\.)*(?:exit|quit|error|skip\w*)\(")
+_NEEDS_THE_DRIVER = re.compile(rf"{LINE_START}\s*(?:import|from) (?:cupy|pynvrtc|apex|horovod)|['\"]nccl['\"]")
+_BEFORE_CUDA_STARTS = re.compile(
+    rf"{LINE_START}[^#\r\n]*(?:(?:environ\W|putenv)[^\r\n]*CUDA_|import[^\r\n]*multiprocessing)"
+)
+_IMPORT = re.compile(rf"{LINE_START}[ \t]*(?:from|import) (?:[^(\r\n]*\([^)]*\)|[^\r\n]*)")
+_LEAVES = re.compile(r"return|raise|continue|break|(?:\w+\.)*(?:exit|quit|error|skip\w*)\(")
 
 
 def is_legacy(context: Context) -> bool:

@@ -1,12 +1,13 @@
+import re
+
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
-from fixers.patterns import lazy
 from fixers.rule import Outcome, Rule
 from fixers.rules.optim.flow import bound_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_DOT = lazy(r"(\{[^}]*\}|%[\d.]*[a-z])|\.")
+_DOT = re.compile(r"(\{[^}]*\}|%[\d.]*[a-z])|\.")
 """A dot, or a format field, whose own dots stay."""
 
 

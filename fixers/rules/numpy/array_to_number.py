@@ -1,12 +1,13 @@
+import re
+
 from fixers.analysis.values import Array
 from fixers.context import Context
 from fixers.findings import fixed
-from fixers.patterns import lazy
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_CONVERSION = lazy(r"%[-+ #0]*\d*(?:\.\d+)?([a-zA-Z%])")
+_CONVERSION = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?([a-zA-Z%])")
 _TAKE_SEQUENCES = ("math.fsum", "math.prod", "math.dist", "math.sumprod")
 
 

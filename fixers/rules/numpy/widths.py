@@ -1,15 +1,16 @@
 """The exact dtype of an array or a NumPy scalar, traced back to where it was stated."""
 
+import re
+
 from fixers.analysis.values import BYTE, FLOAT, Scalar, agreed
 from fixers.context import Context, remembered
-from fixers.patterns import lazy
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 PYTHON = "python"
 """A number of Python's own, or a list of them."""
 
-_DTYPE = lazy(r"(float16|float32|float64|u?int(?:8|16|32|64))$")
+_DTYPE = re.compile(r"(float16|float32|float64|u?int(?:8|16|32|64))$")
 _KEEPING = {"copy", "reshape", "transpose", "ravel", "flatten", "squeeze", "clip", "max", "min", "abs", "amax", "amin"}
 _KEEPING |= {"array", "asarray", "stack", "concatenate", "expand_dims", "zeros_like", "ones_like", "flip", "pad"}
 _KEEPING |= {"vstack", "hstack", "dstack"}

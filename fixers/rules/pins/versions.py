@@ -5,28 +5,27 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fixers.era import CURRENT_PYTHON, Version, show_version
-from fixers.patterns import lazy
 
 _CLAUSE = r"(?:===?|~=|!=|>=?|<=?|=|\^|~)[ \t]*\d[\w.*+!]*"
 _SPEC = rf"{_CLAUSE}(?:[ \t]*,[ \t]*{_CLAUSE})*"
 _NAME = r"(?P<name>(?:py)?torch(?:-cpu|-gpu)?|torchvision(?:-cpu)?|python)"
-_LISTED = lazy(
+_LISTED = re.compile(
     rf"""(?:^\ufeff?[ \t]*(?:-[ \t]+|\w+[ \t]*=[ \t]*)?|["'])(?:[\w-]+::)?{_NAME}(?:\[[\w, ]*\])?[ \t]*
     (?P<spec>{_SPEC})(?P<build>=[\w.*]+)?(?=[ \t]*(?:[;#"'\\]|--hash|\r?$))""",
     re.MULTILINE | re.VERBOSE | re.IGNORECASE,
 )
 """`torch==0.4.1`, on a line of its own or in quotes; conda's `- pytorch=0.4.1=py27_0`."""
-_KEYED = lazy(
+_KEYED = re.compile(
     rf"""^[ \t]*["']?{_NAME}["']?[ \t]*=[ \t]*(?:\{{[^}}\n]*?version[ \t]*=[ \t]*)?
     ["'](?P<spec>{_SPEC}|\d[\w.*+]*)["']""",
     re.MULTILINE | re.VERBOSE,
 )
 """Poetry's and Pipfile's `torch = "^1.4"`."""
-_PYTHON_KEY = lazy(
+_PYTHON_KEY = re.compile(
     rf"""^[ \t]*(?:requires-)?(?P<name>python)(?:_requires)?(?<![ \t\n]python)[ \t]*=[ \t]*["']?(?P<spec>{_SPEC})""",
     re.MULTILINE,
 )
-_WHEEL = lazy(r"^[^#\n]*?\b(?P<name>torch(?:vision)?)-(?P<spec>\d+\.\d+)[^\s/]*\.whl", re.MULTILINE)
+_WHEEL = re.compile(r"^[^#\n]*?\b(?P<name>torch(?:vision)?)-(?P<spec>\d+\.\d+)[^\s/]*\.whl", re.MULTILINE)
 _OLDEST_PYTHON = {(2, 0): 8, (2, 5): 9, (2, 9): 10}
 """By the first torch that needs it."""
 _NEWEST_PYTHON = 14

@@ -1,9 +1,9 @@
+import re
 from typing import Any
 
 from fixers.analysis.values import FLOAT, INTEGRAL, Array, Scalar, Unknown
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
-from fixers.patterns import lazy
 from fixers.rule import Outcome
 from fixers.rules.python2.dialect import Python2Rule, has_future, passed_to
 from fixers.rules.python2.integer_uses import needs_integer
@@ -12,7 +12,9 @@ from fixers.syntax.base import Node
 
 Division = n.BinOp | n.AugAssign
 
-_COUNTS = lazy(r"(?i)(^|_)(n|nb|num|count|size|len|length|dim|width|height|channels|planes|correct|idx|index)(_|$)")
+_COUNTS = re.compile(
+    r"(?i)(^|_)(n|nb|num|count|size|len|length|dim|width|height|channels|planes|correct|idx|index)(_|$)"
+)
 
 
 class ClassicDivision(Python2Rule):

@@ -1,14 +1,16 @@
 """Questions that several rules ask about Python 2 code."""
 
+import re
 from collections.abc import Iterator
 
 from fixers.context import Context
-from fixers.patterns import lazy
 from fixers.rule import Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_VERSION_TEST = lazy(r"\bversion_info\b|\bsys\.version\b|\bpython_version|(\b|_)PY[23]K?\b|(\b|_)py(thon)?_?[23]\b")
+_VERSION_TEST = re.compile(
+    r"\bversion_info\b|\bsys\.version\b|\bpython_version|(\b|_)PY[23]K?\b|(\b|_)py(thon)?_?[23]\b"
+)
 
 
 class Python2Rule(Rule):

@@ -1,19 +1,20 @@
 """Whether a result ends up where only an integer will do."""
 
+import re
+
 from fixers.analysis.values import Container, Items
 from fixers.context import Context, remembered
-from fixers.patterns import lazy
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_ALL_INTEGERS = lazy(
+_ALL_INTEGERS = re.compile(
     r"builtins\.(x?range|chr|unichr)|six\.moves\.x?range|tqdm\.trange|random\.randrange"
     r"|torch\.(zeros|ones|empty|rand|randn|randperm|eye|Size)|numpy\.(zeros|ones|empty|eye|random\.(rand|randn))"
     r"|torch\.nn\.(Linear|Bilinear|Conv\w+|\w*Pool\dd|Embedding\w*|(LSTM|GRU|RNN)(Cell)?|PixelShuffle|Re\w+Pad\dd|ZeroPad2d)"
     r"|torchvision\.transforms\.(CenterCrop|RandomCrop|Resize|Scale)"
 )
-_FIRST_IS_INTEGER = lazy(r"torch\.nn\.\w+Norm(\dd)?")
-_LATER_ARE_INTEGERS = lazy(
+_FIRST_IS_INTEGER = re.compile(r"torch\.nn\.\w+Norm(\dd)?")
+_LATER_ARE_INTEGERS = re.compile(
     r"torch\.(narrow|split|chunk|topk|reshape)|numpy\.(reshape|tile|repeat|split|array_split)|random\.sample"
     r"|itertools\.islice|torch\.nn\.functional\.\w*pool\dd|torch\.utils\.data\.DataLoader"
 )

@@ -5,14 +5,13 @@ from fissix.pgen2 import token
 
 from fixers.context import Context
 from fixers.findings import fixed
-from fixers.patterns import lazy
 from fixers.rule import Outcome
 from fixers.rules.python2.dialect import Python2Rule
 from fixers.syntax import nodes as n
 from fixers.syntax import parse
 from fixers.syntax.base import File
 
-_TABBED = lazy(r"(?:^|(?<=[\r\n])) *\t[ \t]*(?=\S)")
+_TABBED = re.compile(r"(?:^|(?<=[\r\n])) *\t[ \t]*(?=\S)")
 
 
 class MixedIndentation(Python2Rule):

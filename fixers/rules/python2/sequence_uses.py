@@ -1,19 +1,20 @@
 """What the uses of a value ask of it: one pass over it, or a real list."""
 
+import re
+
 from fixers.context import Context, remembered
-from fixers.patterns import lazy
 from fixers.rules.python2.dialect import call_of, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
 
-_ITERATE = lazy(
+_ITERATE = re.compile(
     r"builtins\.(list|tuple|set|frozenset|dict|sorted|sum|min|max|any|all|enumerate|iter|zip|map|filter|reduce)"
     r"|functools\.reduce|itertools\..*|collections\.(OrderedDict|Counter|deque)|torch\.optim\.[A-Z]\w+"
     r"|torch\.nn\.(ModuleList|ParameterList)|numpy\.fromiter"
 )
 _SHUFFLE = ("random.shuffle", "numpy.random.shuffle")
-_NEED_SEQUENCE = lazy(
+_NEED_SEQUENCE = re.compile(
     r"numpy\.(array|asarray|mean|std|median|argmax|argmin|argsort|max|min|prod|cumsum|concatenate|random\.\w+)"
     r"|torch\.(\w*Tensor|tensor|cat|stack)|random\.choice|json\.dumps?"
 )

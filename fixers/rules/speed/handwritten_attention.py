@@ -3,7 +3,6 @@ import re
 from fixers.context import Context
 from fixers.edits.model import Code
 from fixers.findings import fixed, note, todo
-from fixers.patterns import lazy
 from fixers.rule import Outcome
 from fixers.rules.speed.attention_parts import Attention, is_plain, is_private, product, read_scores, resolve
 from fixers.rules.speed.base import SpeedRule, project_mentions
@@ -11,7 +10,7 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 _FUSED = "torch.nn.functional.scaled_dot_product_attention"
-_MINUS_INFINITY = lazy(r"""float\(['"]-inf['"]\)|-\s*(float\(['"]inf['"]\)|\w+\.inf)""")
+_MINUS_INFINITY = re.compile(r"""float\(['"]-inf['"]\)|-\s*(float\(['"]inf['"]\)|\w+\.inf)""")
 _ROOTS = ("math.sqrt", "numpy.sqrt")
 LARGEST_FILL = -1e4
 

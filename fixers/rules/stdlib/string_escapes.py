@@ -2,13 +2,12 @@ import re
 
 from fixers.context import Context
 from fixers.findings import fixed
-from fixers.patterns import lazy
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 
-_LITERAL = lazy(r"""#[^\r\n]*|([a-zA-Z]*)('''|\"\"\"|'|")((?:\\.|[^\\])*?)\2""", re.DOTALL)
-_ESCAPE = lazy(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[^}]+\}|.)", re.DOTALL)
-_UR_PREFIX = lazy(r"""[uU][rR]['"]""")
+_LITERAL = re.compile(r"""#[^\r\n]*|([a-zA-Z]*)('''|\"\"\"|'|")((?:\\.|[^\\])*?)\2""", re.DOTALL)
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[^}]+\}|.)", re.DOTALL)
+_UR_PREFIX = re.compile(r"""[uU][rR]['"]""")
 _ALWAYS_VALID = "\r\n\\'\"abfnrtvx01234567"
 
 

@@ -93,15 +93,30 @@ def _write_journal(root: Path, run: Path, changes: Mapping[str, tuple[bytes | No
 def last_run(root: Path) -> dict[str, Entry]:
     """What the last `apply` changed. Empty if there was none."""
     runs = _runs(root)
-    if not runs:
-        return {}
+    return _entries(root, runs[-1]) if runs else {}
+
+
+def originals(root: Path) -> dict[str, bytes | None]:
+    """What each file under `root` held before the first run that can still be undone, wherever that was made."""
+    root = root.resolve()
+    folders = [*root.parents, *(Path(folder) for folder, inside, _ in os.walk(root) if FOLDER in inside)]
+    runs = [(folder, run) for folder in folders for run in _runs(folder)]
+    found: dict[str, bytes | None] = {}
+    for folder, run in sorted(runs, key=lambda each: (each[1] / _MANIFEST).stat().st_mtime_ns):
+        for name, entry in _entries(folder, run).items():
+            if (folder / name).is_relative_to(root):
+                found.setdefault((folder / name).relative_to(root).as_posix(), entry.before)
+    return found
+
+
+def _entries(root: Path, run: Path) -> dict[str, Entry]:
     try:
-        manifest = json.loads((runs[-1] / _MANIFEST).read_bytes())
+        manifest = json.loads((run / _MANIFEST).read_bytes())
         if manifest["version"] > FORMAT:
             raise ValueError("a newer torch-migrate wrote it")
-        return {name: _entry(root, runs[-1], name, facts) for name, facts in manifest["files"].items()}
+        return {name: _entry(root, run, name, facts) for name, facts in manifest["files"].items()}
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise UsageError(f"{runs[-1]}: the undo record cannot be read: {error}") from None
+        raise UsageError(f"{run}: the undo record cannot be read: {error}") from None
 
 
 def _entry(root: Path, run: Path, name: str, facts: Mapping[str, str]) -> Entry:

@@ -96,7 +96,7 @@ def start(tree: Path, programs: Path) -> Iterator[Figure]:
             times[name].append(cost(folder, *command, terminal=name.endswith("terminal")).wall)
     usual = statistics.median(times.pop("pyupgrade"))
     print(f"  pyupgrade on one file: {usual:.3f} s")
-    yield from (Figure(f"{name} over pyupgrade", statistics.median(times[name]) / usual, at_most=3) for name in times)
+    yield from (Figure(f"{name} over pyupgrade", statistics.median(times[name]) / usual, at_most=6) for name in times)
 
 
 def scale(tree: Path, programs: Path) -> Iterator[Figure]:

@@ -13,7 +13,7 @@ import timeit
 from pathlib import Path
 
 from fixers.era import CURRENT_PYTHON, NEWEST_TORCH, Era
-from migrate.report.wording import ratio
+from migrate.report.verdicts import ratio
 from migrate.verify.request import Options, Request, Tree
 from migrate.verify.runtime import open_workspace
 from migrate.verify.speed.result import Speed

@@ -1,6 +1,7 @@
 """Results of earlier runs, kept outside the project under a digest of all that went into them."""
 
 import contextlib
+import hashlib
 import io
 import marshal
 import os
@@ -26,16 +27,10 @@ def cache_home() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "torch-migrate")
 
 
-def _sha256(data: bytes | memoryview) -> Any:
-    import hashlib  # it loads OpenSSL, which a small project has no need of
-
-    return hashlib.sha256(data)
-
-
 @cache
 def _tool() -> bytes:
     """The code and tables that compute the results, so that not even an edited checkout reads old ones."""
-    found = _sha256(f"{sys.version} {fissix.__version__}".encode())
+    found = hashlib.sha256(f"{sys.version} {fissix.__version__}".encode())
     for folder, folders, names in os.walk(fixers.__path__[0]):
         folders[:] = sorted(set(folders) - {"__pycache__"})
         for name in sorted(names):
@@ -53,13 +48,13 @@ class Cache:
         self._used: dict[bytes, bytes] = {}
         with contextlib.suppress(OSError, RuntimeError):  # there may be no home folder
             if root:
-                self._path = cache_home() / "results" / _sha256(os.fsencode(root)).hexdigest()[:32]
+                self._path = cache_home() / "results" / hashlib.sha256(os.fsencode(root)).hexdigest()[:32]
                 self._earlier = _entries(self._path.read_bytes())
 
     def key(self, parts: Iterable[str]) -> bytes:
         if not self._path:
             return b""
-        found = _sha256(_tool())
+        found = hashlib.sha256(_tool())
         for part in parts:
             data = part.encode("utf-8", "surrogatepass")
             found.update(b"%d:" % len(data) + data)
@@ -93,13 +88,13 @@ class Cache:
             self._earlier = self._used | dict(unused[: len(self._used)])
             body = marshal.dumps(self._earlier)
             self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
-            write_atomically(self._path, _sha256(body).digest() + body)
+            write_atomically(self._path, hashlib.sha256(body).digest() + body)
             _remove_old(self._path.parent.iterdir())
 
 
 def _entries(data: bytes) -> dict[bytes, bytes]:
     digest, body = data[:_DIGEST_BYTES], memoryview(data)[_DIGEST_BYTES:]
-    return marshal.loads(body) if _sha256(body).digest() == digest else {}
+    return marshal.loads(body) if hashlib.sha256(body).digest() == digest else {}
 
 
 def _remove_old(paths: Iterable[Path]) -> None:

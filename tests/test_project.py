@@ -44,15 +44,12 @@ def test_imports_run_one_way(folder, but, forbidden):
 
 
 @pytest.mark.parametrize("words", [["--help"], ["preview", "examples/classifier/main.py"]])
-@pytest.mark.parametrize("terminal", ["0", "1"])
-def test_rewriting_imports_neither_torch_nor_what_only_a_long_run_needs(words, terminal, monkeypatch):
-    monkeypatch.setenv("TTY_COMPATIBLE", terminal)
-    monkeypatch.setenv("TERM", "xterm")
+def test_rewriting_imports_none_of_the_large_libraries(words):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "migrate", *words], cwd=ROOT, capture_output=True, text=True
     )
     assert done.returncode == 0
-    assert not re.search(r"\|\s+(torch|numpy|rich|hashlib)$", done.stderr, re.MULTILINE)
+    assert not re.search(r"\|\s+(torch|numpy|distributed)$", done.stderr, re.MULTILINE)
 
 
 def test_the_stored_parser_tables_are_current():

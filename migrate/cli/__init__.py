@@ -9,7 +9,7 @@ import traceback
 import click
 
 from migrate import __version__
-from migrate.cli import branch, completion, rewrite, rules, verify
+from migrate.cli import branch, completion, output, rewrite, rules, verify
 from migrate.errors import UsageError
 
 
@@ -22,6 +22,7 @@ def cli() -> None:
     Exit status: 0 nothing is left; 1 to-dos remain or the results differ;
     2 wrong usage, or the tool failed; 3 verification was inconclusive.
     """
+    output.escape_what_cannot_be_encoded()
 
 
 for _command in (
@@ -43,10 +44,10 @@ def main() -> None:
     try:
         status = cli(prog_name="torch-migrate", standalone_mode=False)
     except click.ClickException as error:
-        error.show()
+        output.say_wrong_usage(error)
         status = 2
     except UsageError as error:
-        click.echo(f"torch-migrate: {error}", err=True)
+        output.say(f"torch-migrate: {error}", err=True)
         status = 2
     except click.Abort:
         click.echo("torch-migrate: interrupted", err=True)
@@ -55,7 +56,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit
         status = 2
     except Exception:
-        traceback.print_exc()
+        output.say_lines(traceback.format_exc(), err=True)
         click.echo("torch-migrate: the tool itself failed; please report the traceback above", err=True)
         status = 2
     atexit.register(gc.freeze)  # there is no need to take the heap apart on the way out

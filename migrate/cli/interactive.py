@@ -1,14 +1,13 @@
 """`apply --interactive`: show each edit, and ask."""
 
 from collections.abc import Iterator
-from difflib import unified_diff
 
 import click
+from rich.text import Text
 
-from fixers.syntax.lexing import LINE_BREAK
 from migrate.pins import RULE as PIN_RULE
 from migrate.port import Port
-from migrate.report.wording import printable
+from migrate.report.console import diff, open_console, styled, write
 
 _ANSWERS = {
     "y": "make this edit",
@@ -18,7 +17,6 @@ _ANSWERS = {
     "a": "make it and all later edits",
     "q": "leave it and all later edits; those chosen so far are made",
 }
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def choose(port: Port) -> Port:
@@ -31,7 +29,7 @@ def choose(port: Port) -> Port:
         if rule in settled:
             chosen += [group] * settled[rule]
             continue
-        click.echo("\n".join(_shown(port, group)), err=True)
+        write(open_console(stderr=True), _shown(port, group))
         answer = _ask(f"({number}/{len(groups)}) Make this edit [{','.join(_ANSWERS)},?]")
         yes = answer in "yra"
         chosen += [group] * yes
@@ -48,7 +46,7 @@ def _raises_pins(port: Port, settled: dict[str, bool]) -> bool:
     items = [item for item in port.pins.items if item.status == "fixed"]
     if not items or PIN_RULE in settled:
         return not items or settled[PIN_RULE]
-    click.echo("".join("\n" + printable(f"{item.path}:{item.line} {item.code}") for item in items), err=True)
+    write(open_console(stderr=True), [Text(), *(styled(f"{item.path}:{item.line} {item.code}") for item in items)])
     return _ask(f"Raise these pins [{','.join(_ANSWERS)},?]") in "yra"
 
 
@@ -58,10 +56,9 @@ def _ask(question: str) -> str:
     return answer
 
 
-def _shown(port: Port, group: int) -> Iterator[str]:
+def _shown(port: Port, group: int) -> Iterator[Text]:
     finding = port.plan.findings[group]
-    yield "\n" + click.style(printable(f"{finding.path}:{finding.line} [{finding.rule}] {finding.message}"), bold=True)
+    yield Text()
+    yield styled((f"{finding.path}:{finding.line} [{finding.rule}] {finding.message}", "bold"))
     for path, made in port.plan.render([group]).items():
-        before, after = (LINE_BREAK.split(text.rstrip("\r\n")) for text in (port.plan.original(path), made.text))
-        for line in list(unified_diff(before, after, n=2, lineterm=""))[2:]:
-            yield click.style(printable(line + f" {path}" * line.startswith("@")), fg=_COLOURS.get(line[0]))
+        yield from diff(path, port.plan.original(path), made.text, context=2)

@@ -1,6 +1,8 @@
-"""Progress on standard error, and the report on standard output."""
+"""What commands print: the report on standard output, and progress and errors on standard error."""
 
+import io
 import shlex
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
@@ -10,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from migrate.errors import UsageError
+from migrate.words import printable, printable_lines
 
 if TYPE_CHECKING:
     from migrate.report.summary import Asked
@@ -20,6 +23,28 @@ _CARRIED = {"from_torch": "--from", "rule_files": "--rules"} | {
     for name in ("from_python", "to", "select", "ignore", "exclude", "unsafe", "python", "legacy_python", "steps")
 }
 """The options that the suggested next command repeats."""
+
+
+def escape_what_cannot_be_encoded() -> None:
+    """Standard error does so already."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def say(line: str, err: bool = False) -> None:
+    """One line, with any control characters shown."""
+    click.echo(printable(line), err=err)
+
+
+def say_lines(text: str, err: bool = False) -> None:
+    """A text whose line breaks are meant."""
+    click.echo(printable_lines(text.removesuffix("\n")), err=err)
+
+
+def say_wrong_usage(error: click.ClickException) -> None:
+    """click repeats some arguments as they were given."""
+    error.show(shown := io.StringIO())
+    say_lines(shown.getvalue(), err=True)
 
 
 @contextmanager
@@ -50,7 +75,7 @@ def report(result: "Result", given: Mapping[str, Any]) -> int:
         terminal.show(result, _asked())
     else:
         renderer = import_module(f"migrate.report.{'json_report' if form == 'json' else form}")
-        click.echo(renderer.render(result), nl=form != "markdown")
+        say_lines(renderer.render(result))
     if given.get("html"):
         _write_page(result, given["html"])
     return result.exit_status

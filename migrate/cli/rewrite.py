@@ -78,5 +78,5 @@ def undo(paths: Sequence[Path], force: bool) -> int:
     from migrate.sources.workspace import find_root
 
     for path in journal.undo(find_root(paths or [Path()]), force):
-        click.echo(f"restored {click.format_filename(path)}")
+        output.say(f"restored {path}")
     return 0

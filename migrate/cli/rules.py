@@ -3,11 +3,12 @@
 import json
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 import click
 
-from migrate.cli import rule_files
+from migrate.cli import output, rule_files
 from migrate.cli.completion import rule_names
 from migrate.errors import UsageError
 
@@ -27,7 +28,7 @@ def rules(format_: str, rule_files: Sequence["RuleFile"]) -> int:
     if format_ == "json":
         click.echo(json.dumps({"version": 1, "rules": [pages.as_data(rule) for rule in every]}, indent=1))
     else:
-        click.echo(pages.reference(every) if format_ == "markdown" else pages.listing(every), nl=False)
+        output.say_lines(pages.reference(every) if format_ == "markdown" else pages.listing(every))
     return 0
 
 
@@ -41,8 +42,6 @@ def explain(rule: str, rule_files: Sequence["RuleFile"]) -> int:
     """
     if rule == "-":
         return _explain_pasted()
-    from difflib import get_close_matches
-
     from migrate.custom_rules import all_rules
     from migrate.report import catalogue as pages
 
@@ -51,7 +50,7 @@ def explain(rule: str, rule_files: Sequence["RuleFile"]) -> int:
         close = get_close_matches(rule, known, 3)
         hint = f"did you mean {' or '.join(close)}?" if close else "`torch-migrate rules` lists them"
         raise UsageError(f"no rule is called {rule!r}; {hint}")
-    click.echo(pages.explanation(known[rule]), nl=False)
+    output.say_lines(pages.explanation(known[rule]))
     return 0
 
 
@@ -70,5 +69,5 @@ def _explain_pasted() -> int:
     if not (found := recognise(pasted)):
         click.echo("No known cause matches this text. `torch-migrate check` lists what is out of date in the code.")
         return 1
-    click.echo(render(found), nl=False)
+    output.say_lines(render(found))
     return 0

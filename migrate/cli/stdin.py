@@ -28,7 +28,10 @@ def migrate(command: str, given: Mapping[str, Any]) -> int:
         new, result = migrate_content(command, content, given["stdin_filename"], given, progress)
     if command != "apply":
         return output.report(result, given)
-    sys.stdout.buffer.write(new)
+    if sys.stdout.isatty():
+        output.say_lines(new.decode("utf-8", "backslashreplace"))
+    else:
+        sys.stdout.buffer.write(new)
     sys.stdout.flush()
     result.written, result.command = True, "filter"
     with redirect_stdout(sys.stderr):

@@ -1,5 +1,6 @@
 """A fleet's one table: for the terminal, as JSON and as a page."""
 
+import itertools
 import json
 import sys
 from collections import Counter
@@ -7,22 +8,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from importlib.resources import files
-from itertools import count
 from pathlib import Path
 
-from rich.console import Console
 from rich.table import Table
-from rich.text import Text
 
 from migrate import __version__
 from migrate.errors import UsageError
 from migrate.fleet.row import Row
 from migrate.git.draft import NOT_VERIFIED
-from migrate.report import progress, wording
+from migrate.report import progress
+from migrate.report.console import COLOURS, open_console, styled, write
 from migrate.report.html import markup
 from migrate.report.html.markup import Content, Markup, badge, prose, tag
 from migrate.report.html.page import HEAD
-from migrate.report.styles import COLOURS, styled
+from migrate.words import count
 
 _HEADS = ("Repository", "Branch", "Files", "Edits", "To-dos", "Verdict", "Published")
 _COLOURS = {**COLOURS, "created": "green", "updated": "green", "failed": "red"}
@@ -34,9 +33,9 @@ def exit_status(rows: Sequence[Row]) -> int:
 
 @contextmanager
 def showing_progress(total: int) -> Iterator[Callable[[Row], None]]:
-    done = count(1)
+    done = itertools.count(1)
     with progress.showing_progress() as tell:
-        tell(f"migrating {total} repositor{'y' if total == 1 else 'ies'}")
+        tell(f"migrating {count(total, 'repository', 'repositories')}")
         yield lambda row: tell(f"{next(done)} of {total}: {row.repository}: {row.state}{' before' * row.resumed}")
 
 
@@ -54,27 +53,23 @@ def _totals(rows: Sequence[Row], dry_run: bool) -> str:
     edits, todos = sum(sum(row.edits.values()) for row in rows), sum(len(row.todos) for row in rows)
     tally = ", ".join(f"{number} {state}" for state, number in states.most_common())
     resumed = sum(row.resumed for row in rows)
-    return f"{tally}; {wording.count(edits, 'edit')}, {wording.count(todos, 'to-do')}." + (
+    return f"{tally}; {count(edits, 'edit')}, {count(todos, 'to-do')}." + (
         f" {resumed} had been done before the interruption." * bool(resumed)
     )
 
 
 def show(rows: Sequence[Row], dry_run: bool) -> None:
-    width = None if sys.stdout.isatty() else 10_000
-    console = Console(highlight=False, markup=False, emoji=False, width=width)
+    console = open_console(width=None if sys.stdout.isatty() else 10_000)
     cells = [_cells(row, dry_run) for row in rows]
     used = [column for column in range(len(_HEADS)) if any(each[column] for each in cells)]
     table = Table(box=None, pad_edge=False)
     for column in used:
         table.add_column(_HEADS[column], justify="right" if 2 <= column <= 4 else "left", overflow="fold")
     for each in cells:
-        lines = (styled((each[column], _COLOURS.get(each[column], "") * bool(column))) for column in used)
-        table.add_row(*(Text.assemble(*line) for line in lines))
+        table.add_row(*(styled((each[column], _COLOURS.get(each[column], "") * bool(column))) for column in used))
     console.print(table, "")
-    for row in rows:
-        if row.error:
-            console.print(Text.assemble(*styled((row.repository, "bold red"), f": {row.error}")), soft_wrap=True)
-    console.print(_totals(rows, dry_run), soft_wrap=True)
+    errors = [styled((row.repository, "bold red"), f": {row.error}") for row in rows if row.error]
+    write(console, [*errors, styled(_totals(rows, dry_run))])
 
 
 def as_json(rows: Sequence[Row], dry_run: bool) -> str:

@@ -12,6 +12,7 @@ from migrate.report import verdicts, wording
 from migrate.report.markdown import code, text
 from migrate.result import Item
 from migrate.verify.speed.result import Speed
+from migrate.words import count
 
 _MARK = re.compile(r"^<!-- torch-migrate: ([a-z ]+), (\w+) -->\s*\Z", re.MULTILINE)
 _LONGEST = 400
@@ -42,7 +43,7 @@ def describe(draft: Draft, prefix: str, limit: int) -> str:
 def _parts(draft: Draft, prefix: str, shown: int) -> Iterator[str]:
     result = draft.result
     todos, found = result.having("todo"), result.verification
-    yield f"**{wording.count(len(todos), 'to-do')}. Verdict: {draft.verdict}.** " + (
+    yield f"**{count(len(todos), 'to-do')}. Verdict: {draft.verdict}.** " + (
         f"{_prose(found.reason)} The reference was {verdicts.REFERENCES[found.reference]}."
         if found
         else "Neither side was run; `--run COMMAND` compares them."

@@ -19,6 +19,7 @@ from migrate.record import NAME as RECORD
 from migrate.result import Result
 from migrate.settings import load_settings
 from migrate.verify.request import Progress
+from migrate.words import count, printable
 
 NOT_VERIFIED = "not verified"
 _WIDTH = 72
@@ -91,13 +92,12 @@ def _placed(snapshot: Snapshot, path: str, content: bytes) -> tuple[str, tuple[s
 
 
 def _message(family: str, counts: Mapping[Rule, int]) -> str:
-    total = sum(counts.values())
-    parts = [f"Migrate {family}: {total} edit{'s' * (total != 1)}"]
+    parts = [f"Migrate {family}: {count(sum(counts.values()), 'edit')}"]
     if family != "custom" and (about := importlib.import_module(f"fixers.rules.{family}").__doc__):
         parts.append(_wrapped(about))
-    for rule, count in sorted(counts.items(), key=lambda each: each[0].name):
+    for rule, number in sorted(counts.items(), key=lambda each: each[0].name):
         why = rule.why.partition("\n\n")[0]
-        parts.append(_wrapped(f"* {rule.name} ({count}): {rule.summary} {why}", "  "))
+        parts.append(_wrapped(f"* {rule.name} ({number}): {rule.summary} {why}", "  "))
     return "\n\n".join(parts)
 
 
@@ -122,7 +122,11 @@ def _conclusion(result: Result, prefix: str) -> str:
 
 
 def _wrapped(text: str, indent: str = "") -> str:
-    printable = "".join(each if each.isprintable() else " " for each in text)
+
     return textwrap.fill(
-        " ".join(printable.split()), _WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+        printable(" ".join(text.split())),
+        _WIDTH,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
     )

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from migrate.report.patch import shown_prefix
-from migrate.report.wording import printable
 from migrate.result import Result
+from migrate.words import printable
 
 Level = Literal["error", "warning", "note"]
 

@@ -12,6 +12,7 @@ from migrate.report import verdicts, wording
 from migrate.result import Item, Result
 from migrate.verify.result import Verification
 from migrate.verify.speed.result import Speed
+from migrate.words import count, printable, some
 
 MOST_PLACES = 10
 ADVICE = "Advice"
@@ -43,7 +44,7 @@ def render(result: Result) -> str:
 
 def text(words: str) -> str:
     """Words in backticks stay code. Nothing else acts as Markdown or HTML."""
-    parts = wording.printable(words).split("`")
+    parts = printable(words).split("`")
     if len(parts) % 2 == 0 or not all(parts[1:-1]):
         parts = ["`".join(parts)]
     return "".join(code(p) if i % 2 else re.sub(r"[\\`*_\[\]<>&|~#@$]", r"\\\g<0>", p) for i, p in enumerate(parts))
@@ -52,7 +53,7 @@ def text(words: str) -> str:
 def code(words: str) -> str:
     fence = "`" * (max(map(len, re.findall("`+", words)), default=0) + 1)
     padding = " " * ("`" in words)
-    return f"{fence}{padding}{wording.printable(words)}{padding}{fence}"
+    return f"{fence}{padding}{printable(words)}{padding}{fence}"
 
 
 def _release(rule: Rule) -> re.Match[str] | None:
@@ -76,7 +77,7 @@ def _overview(result: Result) -> Iterator[str]:
     lines = [f"Written for {era}." for era in wording.eras(result)]
     if result.command != "verify" or result.items:
         lines.append(f"{'Changed' if result.written else 'The tool would change'}: {wording.edits(result, 5)}.")
-        lines.append(f"Left for a person: {wording.count(len(result.having('todo')), 'to-do')}.")
+        lines.append(f"Left for a person: {count(len(result.having('todo')), 'to-do')}.")
     yield "\n".join(f"- {text(line)}" for line in [*lines, *result.notices])
 
 
@@ -95,7 +96,7 @@ def _places(result: Result, items: Sequence[Item]) -> Iterator[str]:
             box = "[ ] " * (item.status == "todo")
             yield f"- {box}**{_STATUSES[item.status]}**, {code(wording.place_of(result, item))}: {text(item.message)}"
     if fixed := list(dict.fromkeys(code(wording.place_of(result, item)) for item in items if item.status == "fixed")):
-        yield f"- {'Rewritten' if result.written else '`apply` rewrites it'} at {wording.some(fixed, MOST_PLACES)}."
+        yield f"- {'Rewritten' if result.written else '`apply` rewrites it'} at {some(fixed, MOST_PLACES)}."
 
 
 def _verified(result: Result, found: Verification) -> Iterator[str]:

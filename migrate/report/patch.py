@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from migrate.result import Result
+from migrate.words import printable
 
 
 def shown_prefix(root: Path) -> str:
@@ -23,7 +24,14 @@ def patch(result: Result) -> bytes:
 
 def unified(path: str, before: bytes, after: bytes) -> Iterator[bytes]:
     """Lines end at LF alone, as git has it."""
-    name = path.encode("utf-8", "surrogateescape") + b"\t" * (" " in path)
     old, new = (re.findall(rb"[^\n]*\n|[^\n]+", data) for data in (before, after))
-    for line in difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + name, b"b/" + name):
+    for line in difflib.diff_bytes(difflib.unified_diff, old, new, _name(f"a/{path}"), _name(f"b/{path}")):
         yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+
+
+def _name(path: str) -> bytes:
+    """In quotes and with octal escapes, if it could be misread as it stands."""
+    name = path.encode("utf-8", "surrogateescape")
+    if printable(path) == path and not re.search(r'[\t"\\]', path):
+        return name + b"\t" * (" " in path)
+    return b'"%b"' % re.sub(rb'[^ -~]|["\\]', lambda found: b"\\%03o" % found[0][0], name)

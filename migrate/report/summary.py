@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from migrate.report import wording
-from migrate.report.styles import COLOURS, Row, cut, styled
+from migrate.report.console import COLOURS, Row, cut, styled
+from migrate.report.verdict_rows import verdict_rows
 from migrate.result import Item, Result
+from migrate.words import some
 
 
 class Asked(NamedTuple):
@@ -25,11 +27,9 @@ def rows(result: Result, limit: int) -> Iterator[Row]:
     yield from _findings(result, "To do", result.having("todo"), limit)
     yield from _findings(result, "Notes", result.having("note"), limit // 2)
     if skipped := [f"{wording.place(result, path)} ({reason})" for path, reason in result.skipped.items()]:
-        yield "Not examined", styled(wording.some(skipped, len(skipped) if result.command == "check" else few))
+        yield "Not examined", styled(some(skipped, len(skipped) if result.command == "check" else few))
     yield from (("Notice", styled(notice)) for notice in result.notices)
     if result.verification:
-        from migrate.report.verdict_rows import verdict_rows
-
         yield from verdict_rows(result, result.verification, few)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from migrate.report import verdicts
-from migrate.report.styles import COLOURS, Row, cut, styled
+from migrate.report.console import COLOURS, Row, cut, styled
 from migrate.result import Result
 from migrate.verify.result import Verification
 from migrate.verify.speed.result import Speed

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from migrate.report.wording import count, place, some
+from migrate.report.wording import place
 from migrate.result import Result
 from migrate.verify.result import Verification
 from migrate.verify.speed.result import MovedLine, Pair, Ratio, Speed
+from migrate.words import count, some
 
 REFERENCES = {"real": "the original on a real interpreter", "emulated": "the original with its old behaviour emulated"}
 VAGUE = 1.25

@@ -1,29 +1,14 @@
 """The sentences about a rewrite that the terminal, HTML and Markdown reports share. All are plain text."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from fixers.analysis.clues import Clue
 from fixers.analysis.dating import summarise_datings
 from fixers.era import show_version
 from migrate.report.patch import shown_prefix
 from migrate.result import Item, Result
-
-_UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """One line, in which control characters and changes of direction are shown instead of obeyed."""
-    return text if text.isprintable() else _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
-def some(words: Sequence[str], limit: int) -> str:
-    return ", ".join(words[:limit]) + (f" and {len(words) - limit} more" if len(words) > limit else "")
+from migrate.words import count, some
 
 
 def place(result: Result, path: str, line: int | None = None) -> str:
@@ -58,5 +43,13 @@ def edits(result: Result, limit: int) -> str:
     if not result.changes:
         return f"nothing in {count(result.examined, 'file')}"
     rules = [f"{rule} {number}" for rule, number in Counter(item.rule for item in fixed).most_common()]
-    files = f"{len(result.changes)} of {count(result.examined, 'file')}"
-    return f"{count(len(fixed), 'edit')} in {files}, for torch {show_version(result.target)}: {some(rules, limit)}"
+    target = show_version(result.target)
+    return f"{count(len(fixed), 'edit')} in {changed_files(result)}, for torch {target}: {some(rules, limit)}"
+
+
+def changed_files(result: Result) -> str:
+    """Only sources count as examined, so the others, such as a requirements file, are named."""
+    others = [place(result, path) for path in result.changes if path not in result.datings]
+    sources = len(result.changes) - len(others)
+    counted = [f"{sources} of {count(result.examined, 'file')}"] * bool(sources or not others)
+    return " and in ".join([*counted, *[some(others, 3)] * bool(others)])

@@ -2,15 +2,14 @@
 
 import contextlib
 import os
+import subprocess
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:  # slow to import, and many runs meet no pattern
-    from pathspec import GitIgnoreSpec
+from pathspec import GitIgnoreSpec
 
-Patterns = Sequence[tuple[str, "GitIgnoreSpec"]]
+Patterns = Sequence[tuple[str, GitIgnoreSpec]]
 """Each with the absolute folder that it speaks of, outermost first."""
 
 
@@ -39,8 +38,6 @@ class Ignores:
 
     @cached_property
     def _committed(self) -> frozenset[str]:
-        import subprocess
-
         command = ["git", "-C", str(self._start), "ls-tree", "-r", "-t", "-z", "--name-only", "HEAD"]
         try:
             return frozenset(os.fsdecode(subprocess.run(command, capture_output=True, timeout=60).stdout).split("\0"))
@@ -50,10 +47,6 @@ class Ignores:
 
 def excluding(patterns: Sequence[str]) -> Callable[[str], bool]:
     """Whether a path from the root matches what the user excludes."""
-    if not patterns:
-        return lambda path: False
-    from pathspec import GitIgnoreSpec
-
     return GitIgnoreSpec.from_lines(patterns).match_file
 
 
@@ -62,8 +55,6 @@ def _read(folder: Path, name: str) -> Patterns:
         lines = (folder / name).read_text("utf-8-sig", "surrogateescape").split("\n")
     except OSError:
         return []
-    from pathspec import GitIgnoreSpec
-
     spec = GitIgnoreSpec.from_lines([])
     for line in lines:
         with contextlib.suppress(ValueError):  # git passes over a malformed pattern too

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from migrate.cli import cli
-from migrate.report import terminal
+from migrate.report import terminal, wording
 from migrate.report.patch import patch
 from migrate.report.progress import showing_progress
 from migrate.sources.workspace import QUICK
@@ -70,6 +70,12 @@ def test_the_summary_fits_the_screen(tmp_path, on_screen, columns, lines):
     shown = STYLE.sub("", on_screen(result_of(tmp_path, MANY, "apply"), columns, lines)).splitlines()
     assert lines // 2 < len(shown) < lines and max(map(len, shown)) <= columns
     assert any("more; `torch-migrate check` lists them all" in line for line in shown)
+
+
+def test_a_requirements_file_is_named_and_not_counted_among_the_sources(tmp_path):
+    files = {"main.py": SOURCE, "fine.py": "", "requirements.txt": "torch==0.3.1\n"}
+    assert wording.changed_files(result_of(tmp_path / "a", files)) == "1 of 2 files and in a/requirements.txt"
+    assert wording.changed_files(result_of(tmp_path / "b", files | {"main.py": ""})) == "b/requirements.txt"
 
 
 def test_check_lists_every_finding(tmp_path, capsys):

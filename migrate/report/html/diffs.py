@@ -11,6 +11,7 @@ from fixers.syntax.lexing import LINE_BREAK
 from migrate.report import wording
 from migrate.report.html.markup import Content, Markup, badge, prose, tag
 from migrate.result import FileChange, Item, Result
+from migrate.words import count
 
 CONTEXT = 2
 OPEN_FILES = 12
@@ -27,7 +28,7 @@ def changes(result: Result) -> Iterator[Markup]:
     for item in result.having("fixed"):
         by_path[item.path].append(item)
     for number, (path, change) in enumerate(result.changes.items()):
-        title = tag("summary", tag("code", wording.place(result, path)), " ", wording.count(len(by_path[path]), "edit"))
+        title = tag("summary", tag("code", wording.place(result, path)), " ", count(len(by_path[path]), "edit"))
         rows = _rows(change, by_path[path], states)
         columns = tag("colgroup", [tag("col.number"), tag("col")] * 2)
         yield tag("details.file", title, tag("table.diff", columns, rows), open="" if number < OPEN_FILES else None)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
-from migrate.report.wording import printable
+from migrate.words import printable
 
 
 class Markup(str):

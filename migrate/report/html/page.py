@@ -11,6 +11,7 @@ from migrate.report.html.markup import Content, Markup, badge, facts, joined, pr
 from migrate.result import Item, Result
 from migrate.verify.result import ModuleResult, TestResult, Verification
 from migrate.verify.speed.result import Pair, Speed
+from migrate.words import count
 
 HEAD = Markup(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -55,11 +56,9 @@ def _tiles(result: Result, speed: Speed | None) -> Iterator[Markup]:
 
     todos, found = len(result.having("todo")), result.verification
     if result.command != "verify" or result.items:
-        yield tile(wording.count(todos, "to-do"), "left for a person", "todo" if todos else "ran")
-        where = f"in {len(result.changes)} of {wording.count(result.examined, 'file')}"
-        yield tile(
-            wording.count(len(result.having("fixed")), "edit"), where + ", not written" * (not result.written), ""
-        )
+        yield tile(count(todos, "to-do"), "left for a person", "todo" if todos else "ran")
+        where = f"in {wording.changed_files(result)}"
+        yield tile(count(len(result.having("fixed")), "edit"), where + ", not written" * (not result.written), "")
     if found:
         yield tile(found.verdict, f"{found.reference} reference", found.verdict)
     else:
@@ -87,7 +86,7 @@ def _verification(result: Result, found: Verification) -> Iterator[Content]:
 def _speed(result: Result, speed: Speed) -> Iterator[Content]:
     yield tag("p", badge(speed.overall.verdict), " ", verdicts.speed_headline(speed))
     yield charts.phase_bars(speed)
-    method = f"{wording.count(speed.rounds, 'round')}, {wording.count(speed.threads, 'thread')}, {speed.device}"
+    method = f"{count(speed.rounds, 'round')}, {count(speed.threads, 'thread')}, {speed.device}"
     rows = [("Cause", verdicts.speed_split(speed)), ("Cost", verdicts.speed_costs(speed)), ("Method", method)]
     yield facts(row for row in rows if row[1])
     if speed.lines:
@@ -111,7 +110,7 @@ def _parts(kind: str, parts: Sequence[TestResult | ModuleResult]) -> Markup | No
 
 def _scope(result: Result) -> Iterator[tuple[str, Content]]:
     yield from (("Written for", era) for era in wording.eras(result))
-    yield "Examined", wording.count(result.examined, "file")
+    yield "Examined", count(result.examined, "file")
     for path, reason in result.skipped.items():
         yield "Not examined", [tag("code", wording.place(result, path)), f" {reason}"]
     yield from (("Notice", prose(notice)) for notice in result.notices)

@@ -14,6 +14,7 @@ from fixers.edits.render import Rendered, render
 from fixers.findings import Finding
 from fixers.syntax import SourceError, parse
 from fixers.syntax import nodes as n
+from fixers.syntax.newer import without_newer_syntax
 
 
 class Plan:
@@ -52,9 +53,12 @@ class Plan:
         return self.rendered[path].text if path in self.rendered else self.original(path)
 
     def fault(self, path: str) -> SourceError | None:
-        """Why today's Python refuses the port of this file, if it does."""
+        """Why today's Python refuses the port of this file, if it does. The original may be for a newer one."""
         if path not in self.faults:
-            self.faults[path] = compile_error(self.text(path))
+            error = compile_error(self.text(path))
+            if error and compile_error(self.original(path)):
+                error = compile_error(without_newer_syntax(self.text(path)))
+            self.faults[path] = error
         return self.faults[path]
 
     def render(self, groups: Iterable[int]) -> dict[str, Rendered]:

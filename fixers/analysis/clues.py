@@ -10,6 +10,7 @@ from typing import NamedTuple
 from fixers.era import Version, parse_version
 from fixers.syntax import nodes as n
 from fixers.syntax.base import File, Node
+from fixers.syntax.newer import may_name_two_classes
 from fixers.syntax.targets import is_stored
 
 Bounds = tuple[Version | None, Version | None]
@@ -98,7 +99,7 @@ def _full_name(statement: Node, alias: n.Alias) -> str:
 
 def _is_optional(node: Node) -> bool:
     """Code that tries a name, or asks for a version first, runs without it too."""
-    for outer in node.ancestors():
+    for outer in () if isinstance(node, n.Handler) else node.ancestors():
         if isinstance(outer, n.Try) and len(outer.body.statements) <= 3 and outer.handlers:
             return True
         if isinstance(outer, n.If) and re.search(
@@ -156,13 +157,9 @@ def _python_clues(node: Node, bound: set[str], prints: bool) -> Iterator[tuple[B
             yield _PYTHON_2, f"`{node.label}`"
         case n.Print():
             yield _PYTHON_2, "a print statement"
-        case (
-            n.Backticks()
-            | n.Handler(label=",")
-            | n.Keyword(label="exec")
-            | n.Compare(label="<>")
-            | n.Parameter(target=n.Tuple())
-        ):
+        case n.Handler(label=",") if not may_name_two_classes(node):
+            yield _PYTHON_2, "Python 2 syntax"
+        case n.Backticks() | n.Keyword(label="exec") | n.Compare(label="<>") | n.Parameter(target=n.Tuple()):
             yield _PYTHON_2, "Python 2 syntax"
         case n.Alias() if (node.parent and node.parent.label or node.label) in _PYTHON_2_MODULES:
             yield _PYTHON_2, f"`{node.parent and node.parent.label or node.label}`"

@@ -18,6 +18,7 @@ _CLOSERS = {token.RPAR, token.RSQB, token.RBRACE}
 
 def settle(labels: list[int], leaves: list[Leaf], watched: list[tuple[int, int]]) -> None:
     """Relabel the watched tokens, given as (index, bracket depth)."""
+    print_is_bound = any(leaves[i].value == "print" and _is_variable(leaves, i, depth) for i, depth in watched)
     for i, depth in watched:
         leaf, after = leaves[i], leaves[i + 1]
         if leaf.value == "async":
@@ -30,10 +31,21 @@ def settle(labels: list[int], leaves: list[Leaf], watched: list[tuple[int, int]]
             if after.type == token.LPAR and _brackets_hold_as(leaves, i + 1):
                 labels[i + 1] = SOFT["soft_paren"]
         elif not depth and (not i or leaves[i - 1].type in _BEFORE_STATEMENT):
-            _settle_statement(labels, leaves, i)
+            _settle_statement(labels, leaves, i, print_is_bound)
 
 
-def _settle_statement(labels: list[int], leaves: list[Leaf], i: int) -> None:
+def _is_variable(leaves: list[Leaf], i: int, depth: int) -> bool:
+    """Whether this `print` is neither a statement nor a call of the builtin, nor an attribute."""
+    before, after = leaves[i - 1] if i else None, leaves[i + 1]
+    if before is None or not depth and before.type in _BEFORE_STATEMENT:
+        outline = [(leaf.value, level) for _, leaf, level in _rest_of_line(leaves, i + 1)]
+        simple = outline[: outline.index((";", 0))] if (";", 0) in outline else outline
+        sliced = after.value == "[" and (":", 1) in simple[: simple.index(("]", 0)) if ("]", 0) in simple else 0]
+        return (sliced or ("=", 0) in simple) and all(word != "lambda" for word, _ in simple)
+    return before.value == "def" or before.type != token.DOT and after.type != token.LPAR
+
+
+def _settle_statement(labels: list[int], leaves: list[Leaf], i: int, print_is_bound: bool) -> None:
     word, after = leaves[i].value, leaves[i + 1]
     operand = _starts_operand(leaves, i + 1)
     if word == "@":
@@ -41,7 +53,7 @@ def _settle_statement(labels: list[int], leaves: list[Leaf], i: int) -> None:
         if not re.fullmatch(r"n(\.n)*(\(\))?", "".join("n" if x.type == token.NAME else x.value for x in outline)):
             labels[i] = SOFT["soft_at"]
     elif word == "print":
-        if operand or after.value in (">>", "[", "-", "+", "~"):
+        if operand or after.value == "~" or (after.value in (">>", "[", "-", "+") and not print_is_bound):
             labels[i] = SOFT["print"]
     elif word == "exec":
         ends = (x.value for _, x, depth in _rest_of_line(leaves, i) if not depth and x.value in ("in", ";"))

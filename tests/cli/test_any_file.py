@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -217,7 +216,7 @@ def test_syntax_newer_than_this_python_is_migrated(cli):
     report = json.loads(cli("apply", "--format", "json").out)
     assert Path("a.py").read_text() == new.replace("X", "torch.ones(2)")
     todos = [each["rule"] for each in report["findings"] if each["status"] == "todo"]
-    assert todos == ["does-not-compile"] * (sys.version_info < (3, 12))
+    assert todos == []
 
 
 def test_a_bare_cr_among_other_line_ends_hides_nothing_from_the_device_rules(cli):

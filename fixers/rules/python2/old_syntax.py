@@ -3,19 +3,21 @@ from collections.abc import Iterator
 
 from fixers.context import Context
 from fixers.edits.model import Edit
-from fixers.findings import Proposal, fixed, todo
+from fixers.findings import Proposal, fixed, note, todo
 from fixers.rule import Outcome
 from fixers.rules.python2.dialect import Python2Rule
 from fixers.rules.python2.fissix_fixers import edit_by_fissix
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.newer import may_name_two_classes
 
 
 class Python2Syntax(Python2Rule):
     """Respell the statements, operators and numbers that only Python 2 reads.
 
     These are `except E, e`, `raise E, message`, the `exec` statement, backticks, `<>`, `0755`, `10L` and
-    `[x for x in 1, 2]`.
+    `[x for x in 1, 2]`. Since Python 3.14, `except A, B` catches two classes; where B may be one, it is respelt only in
+    code that is known to be Python 2.
     """
 
     name = "python2-syntax"
@@ -36,12 +38,8 @@ class Python2Syntax(Python2Rule):
                     "The tuple needs brackets.",
                     edit.replace(values, "($all,)" if len(values.children) == 1 else "($all)", all=values.children),
                 )
-            case n.Handler(target=n.Name()):
-                return fixed(
-                    "Write except ... as.", edit.splice(node, node.type.outer_end, node.target.outer_start, " as ")
-                )
             case n.Handler():
-                return todo("Only a plain name can take the exception. Bind one with as, and unpack its args.")
+                return _handler(node, context)
             case n.Backticks():
                 return _by_fissix("repr", "Write repr() for backticks.", node, context)
             case n.Keyword(label="exec"):
@@ -49,6 +47,18 @@ class Python2Syntax(Python2Rule):
             case n.Keyword(children=[first, second, *_]) if "," in node.file.text[first.outer_end : second.outer_start]:
                 return _by_fissix("raise", "raise takes one exception.", node, context)
         return None
+
+
+def _handler(node: n.Handler, context: Context) -> Outcome:
+    bound = context.edit.splice(node, node.type.outer_end, node.target.outer_start, " as ")
+    two = may_name_two_classes(node)
+    if two and not context.python2:
+        doubt = "Python 3.14 catches both, and Python 2 caught only the first. Say which it is with --from-python."
+        return todo(doubt) if context.maybe_python2 else None
+    if not isinstance(node.target, n.Name):
+        return todo("Only a plain name can take the exception. Bind one with as, or put two classes in brackets.")
+    advice = f"Python 2 caught only {node.type.text} here, and so does the port. To catch both, put them in brackets."
+    return [fixed("Write except ... as.", bound), *[note(advice)] * two]
 
 
 def _by_fissix(fixer: str, message: str, node: Node, context: Context) -> Proposal:

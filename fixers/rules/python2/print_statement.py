@@ -8,8 +8,10 @@ from fixers.rule import Outcome
 from fixers.rules.python2.dialect import Python2Rule, call_of, has_future
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _MESSAGE = "print is a function."
+_FORMATTING = ((n.BinOp, "%"), (n.Attribute, "format"))
 
 
 class PrintStatement(Python2Rule):
@@ -31,9 +33,11 @@ class PrintStatement(Python2Rule):
         statement = node.enclosing(n.Statement)
         if not isinstance(statement, n.ExprStatement) or statement.start != node.start:
             return None
-        if not context.python2 or not context.once(("prints", node.file.path), lambda: _is_statement_in(node)):
-            return None
         call = call_of(node)
+        if not (context.python2 or context.maybe_python2 and call and _is_formatted(call, context)):
+            return None
+        if not context.once(("prints", node.file.path), lambda: _is_statement_in(node)):
+            return None
         if statement.value is node:
             return fixed(_MESSAGE, context.edit.splice(node, node.start, node.end, "print()"))
         if call is None:
@@ -49,12 +53,20 @@ class PrintStatement(Python2Rule):
         return [fixed(_MESSAGE, edit), note(advice)]
 
 
+def _is_formatted(call: n.Call, context: Context) -> bool:
+    """`print ('%d') % n` and `print ('{}').format(n)` fail in Python 3, where print returns None."""
+    after = call.parent
+    return context.name(call.func) == "builtins.print" and (type(after), after and after.label) in _FORMATTING
+
+
 def _is_statement_in(node: Node) -> bool:
     """Python 2 without the import refuses a `print` that takes keywords, or that does not open a statement."""
     for name in node.file.nodes:
         if type(name) is n.Name and name.label == "print":
             call, statement = call_of(name), name.enclosing(n.Statement)
             if (call and any(each.label for each in call.arguments)) or not statement or statement.start != name.start:
+                return False
+            if is_stored(name):
                 return False
     return not has_future(node, "print_function")
 

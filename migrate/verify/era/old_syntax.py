@@ -6,6 +6,7 @@ from functools import cached_property
 from fixers.era import Era
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.newer import may_name_two_classes
 from fixers.syntax.targets import is_stored
 from migrate.verify.era.rendering import Renderer, as_argument, scope_of
 
@@ -105,6 +106,9 @@ class OldSyntax(Renderer):
     def on_Handler(self, node: n.Handler) -> str:
         if node.label != ",":
             return self.spliced(node)
+        if not self.python2 and may_name_two_classes(node):
+            start, end = node.type.outer_start, node.target.outer_end
+            return f"{self.spliced(node, end=start)}({self.spliced(node, start, end)}){self.spliced(node, end)}"
         head = self.spliced(node, end=node.type.outer_end) + self.between(node.type, node.target, " as ")
         return head + self.spliced(node, node.target.outer_start)
 

@@ -24,7 +24,9 @@ from migrate.report.json_report import report as as_json
 from migrate.result import Result
 from migrate.settings import Settings, load_settings
 from migrate.single_file import migrate_content
-from migrate.sources import journal
+from migrate.sources import undo as undoing
+from migrate.sources.changes import write_port
+from migrate.sources.lock import locked
 from migrate.sources.workspace import find_root
 from migrate.verify.request import Options
 
@@ -66,17 +68,19 @@ def preview(*paths: StrPath, **options: Any) -> Result:
 
 def apply(*paths: StrPath, **options: Any) -> Result:
     """Rewrite the files in place."""
-    run = _open(paths, options)
-    port, result = run.migrate("apply")
-    if files := run.files_to_write(port):
-        journal.write_changes(run.workspace.root, files)
-        result.written = True
+    with locked(root := find_root(_places(paths)), _quietly):
+        run = _open(paths, options)
+        port, result = run.migrate("apply")
+        write_port(root, run.files_to_write(port), result)
     return result
 
 
 def undo(*paths: StrPath, force: bool = False) -> list[str]:
     """Restore what the last `apply` of these paths changed, and return those files."""
-    return journal.undo(find_root([*map(Path, paths or ["."])]), force)
+    undone = undoing.undo(_places(paths), force, _quietly)
+    if undone.problem:
+        raise UsageError(undone.problem)
+    return undone.restored
 
 
 def verify(path: StrPath = ".", after: StrPath | None = None, *, against: str | None = None, **options: Any) -> Result:
@@ -100,8 +104,12 @@ def rewrite(source: str, path: StrPath | None = None, **options: Any) -> Rewritt
     return Rewritten(new.decode(encoding, "surrogateescape"), result)
 
 
+def _places(paths: tuple[StrPath, ...]) -> list[Path]:
+    return [*map(Path, paths or ["."])]
+
+
 def _open(paths: tuple[StrPath, ...], options: Mapping[str, Any]) -> Run:
-    places = [*map(Path, paths or ["."])]
+    places = _places(paths)
     root = find_root(places)
     return Run.open(root, places, load_settings(root, _given(options)), _quietly)
 

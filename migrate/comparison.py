@@ -8,7 +8,7 @@ from migrate.errors import UsageError
 from migrate.pipeline import Run
 from migrate.result import Result
 from migrate.settings import load_settings
-from migrate.sources.journal import last_run
+from migrate.sources.journal import originals
 from migrate.sources.workspace import find_root
 from migrate.verify.request import Overlay, Progress, Tree
 
@@ -22,7 +22,7 @@ def compare(
         if against is not None:
             raise UsageError("give either AFTER or --against, not both")
         return Run.open(root, [path], settings, progress).compare_with(_given_port(path, after, root))
-    original: Overlay = {name: entry.before for name, entry in last_run(root).items()}
+    original: Overlay = originals(root)
     if against is not None:
         from migrate.git.revision import overlay_of
 

@@ -1,6 +1,5 @@
 """Migrate one file's content that is not on disk: from standard input, an editor or the API."""
 
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from migrate.pipeline import Run
 from migrate.result import Result
 from migrate.settings import load_settings
 from migrate.sources.workspace import find_root
+from migrate.stopping import temporary_folder
 from migrate.verify.request import Progress
 
 UNNAMED = "stdin.py"
@@ -20,8 +20,7 @@ def migrate_content(
 ) -> tuple[bytes, Result]:
     """The new content. With a `path`, it stands in for that file of its project, which need not exist."""
     if path is None:
-        with tempfile.TemporaryDirectory(prefix="torch-migrate-") as empty:
-            folder = Path(empty).resolve()
+        with temporary_folder() as folder:
             new, result = _migrate(command, content, folder, folder / UNNAMED, Path.cwd(), given, progress)
         result.root = Path.cwd()
         return new, result

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from fixers.analysis.parts import LARGE
 from migrate.cache import Cache
+from migrate.stopping import as_worker, tie_to_parent
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -43,7 +44,7 @@ class Workers:
 
         pool = ProcessPoolExecutor(min(self.jobs, len(items)), initializer=_start_worker)
         try:
-            yield from pool.map(partial(_tidily, work), items, chunksize=len(items) // (100 * self.jobs) + 1)
+            yield from pool.map(partial(as_worker, _tidily, work), items, chunksize=len(items) // (100 * self.jobs) + 1)
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -53,6 +54,7 @@ def _cores() -> int:
 
 
 def _start_worker() -> None:
+    tie_to_parent()
     gc.freeze()
     gc.set_threshold(_NEW_OBJECTS_DURING, 2, 2)
 

@@ -3,14 +3,17 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 import traceback
+from typing import TextIO
 
 import click
 
 from migrate import __version__
 from migrate.cli import branch, completion, output, rewrite, rules, verify
 from migrate.errors import UsageError
+from migrate.stopping import stop_behind, stoppable
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -41,23 +44,54 @@ for _command in (
 
 
 def main() -> None:
-    try:
-        status = cli(prog_name="torch-migrate", standalone_mode=False)
-    except click.ClickException as error:
-        output.say_wrong_usage(error)
-        status = 2
-    except UsageError as error:
-        output.say(f"torch-migrate: {error}", err=True)
-        status = 2
-    except click.Abort:
-        click.echo("torch-migrate: interrupted", err=True)
-        status = 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit
-        status = 2
-    except Exception:
-        output.say_lines(traceback.format_exc(), err=True)
-        click.echo("torch-migrate: the tool itself failed; please report the traceback above", err=True)
-        status = 2
+    with stoppable():
+        try:
+            status = _run()
+        except BaseException as error:
+            if not (stop := stop_behind(error)):
+                raise
+            status = 128 + stop.number
+            _say_last(
+                "interrupted" if stop.number == signal.SIGINT else f"stopped by {signal.Signals(stop.number).name}"
+            )
     atexit.register(gc.freeze)  # there is no need to take the heap apart on the way out
     sys.exit(status)
+
+
+def _say_last(line: str) -> None:
+    try:
+        click.echo(f"torch-migrate: {line}", err=True)
+    except OSError:  # the terminal has gone
+        _silence(sys.stdout)
+        _silence(sys.stderr)
+
+
+def _silence(stream: TextIO) -> None:
+    """Or Python complains again at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _run() -> int:
+    try:
+        return cli(prog_name="torch-migrate", standalone_mode=False)
+    except Exception as error:
+        if stop_behind(error):
+            raise
+        return _failed(error)
+
+
+def _failed(error: Exception) -> int:
+    match error:
+        case click.ClickException():
+            output.say_wrong_usage(error)
+        case UsageError():
+            output.say(f"torch-migrate: {error}", err=True)
+        case click.Abort():
+            _say_last("interrupted")
+            return 130
+        case BrokenPipeError():
+            _silence(sys.stdout)
+        case _:
+            output.say_lines(traceback.format_exc(), err=True)
+            _say_last("the tool itself failed; please report the traceback above")
+    return 2

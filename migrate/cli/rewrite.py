@@ -2,23 +2,43 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from migrate.cli import options, output, stdin
+from migrate.errors import UsageError
+from migrate.words import count
+
+if TYPE_CHECKING:
+    from migrate.result import Result
 
 
 def _migrate(command: str, paths: Sequence[Path], given: Mapping[str, Any]) -> int:
-    from migrate.pipeline import Run
-    from migrate.settings import load_settings
-    from migrate.sources.journal import write_changes
     from migrate.sources.workspace import find_root
 
     if stdin.wanted(paths, given):
         return stdin.migrate(command, given)
     paths = paths or [Path()]
     root = find_root(paths)
+    if command != "apply":
+        return output.report(_run(command, root, paths, given), given)
+    from migrate.sources.lock import locked
+
+    with locked(root, _say_waiting):
+        result = _run(command, root, paths, given)
+    return output.report(result, given)
+
+
+def _say_waiting(line: str) -> None:
+    output.say(f"torch-migrate: {line}", err=True)
+
+
+def _run(command: str, root: Path, paths: Sequence[Path], given: Mapping[str, Any]) -> "Result":
+    from migrate.pipeline import Run
+    from migrate.settings import load_settings
+    from migrate.sources.changes import write_port
+
     with output.progress() as progress:
         run = Run.open(root, paths, load_settings(root, given), progress)
         port = run.rewrite()
@@ -29,10 +49,9 @@ def _migrate(command: str, paths: Sequence[Path], given: Mapping[str, Any]) -> i
     with output.progress() as progress:
         run.progress = progress
         result = run.finish(command, port)
-    if command == "apply" and (files := run.files_to_write(port)):
-        write_changes(root, files)
-        result.written = True
-    return output.report(result, given)
+    if command == "apply":
+        write_port(root, run.files_to_write(port), result)
+    return result
 
 
 @click.command()
@@ -71,12 +90,20 @@ def apply(paths: Sequence[Path], **given: Any) -> int:
 
 @click.command()
 @options.paths
-@click.option("--force", is_flag=True, help="Restore files that were edited since, and lose those edits.")
+@click.option("--force", is_flag=True, help="Restore files that were edited since, and keep those edits aside.")
 def undo(paths: Sequence[Path], force: bool) -> int:
-    """Restore what the last `apply` of these paths changed."""
-    from migrate.sources import journal
-    from migrate.sources.workspace import find_root
+    """Restore what the last `apply` of these paths changed, and nothing outside them."""
+    from migrate.sources import undo
 
-    for path in journal.undo(find_root(paths or [Path()]), force):
-        output.say(f"restored {path}")
+    undone = undo.undo(paths or [Path()], force, _say_waiting)
+    for name in undone.restored:
+        output.say(f"restored {name}")
+    for place in undone.kept:
+        output.say(f"kept the edited file as {place}")
+    if undone.problem:
+        raise UsageError(undone.problem)
+    if undone.left:
+        output.say(f"That run changed {count(undone.left, 'more file')} in {undone.folder}, which `undo` can restore.")
+    if undone.earlier:
+        output.say(f"Run `undo` again to go back over {count(undone.earlier, 'earlier run')}.")
     return 0

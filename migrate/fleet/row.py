@@ -1,10 +1,8 @@
 """Migrate one repository of a fleet, and keep only its line of the table."""
 
-import tempfile
 import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from migrate.errors import UsageError
@@ -12,6 +10,7 @@ from migrate.git.branch import Elsewhere, Order, make_branch
 from migrate.git.repository import redacted
 from migrate.git.source import Source
 from migrate.report.patch import unified
+from migrate.stopping import temporary_folder
 
 FAILED = "failed"
 
@@ -51,10 +50,10 @@ def migrate_one(order: Order, earlier: Row | None, elsewhere: Elsewhere | None =
     """Never raises: a failure is a row too. `earlier` is what an interrupted run left."""
     start = time.monotonic()
     try:
-        with tempfile.TemporaryDirectory(prefix="torch-migrate-") as scratch:
+        with temporary_folder() as scratch:
             # A dry run looks into a fleet's clones where there are any, and otherwise keeps none.
             unkept = order.dry_run and not order.work_dir.exists()
-            source = (replace(order, work_dir=Path(scratch)) if unkept else order).open()
+            source = (replace(order, work_dir=scratch) if unkept else order).open()
             if earlier and _still_holds(earlier, source):
                 return replace(earlier, resumed=True)
             row = _migrated(order, source, elsewhere)

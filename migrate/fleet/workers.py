@@ -2,8 +2,6 @@
 
 import multiprocessing
 import os
-import signal
-import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -18,6 +16,7 @@ from migrate.fleet.row import Row, migrate_one
 from migrate.git.branch import Order
 from migrate.git.draft import Draft, make_draft
 from migrate.git.snapshot import Snapshot
+from migrate.stopping import as_worker, tie_to_parent
 
 PATIENCE = 120
 """Seconds to wait for a cluster that has no worker."""
@@ -42,28 +41,12 @@ def _local(jobs: int) -> Iterator[Workers]:
     others = set(multiprocessing.active_children())
     with ExitStack() as slots:
         try:
-            yield Workers(lambda: jobs, lambda: slots.enter_context(ProcessPoolExecutor(1, context, _tie)), migrate_one)
+            new_pool = partial(ProcessPoolExecutor, 1, context, tie_to_parent)
+            yield Workers(lambda: jobs, lambda: slots.enter_context(new_pool()), partial(as_worker, migrate_one))
         except BaseException:
             for process in set(multiprocessing.active_children()) - others:
                 process.terminate()
             raise
-
-
-def _tie() -> None:
-    """A worker ends with its parent, and not before. It unwinds first, which removes its scratch folders."""
-
-    def stop(*_: object) -> None:
-        threading.Timer(2, os._exit, [1]).start()
-        raise SystemExit(1)
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os.kill(os.getpid(), signal.SIGTERM)
-
-    signal.signal(signal.SIGINT, lambda *_: None)
-    signal.signal(signal.SIGTERM, stop)
-    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

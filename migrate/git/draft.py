@@ -1,12 +1,10 @@
 """Migrate a snapshot into a series of commits, as plain data. This is the part that a remote worker does."""
 
 import importlib
-import tempfile
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from fixers.era import show_version
@@ -18,6 +16,7 @@ from migrate.port import Port
 from migrate.record import NAME as RECORD
 from migrate.result import Result
 from migrate.settings import load_settings
+from migrate.stopping import temporary_folder
 from migrate.verify.request import Progress
 from migrate.words import count, printable
 
@@ -47,8 +46,8 @@ class Draft:
 
 def make_draft(snapshot: Snapshot, given: Mapping[str, Any], progress: Progress = lambda line: None) -> Draft:
     """The settings are those of the commit, under the options in `given`."""
-    with tempfile.TemporaryDirectory(prefix="torch-migrate-") as home:
-        root = snapshot.unpack(Path(home))
+    with temporary_folder() as home:
+        root = snapshot.unpack(home)
         run = Run.open(root, [root], load_settings(root, {**given, "no_cache": True}), progress)
         port, result = run.migrate("branch")
         files = {path: after for path, (_, after) in run.files_to_write(port).items()}

@@ -2,12 +2,12 @@
 
 import hashlib
 import re
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from migrate.errors import UsageError
 from migrate.git.repository import Repository, redacted, run_git
+from migrate.stopping import temporary_folder
 
 _URL = re.compile(r"(https?|ssh|git|file)://|[\w.][\w.@-]+:(?!:)")
 
@@ -66,7 +66,7 @@ def _clone(url: str, work_dir: Path) -> Repository:
         repository.run("fetch", "--quiet", "--prune", "origin")
         repository.ask("remote", "set-head", "origin", "--auto")
         return repository
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".cloning-") as unfinished:
+    with temporary_folder(folder.parent, ".cloning-") as unfinished:
         run_git(folder.parent, "clone", "--quiet", "--origin=origin", "--", url, f"{unfinished}/clone")
         Path(unfinished, "clone").rename(folder)
     return Repository.open(folder)

@@ -11,8 +11,22 @@ _TEMPORARY = ".torch-migrate-{}.tmp"
 def write_atomically(path: Path, data: bytes, like: Path | None = None) -> None:
     """Keeps who may use the file, or takes that from `like`. Through a link, the target is written. Raises OSError."""
     path = path.resolve()
+    temporary = write_beside(path, data, like)
+    try:
+        os.replace(temporary, path)
+    except BaseException:
+        remove(temporary)
+        raise
+
+
+def name_beside(path: Path) -> Path:
+    return path.with_name(_TEMPORARY.format(os.urandom(6).hex()))
+
+
+def write_beside(path: Path, data: bytes, like: Path | None = None) -> Path:
+    """A temporary file that is ready to take the place of `path`."""
     model = like or (path if path.exists() else None)
-    temporary = path.with_name(_TEMPORARY.format(os.urandom(6).hex()))
+    temporary = name_beside(path)
     try:
         with open(
             temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if model else 0o666)
@@ -22,10 +36,10 @@ def write_atomically(path: Path, data: bytes, like: Path | None = None) -> None:
             os.fsync(stream.fileno())
         if model:
             _copy_access(model, temporary)
-        os.replace(temporary, path)
     except BaseException:
-        temporary.unlink(missing_ok=True)
+        remove(temporary)
         raise
+    return temporary
 
 
 def _copy_access(model: Path, copy: Path) -> None:
@@ -39,10 +53,19 @@ def _copy_access(model: Path, copy: Path) -> None:
         os.utime(copy)  # or Python would take the old bytecode for current
 
 
-def remove_leftovers(folder: Path) -> None:
-    """The temporary file of a write that was killed."""
-    for leftover in folder.glob(_TEMPORARY.format("*")):
-        leftover.unlink(missing_ok=True)
+def remove(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except PermissionError:
+        if os.name != "nt":
+            raise
+        path.chmod(0o600)  # Windows removes no read-only file
+        path.unlink()
+
+
+def leftovers(folder: Path) -> list[Path]:
+    """The temporary files of a write that was killed."""
+    return sorted(folder.glob(_TEMPORARY.format("*")))
 
 
 def flush_folder(folder: Path) -> None:

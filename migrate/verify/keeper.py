@@ -63,6 +63,9 @@ def kill_adopted() -> None:
 
 def main() -> None:
     job = json.loads(sys.argv[1])
+    for number in signal.SIGTERM, signal.SIGHUP:  # it must outlive the command; unlike SIG_IGN, this is not inherited
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
     if sys.platform == "linux":
         call("prctl", PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     if job["mounts"]:

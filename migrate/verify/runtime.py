@@ -11,12 +11,12 @@ import json
 import os
 import shlex
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from migrate.stopping import temporary_folder
 from migrate.verify.interpreter import Interpreter, legacy_interpreter, port_interpreter
 from migrate.verify.process import DEFAULT_TIMEOUT, Exit, Limits, default_memory, run_shell
 from migrate.verify.request import Progress, Request, Tree
@@ -58,8 +58,8 @@ class Run:
 
 @contextlib.contextmanager
 def open_workspace(request: Request, progress: Progress) -> Iterator["Workspace"]:
-    with tempfile.TemporaryDirectory(prefix="torch-migrate-", ignore_cleanup_errors=True) as home:
-        yield Workspace(Path(home).resolve(), request, progress)
+    with temporary_folder() as home:
+        yield Workspace(home, request, progress)
 
 
 class Workspace:

@@ -115,21 +115,21 @@ def test_undo_refuses_to_lose_later_edits(cli):
 
 
 @pytest.mark.parametrize("fault", [OSError(28, "No space left on device"), KeyboardInterrupt()])
-@pytest.mark.parametrize("survived", range(6))
+@pytest.mark.parametrize("survived", range(8))
 def test_an_interrupted_apply_loses_nothing(cli, monkeypatch, fault, survived):
     files = [write("a.py", OLD), write("b.py", OLD + "\n")]
-    replaced = []
+    synced = []
 
-    def replace(source, target, real=os.replace):
-        replaced.append(target)
-        if len(replaced) == survived + 1:
+    def fsync(descriptor, real=os.fsync):
+        synced.append(os.path.isfile(descriptor))
+        if synced[-1] and sum(synced) == survived + 1:
             raise fault
-        real(source, target)
+        real(descriptor)
 
-    monkeypatch.setattr(os, "replace", replace)
+    monkeypatch.setattr(os, "fsync", fsync)
     assert cli("apply").status in (2, 130)
     assert all(file.read_text().strip() in (OLD.strip(), NEW.strip()) for file in files)
-    if journal.last_run(Path()):
+    if journal.originals(Path()):
         assert cli("undo").status == 0
     assert [file.read_text() for file in files] == [OLD, OLD + "\n"]
     assert set(os.listdir()) - {journal.FOLDER} == {"a.py", "b.py"}

@@ -53,7 +53,8 @@ def test_undo_refuses_to_overwrite_later_edits(project):
     done = run("undo", project)
     assert done.status == 2 and "b.py" in done.err and texts(project) == [PORTED, PORTED + "mine = 1\n"]
     assert run("undo", project, "--force").status == 0
-    assert texts(project) == [LEGACY, LEGACY] and sorted(each.name for each in project.iterdir()) == ["a.py", "b.py"]
+    assert texts(project) == [LEGACY, LEGACY]
+    assert (project / ".torch-migrate-undo/kept/1/b.py").read_text() == PORTED + "mine = 1\n"
     assert "nothing to undo" in run("undo", project).err
 
 

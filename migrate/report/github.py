@@ -1,6 +1,6 @@
 """The findings as annotations for GitHub Actions, placed from the top of the repository."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -22,7 +22,7 @@ class Annotation(NamedTuple):
 
 def annotations(result: Result) -> Iterator[Annotation]:
     """A to-do is an error, an edit still to make a warning, and the rest a note."""
-    prefix = _prefix(result.root)
+    prefix = repository_prefix(result.root)
     levels: dict[str, Level] = {"todo": "error", "fixed": "note" if result.written else "warning", "note": "note"}
     for item in result.items:
         line = item.port_line if result.written else item.line
@@ -39,14 +39,18 @@ def annotations(result: Result) -> Iterator[Annotation]:
         yield verdict
 
 
-def _prefix(root: Path) -> str:
+def repository_prefix(root: Path) -> str:
     top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
     return shown_prefix(root) if top is None else "".join(f"{part}/" for part in root.relative_to(top).parts)
 
 
+def gravest_first(found: Iterable[Annotation]) -> list[Annotation]:
+    return sorted(found, key=lambda each: ("error", "warning", "note").index(each.level))
+
+
 def render(result: Result) -> str:
     """To-dos come first, since GitHub shows only the first few annotations of a step."""
-    found = sorted(annotations(result), key=lambda each: ("error", "warning", "note").index(each.level))
+    found = gravest_first(annotations(result))
     skipped = [Annotation("note", "not examined", f"{path}: {reason}") for path, reason in result.skipped.items()]
     return "\n".join(map(_command, [*found, *skipped]))
 

@@ -5,11 +5,12 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
-from tests.support.hosts import install_hosts
+from tests.support.hosts import mock_host
 from tests.support.repositories import commit, git, isolate, repository, write
 
 ROOT = Path(__file__).parent.parent
@@ -40,7 +41,8 @@ def published(folder, url):
 @pytest.fixture
 def desk(tmp_path, monkeypatch):
     isolate(tmp_path, monkeypatch)
-    install_hosts(tmp_path, monkeypatch)
+    (tmp_path / "bin").mkdir()
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
     (tool := tmp_path / "bin" / "torch-migrate").write_text(f'#!/bin/sh\nexec {sys.executable} -m migrate "$@"\n')
     tool.chmod(0o755)
     monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
@@ -49,7 +51,7 @@ def desk(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.partition("  #")[0].strip())
-def test_a_command_of_the_manual(desk, command):
+def test_a_command_of_the_manual(desk, command, monkeypatch):
     bare = published(desk, "https://github.invalid/lab/desk.git")
     git(desk, "config", "--global", "--add", f"url.{bare}.insteadOf", "git@example.org:lab/model.git")
     git(bare, "tag", "v1.0")
@@ -59,6 +61,7 @@ def test_a_command_of_the_manual(desk, command):
         write(desk / name, PROJECT)
     write(desk, {"repositories.txt": "my-project\n", "traceback.txt": TRACEBACK})
     shutil.copytree(ROOT / "examples", desk / "examples")
-    done = subprocess.run(command, shell=True, cwd=desk, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    with mock_host("github", desk.parent, monkeypatch) if "--pr" in command.split() else nullcontext():
+        done = subprocess.run(command, shell=True, cwd=desk, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout or done.stderr

@@ -30,6 +30,7 @@ class Row:
     commits: int = 0
     pushed: str | None = None
     pull_request: str | None = None
+    pull_request_state: str | None = None
     files: int = 0
     edits: dict[str, int] = field(default_factory=dict)
     todos: list[dict[str, Any]] = field(default_factory=list)
@@ -84,6 +85,7 @@ def _migrated(order: Order, source: Source, elsewhere: Elsewhere | None) -> Row:
         commits=branch.commits,
         pushed=branch.pushed,
         pull_request=branch.pull_request,
+        pull_request_state=branch.pull_request_state,
         files=len(result.changes),
         edits=dict(Counter(item.rule for item in result.having("fixed")).most_common()),
         todos=[

@@ -45,7 +45,9 @@ def _cells(row: Row, dry_run: bool) -> list[str]:
         return [row.repository, state, *[""] * 5]
     verdict = row.verification["verdict"] if row.verification else NOT_VERIFIED
     numbers = row.files, sum(row.edits.values()), len(row.todos)
-    return [row.repository, state, *map(str, numbers), verdict, row.pull_request or ("pushed" if row.pushed else "")]
+    published = row.pull_request or ("pushed" if row.pushed else "")
+    ended = f"{row.pull_request_state}: " * (row.pull_request_state in ("closed", "merged"))
+    return [row.repository, state, *map(str, numbers), verdict, ended + published]
 
 
 def _totals(rows: Sequence[Row], dry_run: bool) -> str:
@@ -95,12 +97,13 @@ def write_page(path: Path, rows: Sequence[Row], dry_run: bool) -> None:
 
 def _linked(number: int, row: Row, dry_run: bool) -> list[Content]:
     name, state, *numbers, verdict, published = _cells(row, dry_run)
+    url = row.pull_request or ""
     return [
         tag("a", name, href=f"#r{number}"),
         tag("span.badge", state, data_state="broken" if row.error else "ran"),
         *numbers,
         verdict and badge(verdict),
-        tag("a", published, href=published) if published.startswith(("https://", "http://")) else published,
+        tag("a", published, href=url) if url.startswith(("https://", "http://")) else published,
     ]
 
 

@@ -8,13 +8,15 @@ from typing import Any, Literal
 from migrate.errors import UsageError
 from migrate.git.commits import identity, standing, write_commits
 from migrate.git.draft import Draft, make_draft
-from migrate.git.hosts import find_host
+from migrate.git.hosts import Outcome, find_host
 from migrate.git.remote import Remote
 from migrate.git.repository import Repository
 from migrate.git.snapshot import Snapshot, take_snapshot
 from migrate.git.source import Source, open_source
+from migrate.git.worktrees import require_unused
 from migrate.result import Result
 from migrate.verify.request import Progress
+from migrate.words import count, some
 
 State = Literal["created", "updated", "unchanged", "nothing to migrate"]
 Elsewhere = Callable[[Snapshot, Mapping[str, Any]], Draft]
@@ -58,6 +60,7 @@ class Branch:
     commits: int = 0
     pushed: str | None = None
     pull_request: str | None = None
+    pull_request_state: Outcome | None = None
 
 
 def make_branch(
@@ -85,12 +88,15 @@ def make_branch(
         _commit(order, repository, draft, branch, there.tip if there and there.same else None)
         result.written = not order.dry_run
         if remote and there and branch.commit and not order.dry_run:
-            progress("pushing")
-            result.notices += remote.unpublished(source.base)
-            branch.pushed = remote.push(order.name, branch.commit, there)
+            request = host.find(order.name) if host else None
+            if order.push or not (request and request.ended):  # or a branch that was deleted with it would return
+                progress("pushing")
+                result.notices += remote.unpublished(source.base)
+                branch.pushed = remote.push(order.name, branch.commit, there)
             if host:
-                branch.pull_request, what = host.publish(order.name, source.base_branch, draft, repository.prefix)
-                result.notices.append(f"The {host.noun} {what}: {branch.pull_request}")
+                published = host.publish(request, order.name, source.base_branch, draft, repository.prefix)
+                branch.pull_request, branch.pull_request_state = published
+                result.notices.append(_request_summary(host.noun, *published))
     result.notices.append(_summary(branch, order))
     result.extra["branch"] = asdict(branch)
     return branch, result
@@ -105,13 +111,10 @@ def _commit(order: Order, repository: Repository, draft: Draft, branch: Branch, 
         found = standing(repository, old, branch.base, draft)
         if found.same:
             branch.state, branch.commit = "unchanged", old
-            notices += [f"The branch also has {len(found.foreign)} commit(s) by others."] * bool(found.foreign)
+            notices += [f"The branch also has {count(len(found.foreign), 'commit')} by others."] * bool(found.foreign)
             return
         found.require_ours(f"{repository.top}: the branch {order.name}")
-    if worktree := repository.checked_out_in(order.name):
-        raise UsageError(
-            f"{worktree}: the branch {order.name} is checked out here; switch away, or give another --name"
-        )
+    require_unused(repository, order.name)
     if order.dry_run:
         return
     stand_in = identity(repository)
@@ -127,14 +130,16 @@ def _commit(order: Order, repository: Repository, draft: Draft, branch: Branch, 
 def _left_out(source: Source, snapshot: Snapshot) -> list[str]:
     notices = []
     if not source.cloned and (paths := source.repository.uncommitted()):
-        notices.append(f"Uncommitted work was left out: {_some(paths)}.")
+        notices.append(f"Uncommitted work was left out: {some(paths, 5)}.")
     if snapshot.borrowed:
-        notices.append(f"The run could also read these from the checkout: {_some(sorted(snapshot.borrowed))}.")
+        notices.append(f"The run could also read these from the checkout: {some(sorted(snapshot.borrowed), 5)}.")
     return notices
 
 
-def _some(paths: list[str]) -> str:
-    return ", ".join(paths[:5]) + f" and {len(paths) - 5} more" * (len(paths) > 5)
+def _request_summary(noun: str, url: str, outcome: Outcome) -> str:
+    if outcome in ("closed", "merged"):
+        return f"The {noun} {url} was {outcome}, so it was left alone; for a new one, give another --name."
+    return f"The {noun} {'is' if outcome == 'unchanged' else 'was'} {outcome}: {url}"
 
 
 def _summary(branch: Branch, order: Order) -> str:
@@ -143,6 +148,6 @@ def _summary(branch: Branch, order: Order) -> str:
     verb = "is" if branch.state == "unchanged" else "would be" if order.dry_run else "was"
     return (
         f"The branch {branch.name} {verb} {branch.state} in {branch.repository}:"
-        f" {branch.commits} commit{'s' * (branch.commits != 1)} on {branch.base[:10]}"
+        f" {count(branch.commits, 'commit')} on {branch.base[:10]}"
         + (f"; on {order.remote}: {branch.pushed}." if branch.pushed else ".")
     )

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from migrate.errors import UsageError
 from migrate.git.draft import Draft, Step
-from migrate.git.repository import Repository
+from migrate.git.repository import GitError, Repository
 
 Changes = frozenset[tuple[str, str, str]]
 """The path, mode and blob id of each file that a commit changed."""
@@ -114,14 +114,18 @@ def _known(repository: Repository, role: str) -> bool:
 
 def write_commits(repository: Repository, base: str, draft: Draft, environment: dict[str, str]) -> str:
     """Store the commits, and return the last. No ref moves."""
-    sign = ["-S"] * (repository.ask("config", "--type=bool", "commit.gpgSign") == "true")
+    sign = ["-S"] * (repository.text("config", "--type=bool", "--default=false", "commit.gpgSign") == "true")
     tip = base
     for step, tree in zip(draft.steps, _write_trees(repository, base, draft.steps)):
         message = f"{step.message}\n\nTorch-Migrate-Base: {base}"
         message += f"\nTorch-Migrate-Verdict: {draft.verdict}" * (step is draft.steps[-1])
         message += f"\n{_SEAL}: {_seal(message, _changes(step, base))}\n"
         command = ("-c", "i18n.commitEncoding=UTF-8", "commit-tree", *sign, "-p", tip, tree)
-        tip = repository.run(*command, feed=message.encode(), environment=environment).decode().strip()
+        try:
+            tip = repository.run(*command, feed=message.encode(), environment=environment).decode().strip()
+        except GitError as error:
+            signing = "; commit.gpgSign is on, so the commits must be signed" * bool(sign)
+            raise GitError(f"{error}{signing}; the branch was not written") from None
     return tip
 
 

@@ -1,5 +1,6 @@
 """Push a branch, never over commits that somebody else pushed."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from migrate.errors import UsageError
 from migrate.git.commits import standing
 from migrate.git.draft import Draft
 from migrate.git.repository import GitError, Repository, redacted
+from migrate.words import count
 
 
 class Published(NamedTuple):
@@ -21,28 +23,41 @@ class Remote:
     repository: Repository
     name: str
     url: str
-    """As configured, before any `insteadOf`, and without credentials."""
+    """Where pushes go, without credentials."""
+    written: str
+    """The same before any `insteadOf`."""
 
     @classmethod
     def find(cls, repository: Repository, name: str) -> "Remote":
-        url = None if name.startswith("-") else repository.ask("config", "--get", f"remote.{name}.url")
+        url = repository.ask("remote", "get-url", "--push", "--", name)
         if url is None:
             known = ", ".join(repository.text("remote").split()) or "none"
             raise UsageError(
                 f"{repository.top}: no remote is called {name!r} (it has: {known}); name one with --remote"
             )
-        return cls(repository, name, redacted(url))
+        stated = (repository.ask("config", "--get", f"remote.{name}.{key}") for key in ("pushurl", "url"))
+        return cls(repository, name, redacted(url), redacted(next(filter(None, stated), url)))
+
+    def _target(self) -> str:
+        """By its name, git would read from the URL for fetching, which may be another repository."""
+        fetched, pushed = (self.repository.text("remote", "get-url", *way, "--", self.name) for way in ([], ["--push"]))
+        return self.name if fetched == pushed else pushed
+
+    def default_branch(self) -> str | None:
+        answer = self.repository.text("ls-remote", "--symref", "--", self._target(), "HEAD")
+        return found[1] if (found := re.match(r"ref: refs/heads/(\S+)", answer)) else None
 
     def examine(self, branch: str, base: str, draft: Draft) -> Published:
         """Raises UsageError if the draft could not be pushed without losing somebody's work."""
         repository, ref = self.repository, f"refs/heads/{branch}"
-        rows = (line.split("\t") for line in repository.text("ls-remote", self.name, ref).splitlines())
+        target = self._target()
+        rows = (line.split("\t") for line in repository.text("ls-remote", "--", target, ref).splitlines())
         tip = next((commit for commit, name in rows if name == ref), None)
         if tip is None:
             return Published(None, False)
         if not repository.commit(tip):
             options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=")
-            repository.run("fetch", *options, self.name, ref)
+            repository.run("fetch", *options, "--", target, ref)
         found = standing(repository, tip, base, draft)
         if not found.same:
             found.require_ours(f"{self.url}: the branch {branch}")
@@ -52,8 +67,8 @@ class Remote:
         """A notice, if the branch takes along commits that the remote is not known to have."""
         if not self.repository.text("for-each-ref", "--count=1", f"refs/remotes/{self.name}/"):
             return []
-        count = int(self.repository.text("rev-list", "--count", base, "--not", f"--remotes={self.name}"))
-        return [f"The base has {count} commit(s) that {self.name} lacked; they are part of the branch."] * bool(count)
+        number = int(self.repository.text("rev-list", "--count", base, "--not", f"--remotes={self.name}"))
+        return [f"The branch takes along {count(number, 'commit')} of the base that {self.name} lacked."] * bool(number)
 
     def push(self, branch: str, commit: str, there: Published) -> str:
         if there.tip and there.same and (there.tip == commit or not self.repository.is_ancestor(there.tip, commit)):

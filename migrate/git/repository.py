@@ -49,8 +49,10 @@ def run_git(folder: Path, *arguments: str, feed: bytes = b"", environment: Mappi
         except git.GitCommandNotFound:
             raise UsageError("git is not installed, or not on the PATH") from None
     if status:
+        command = next(word for word in arguments if word != "-c" and "=" not in word)
         lines = (line.strip() for line in complaint.splitlines() if not line.startswith("hint:"))
-        raise GitError(redacted(f"{folder}: git {arguments[0]} failed: {' '.join(filter(None, lines))}"))
+        cause = " ".join(filter(None, lines)) or f"it gave no reason, and status {status}"
+        raise GitError(redacted(f"{folder}: git {command} failed: {cause}"))
     return output
 
 
@@ -135,10 +137,3 @@ class Repository:
             return []
         options = ("--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules")
         return [line[3:] for line in split_names(self.run("status", *options, "--", self.prefix or "."))]
-
-    def checked_out_in(self, branch: str) -> str | None:
-        """The worktree that is on this branch."""
-        for block in self.text("worktree", "list", "--porcelain").split("\n\n"):
-            if f"branch refs/heads/{branch}" in (lines := block.splitlines()):
-                return lines[0].removeprefix("worktree ")
-        return None

@@ -3,8 +3,10 @@
 import os
 import pickle
 import shutil
+import subprocess
 
 import pytest
+from git import Git
 
 from migrate.git.draft import make_draft
 from migrate.git.repository import Repository, redacted
@@ -89,6 +91,52 @@ def test_commits_are_signed_where_that_is_configured(repo, tmp_path):
     branch(repo)
     assert "gpgsig ink" in git(repo, "cat-file", "commit", "torch-migrate")
     assert branch(repo).json["branch"]["state"] == "unchanged"
+
+
+def test_a_failure_to_sign_is_named(repo):
+    git(repo, "config", "gpg.program", "false")
+    git(repo, "config", "commit.gpgSign", "true")
+    done = branch(repo)
+    assert done.status == 2 and tip(repo) is None
+    assert "git commit-tree failed: " in done.err and "failed to sign" in done.err
+    assert "commit.gpgSign is on" in done.err
+
+
+@pytest.mark.parametrize("linked", [False, True])
+@pytest.mark.parametrize(
+    ("commands", "use"),
+    [
+        ([], "is checked out"),
+        (["rebase -q --exec false main"], "is being rebased"),
+        (["rebase -q --apply clash"], "is being rebased"),
+        (
+            ["checkout -q -b above", "commit --allow-empty -m more", "rebase --update-refs -x false main"],
+            "rebased",
+        ),
+        (["bisect start HEAD main"], "is being bisected"),
+    ],
+)
+def test_a_branch_that_is_in_use_stays(repo, tmp_path, linked, commands, use):
+    if "--update-refs" in "".join(commands) and Git().version_info < (2, 38):
+        pytest.skip("this git has no --update-refs")
+    old = branch(repo).json["branch"]["commit"]
+    git(repo, "checkout", "-q", "-b", "clash")
+    commit(repo, {"main.py": "other = 1\n", "more.py": LEGACY})
+    desk = tmp_path / "review" if linked else repo
+    git(repo, *(["worktree", "add", "-q", desk] if linked else ["checkout", "-q"]), "torch-migrate")
+    for command in commands:
+        subprocess.run(["git", *command.split()], cwd=desk, capture_output=True)
+    for options in ([], ["--dry-run"]):
+        done = branch(repo, "--base", "clash", *options)
+        assert done.status == 2 and f"{desk}: the branch torch-migrate" in done.err and use in done.err
+    assert tip(repo) == old and branch(repo, "--base", "clash", "--name", "other").status == 0
+
+
+def test_the_head_of_a_bare_repository_is_no_checkout(repo, tmp_path):
+    branch(repo)
+    commit(repo, {"more.py": LEGACY})
+    git(tmp_path, "clone", "-q", "--bare", "--branch=torch-migrate", repo, "bare.git")
+    assert branch("bare.git", "--base", "main").json["branch"]["state"] == "updated"
 
 
 def test_a_url_is_cloned_once_and_fetched_later(repo, tmp_path):

@@ -17,6 +17,7 @@ from migrate.verify.speed.result import Speed
 from migrate.verify.speed.session import measure_speed
 from migrate.verify.trace import Trace
 from migrate.verify.trial import BLATANT, Trial
+from migrate.words import count
 
 DEFAULT_SEEDS = 3
 CURVE_POINTS = 2000
@@ -128,10 +129,6 @@ def _steps_agreed(comparison: Comparison) -> int:
     return steps if step is None or comparison.tests else min(steps, step)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def _rule(request: Request, comparison: Comparison) -> Ruling:
     first = comparison.first
     for name, path in _outsiders(request, comparison):
@@ -174,7 +171,7 @@ def _parted_in_time(comparison: Comparison) -> bool:
 
 def _original_failed(comparison: Comparison, failure: Difference) -> Ruling:
     place = f" at {failure.path}:{failure.line}" if failure.path and not comparison.original.run.exit.limit else ""
-    reason = f"The original {failure.message}{place}. The two agreed for {_count(_steps_agreed(comparison), 'step')}."
+    reason = f"The original {failure.message}{place}. The two agreed for {count(_steps_agreed(comparison), 'step')}."
     if comparison.original.run.exit.limit == "time":
         reason += " Use --steps to end a long loop, or a longer --timeout."
     return Ruling("inconclusive", reason, comparison.first.difference if comparison.first else None)
@@ -188,12 +185,12 @@ def _agreement(comparison: Comparison) -> Ruling:
     if not comparison.total.agreed or not comparison.original.others["start"]:
         return Ruling("inconclusive", "Nothing was observed: the command computed no tensor, file or printed number.")
     steps = _steps_agreed(comparison)
-    scope = f" in {_count(passed, 'test')}" if passed else f" over {_count(steps, 'training step')}" if steps else ""
-    reason = f"The two agreed on {_count(comparison.total.agreed, 'value')}{scope}."
+    scope = f" in {count(passed, 'test')}" if passed else f" over {count(steps, 'training step')}" if steps else ""
+    reason = f"The two agreed on {count(comparison.total.agreed, 'value')}{scope}."
     if comparison.original.run.stopped:
         reason += " The run was ended there, as --steps asked."
     if failed:
-        reason += f" Not compared: {_count(failed, 'test')} that failed on the original too."
+        reason += f" Not compared: {count(failed, 'test')} that failed on the original too."
     return Ruling("equivalent", reason)
 
 

@@ -10,6 +10,7 @@ from migrate.verify.modules.hints import depths, hints_for
 from migrate.verify.modules.project import Project, Target
 from migrate.verify.request import Progress, Request
 from migrate.verify.runtime import open_workspace
+from migrate.words import count
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def find_recipes(project: Project, request: Request, progress: Progress) -> list
     tree = orders.with_files(request.original, orders.order_files(project, "search", jobs, request.options))
     options = replace(request.options, device="cpu")
     with open_workspace(request._replace(original=tree, options=options), progress) as workspace:
-        progress(f"Finding inputs for {len(jobs)} modules")
+        progress(f"Finding inputs for {count(len(jobs), 'module')}")
         limits = replace(workspace.limits, seconds=orders.seconds_in_all(request.options, len(jobs)))
         run = workspace.run(workspace.original(), orders.COMMAND, probe={"record": False}, limits=limits)
         record = run.out / "found.jsonl"

@@ -7,6 +7,7 @@ from migrate.verify.modules.project import Project, Target, lines_of
 from migrate.verify.modules.recipes import Finding
 from migrate.verify.request import Change, Request
 from migrate.verify.result import Difference, ModuleResult, TestResult, Verification
+from migrate.words import count
 
 USE_RUN = "Give a command with --run to verify the rest."
 SCOPE_NOTE = (
@@ -58,13 +59,13 @@ def _reason(result: Verification) -> str:
         return f"{message[0].upper()}{message[1:]}."
     if not agreed and not result.reason.startswith(("The original", "The project's")):
         return f"No module could be compared ({total} found). Give a command with --run."
-    count = f"{agreed} of {total} modules agreed in forward and backward passes on made-up inputs"
+    tally = f"{agreed} of {count(total, 'module')} agreed in forward and backward passes on made-up inputs"
     never, edits = len(result.edits_never_run), len(result.edits_never_run) + len(result.edits_run)
     if result.verdict == "equivalent":
-        rest = f"; {never} of {edits} edits never ran" if never else ""
-        return f"{count}{rest}. Nothing outside the modules ran."
+        rest = f"; {never} of {count(edits, 'edit')} never ran" if never else ""
+        return f"{tally}{rest}. Nothing outside the modules ran."
     if "none of the edits" in result.reason:
-        return f"{count}, but none of the edits is in code that they ran. {USE_RUN}"
+        return f"{tally}, but none of the edits is in code that they ran. {USE_RUN}"
     return _plain(result.reason)
 
 

@@ -9,6 +9,7 @@ from migrate.fleet.journal import Journal
 from migrate.fleet.row import Row, failed
 from migrate.fleet.workers import Workers, open_workers
 from migrate.git.branch import Order
+from migrate.git.repository import redacted
 
 ATTEMPTS = 2
 """For a repository whose process dies. Making a branch twice is harmless: the second time finds it unchanged."""
@@ -38,8 +39,14 @@ def _spread(orders: Sequence[Order], workers: Workers, journal: Journal, finish:
     idle: list[Executor] = []
     running: dict[Future[Row], tuple[Executor, int, int]] = {}
     while waiting or running:
-        while waiting and len(running) < workers.width():
-            index, attempt = waiting.popleft()
+        while len(running) < workers.width():
+            # Two branches of one URL share a clone, in which two fetches would clash.
+            busy = {redacted(orders[index].location) for _, index, _ in running.values()}
+            turn = next((each for each in waiting if redacted(orders[each[0]].location) not in busy), None)
+            if turn is None:
+                break
+            waiting.remove(turn)
+            index, attempt = turn
             slot, order = idle.pop() if idle else workers.new_slot(), orders[index]
             try:
                 future = slot.submit(workers.work, replace(order, given={**order.given, "jobs": 1}), journal.get(order))

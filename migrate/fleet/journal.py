@@ -6,18 +6,20 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from migrate import __version__
 from migrate.fleet.row import FAILED, Row
 from migrate.git.branch import Order
 from migrate.git.source import own_folder
 from migrate.sources.journal import digest
+
+_FORMAT = "0.1.0"
+"""The release that first wrote keys and rows as they are now. Changing it makes older journals start afresh."""
 
 
 def _key(order: Order) -> str:
     """Of all that decides a result, but for the commit, which the row holds."""
     given = sorted((name, value) for name, value in order.given.items() if name not in ("jobs", "no_cache", "html"))
     branching = order.base, order.name, order.push, order.pr, order.remote, order.host
-    return digest(ascii((__version__, os.getcwd(), order.location, branching, given)).encode())[:20]
+    return digest(ascii((_FORMAT, os.getcwd(), order.location, branching, given)).encode())[:20]
 
 
 class Journal:

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -20,6 +21,10 @@ from migrate.stopping import as_worker, tie_to_parent
 
 PATIENCE = 120
 """Seconds to wait for a cluster that has no worker."""
+
+_ONE_AT_A_TIME = threading.Lock()
+"""A migration sets the warning filters, the collector's thresholds and standard output for its whole process, and
+shares the rules and their caches. So a worker that was given several threads uses them in turn."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,7 @@ def _cluster(address: str, jobs: int) -> Iterator[Workers]:
     # The client closes first, which wakes the threads that wait for it.
     with ExitStack() as slots, client:
         _await_worker(client)
-        work = partial(migrate_one, elsewhere=partial(_draft_on, client))
+        work = partial(migrate_one, elsewhere=partial(_draft_on, client, _build()))
         yield Workers(width, lambda: slots.enter_context(ThreadPoolExecutor(1)), work)
 
 
@@ -81,10 +86,10 @@ def _await_worker(client: Any) -> None:
         raise UsageError(f"--scheduler: the cluster has had no worker for {PATIENCE} seconds") from None
 
 
-def _draft_on(client: Any, snapshot: Snapshot, given: Mapping[str, Any]) -> Draft:
+def _draft_on(client: Any, build: str, snapshot: Snapshot, given: Mapping[str, Any]) -> Draft:
     from distributed import KilledWorker
 
-    future = client.submit(_Task(_build(), snapshot, given).draft, pure=False)
+    future = client.submit(_Task(build, snapshot, given).draft, pure=False)
     while True:
         try:
             return future.result(timeout=10)
@@ -111,6 +116,7 @@ class _Task:
     given: Mapping[str, Any]
 
     def draft(self) -> Draft:
-        if self.build != _build():
-            raise UsageError(f"a worker has torch-migrate {_build()}, and this machine {self.build}; install the same")
-        return make_draft(self.snapshot, self.given)
+        with _ONE_AT_A_TIME:
+            if self.build != (own := _build()):
+                raise UsageError(f"a worker has torch-migrate {own}, and this machine {self.build}; install the same")
+            return make_draft(self.snapshot, self.given)

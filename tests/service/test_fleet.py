@@ -46,6 +46,22 @@ class Fatal(Rule):
             os.unlink(os.path.join({0!r}, lives[0]))
             os.kill(os.getpid(), signal.SIGKILL)
 """
+ALONE = """
+import threading, time
+from migrate.api import Rule
+
+LOCK = threading.Lock()
+
+class Alone(Rule):
+    "Fails if two threads of a process migrate at once."
+    name = "alone"
+    calls = ("torch.ones",)
+
+    def transform(self, call, context):
+        assert LOCK.acquire(blocking=False)
+        time.sleep(0.3)
+        LOCK.release()
+"""
 
 
 @pytest.fixture
@@ -170,6 +186,12 @@ def test_a_faulty_list(tmp_path, name, text, message):
         read_orders(write(tmp_path, {name: text}) / name, {})
 
 
+def test_two_branches_of_one_url_share_a_clone(listing, tmp_path):
+    tables = "".join(f"[[repository]]\nrepo = '{(tmp_path / 'one').as_uri()}'\nname = '{name}'\n" for name in "ab")
+    status, rows = fleet(write(tmp_path, {"list.toml": tables}) / "list.toml", "--jobs", "2")
+    assert status == 0 and [shown(rows[0]["folder"], "one.py", name) for name in "ab"] == [PORTED] * 2
+
+
 def test_a_local_process_that_dies_is_replaced(listing, tmp_path):
     status, rows = fleet(listing, "--jobs", "2", *fatal(tmp_path, 1))
     assert (status, states(rows)) == (0, ["created"] * 3)
@@ -182,8 +204,8 @@ def test_a_repository_that_kills_every_process_fails_alone(listing, tmp_path):
 
 
 @pytest.fixture
-def cluster(tmp_path):
-    """A scheduler and two workers, each a process that listens on 127.0.0.1 alone."""
+def cluster(tmp_path, request):
+    """A scheduler and workers with these numbers of threads, each a process that listens on 127.0.0.1 alone."""
     pytest.importorskip("distributed")
     (home := tmp_path / "cluster").mkdir()
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
@@ -204,9 +226,29 @@ def cluster(tmp_path):
             assert scheduler.poll() is None
             time.sleep(0.1)
         address = json.loads(address.read_text())["address"]
-        yield address, scheduler, [start("worker", address, "--no-nanny", "--nthreads", "1") for _ in range(2)]
+        yield (
+            address,
+            scheduler,
+            [start("worker", address, "--no-nanny", "--nthreads", str(threads)) for threads in request.param],
+        )
 
 
+@pytest.mark.parametrize("cluster", [[3]], indirect=True)
+def test_a_new_process_and_a_worker_with_threads_migrate_several_repositories(listing, tmp_path, cluster):
+    """Both start with nothing imported, and their threads begin at the same moment."""
+    write(tmp_path, {"alone.py": ALONE})
+    options = "--scheduler", cluster[0], "--rules", "alone.py", "--select", "alone", "--format", "json"
+    done = subprocess.run(
+        [sys.executable, "-m", "migrate", "fleet", listing, *TWO_RULES, *options],
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
+        capture_output=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert states(json.loads(done.stdout)["repositories"]) == ["created"] * 3
+    assert [shown(name, f"{name}.py") for name in NAMES] == [PORTED] * 3
+
+
+@pytest.mark.parametrize("cluster", [[1, 1]], indirect=True)
 def test_a_dask_worker_dies_in_mid_run(listing, tmp_path, cluster):
     address, scheduler, processes = cluster
     options = "--scheduler", address, *fatal(tmp_path, 1)

@@ -7,7 +7,7 @@ from fixers.analysis.hints import dtype_class
 from fixers.analysis.library.containers import new_dict
 from fixers.analysis.library.named_tuples import NAMED_TUPLE, bound_fields
 from fixers.analysis.names import outer_scopes
-from fixers.analysis.state import MAX_RUNS, Activation, Frame, Invocation
+from fixers.analysis.state import Activation, Frame, Invocation
 from fixers.analysis.values import (
     BOTTOM,
     FOREIGN,
@@ -31,6 +31,7 @@ from fixers.analysis.values import (
     join,
     join_all,
     stream,
+    widened,
 )
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -45,7 +46,10 @@ MAX_NAMESAKES = 3
 
 
 def call(callee: Value, invocation: Invocation) -> Value:
-    return callee.map(_call_atom, invocation) if invocation.ready else BOTTOM
+    if not invocation.ready:
+        return BOTTOM
+    invocation.frame.beyond(callee, (invocation.node.site, callee.sources), lambda rest: call(rest, invocation))
+    return callee.map(_call_atom, invocation)
 
 
 def _call_atom(atom: Any, invocation: Invocation) -> Value:
@@ -68,7 +72,10 @@ def _call_atom(atom: Any, invocation: Invocation) -> Value:
 
 
 def call_method(receiver: Value, name: str, invocation: Invocation) -> Value:
-    return receiver.map(_call_on, receiver, name, invocation) if invocation.ready else BOTTOM
+    if not invocation.ready:
+        return BOTTOM
+    invocation.frame.beyond(receiver, (invocation.node.site, name), lambda rest: call_method(rest, name, invocation))
+    return receiver.map(_call_on, receiver, name, invocation)
 
 
 def _call_on(atom: Any, receiver: Value, name: str, invocation: Invocation) -> Value:
@@ -112,10 +119,13 @@ def _call_namesakes(name: str, invocation: Invocation) -> None:
     """A method called on an unknown object may be the project's, which then gets these arguments too."""
     machine = invocation.frame.machine
     classes = list(machine.methods.get(name, ()))
-    if len(classes) <= MAX_NAMESAKES and not name.startswith("__") and not outside.is_common_method(name):
-        for cls in classes:
-            for instance in list(machine.instances[cls])[:1]:
-                call(objects.member(invocation.frame, instance, name, invocation.node), invocation)
+    if name.startswith("__") or outside.is_common_method(name):
+        return
+    if len(classes) > MAX_NAMESAKES:
+        machine.called_blindly.add(name)
+        return
+    for instance in [instance for cls in classes for instance in machine.instances[cls]]:
+        call(objects.member(invocation.frame, instance, name, invocation.node), invocation)
 
 
 def _super(invocation: Invocation) -> Value:
@@ -166,11 +176,10 @@ def _call_function(function: Function, invocation: Invocation) -> Value:
         machine.activate(activation)
     elif key == "shared":
         _widen(machine, activation, arguments)
-    activation.callers[frame.activation] = None
-    result = activation.result
+    result = frame.heap.read(activation, "result")
     sources = {site, *result.sources}
     for entry, value in zip(activation.entries, arguments):
-        machine.passed[entry].update(value.sources)
+        frame.heap.passed[entry].update(value.sources)
         if entry in sources:  # an argument that comes back is this caller's
             sources = sources - {entry} | value.sources
     return Value(result.atoms, frozenset(sources))
@@ -179,23 +188,19 @@ def _call_function(function: Function, invocation: Invocation) -> Value:
 def _new_activation(
     machine: Any, node: Node, function: Function, arguments: tuple[Value, ...], site: int
 ) -> Activation:
-    entries = tuple(range(-len(machine.passed) - 1, -len(machine.passed) - 1 - len(arguments), -1))
-    machine.passed.update((entry, set()) for entry in entries)
+    entries = tuple(machine.heap.new_stand_in() for _ in arguments)
     inside = tuple(Value(value.atoms, frozenset((entry,))) for value, entry in zip(arguments, entries))
     return Activation(machine.new_scope(node, "function", function.scope), function, inside, site, entries=entries)
 
 
 def _widen(machine: Any, activation: Activation, arguments: tuple[Value, ...]) -> None:
-    """Arguments that keep growing end as unknown, which bounds the work."""
-    widened = tuple(join(old, Value(new.atoms)) for old, new in zip(activation.arguments, arguments))
-    if widened == activation.arguments or activation.widenings > MAX_WIDENINGS:
-        return
-    if activation.widenings == MAX_WIDENINGS:
-        widened = tuple(new if new == old else join(new, UNKNOWN) for old, new in zip(activation.arguments, widened))
-    if activation not in machine.heap.stale or activation.widenings == MAX_WIDENINGS:
-        activation.widenings += 1
-    activation.arguments, activation.runs = widened, min(activation.runs, MAX_RUNS - 1)
-    machine.heap.stale[activation] = None
+    """Arguments that keep growing are widened, which bounds the work."""
+    unite = join if activation.widenings < MAX_WIDENINGS else widened
+    united = tuple(unite(old, Value(new.atoms)) for old, new in zip(activation.arguments, arguments))
+    if united != activation.arguments:
+        activation.widenings += activation not in machine.heap.stale
+        activation.arguments = united
+        machine.heap.stale[activation] = None
 
 
 def _bind(function: Function, parameters: n.Parameters, invocation: Invocation) -> tuple[Value, ...]:
@@ -239,7 +244,7 @@ def entering(frame: Frame, parameter: n.Parameter, value: Value) -> Value:
 
 
 def call_unseen(frame: Frame, function: Function, cls: Class | None) -> None:
-    """Run a function that nothing in the project calls, with arguments that are not known."""
+    """Run a function whose callers are not known, with arguments that are not known."""
     node = frame.machine.project.node(function.site)
     invocation = Invocation(frame, node, open=True)
     decorators = objects.decorator_names(node)
@@ -248,9 +253,9 @@ def call_unseen(frame: Frame, function: Function, cls: Class | None) -> None:
     if cls is not None and ("staticmethod" not in decorators or autograd):
         if not frame.machine.instances[cls]:
             _instantiate(cls, Invocation(frame, frame.machine.project.node(cls.site), open=True))
-        if function.site in frame.machine.activations:
-            return
-        owners: list[Atom] = [cls] if "classmethod" in decorators else list(frame.machine.instances[cls])[:4]
+            if function.site in frame.machine.activations:
+                return
+        owners: list[Atom] = [cls] if "classmethod" in decorators else list(frame.machine.instances[cls])
         function = function._replace(bound=join_all(map(as_value, owners)))
         if autograd and node.label == "backward":
             gradient = as_value(Tensor("float", variable=("staticmethod" in decorators) if frame.split else None))

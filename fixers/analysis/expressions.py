@@ -36,6 +36,7 @@ from fixers.syntax.base import Node
 MAX_KNOWN_ITEMS, MAX_BATCH_PARTS = 64, 8
 
 _LITERALS = frozenset({n.Number, n.String, n.Empty})
+_READS = frozenset({n.Attribute, n.Subscript})
 _NAMED = frozenset({Ref, ProjectModule})
 
 
@@ -58,6 +59,8 @@ def record(frame: Frame, node: Node, value: Value) -> Value:
         site = node.site
         if not value.sources and not _NAMED.issuperset(map(type, value.atoms)):
             value = value.made_at(site)
+        elif len(value.atoms) > 1 and type(node) in _READS and value.unknown:
+            value = Value(value.atoms, value.sources | {site})  # the unknown part may have no source of its own
         if site in frame.hints.settled:
             value = frame.hints.refine(site, value, frame.activation.scope.site, frame.split)
         if frame.seen and (seen := frame.seen.get(node.file.path, {}).get((node.start, node.end))):

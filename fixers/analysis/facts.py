@@ -147,8 +147,13 @@ class Facts:
         return self.makers(self.value(node))
 
     def makers(self, value: Value) -> list[Node]:
-        """The same for a value. Use this, not `value.sources`, which also holds stand-ins for arguments."""
-        return [self.project.node(site) for site in sorted(self._run.sites_of(value.sources))]
+        """The same for a value. Use this, not `value.sources`, which also holds stand-ins for other sources.
+
+        Where a call that it came through had too many callees to follow, what is called is among them.
+        """
+        found = [self.project.node(site) for site in sorted(self._run.sites_of(value.sources))]
+        calls = (each for each in found if type(each) is n.Call and each.site in self._callees)
+        return found + [call.func for call in calls if self._run.values.get(call.func.site, BOTTOM).is_cut]
 
     def uses(self, node: Node) -> Iterator[Node]:
         """Where the value that this expression computes is consumed, in any file: look at each one's parent.
@@ -200,7 +205,7 @@ class Facts:
 
     @cached_property
     def _flow(self) -> Flow:
-        return Flow(self._run.values, self._run.passed)
+        return Flow(self._run.values, self._run.heap.passed)
 
     @cached_property
     def _callees(self) -> dict[int, list[int]]:

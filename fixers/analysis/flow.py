@@ -15,7 +15,7 @@ class Flow:
         self._holders: dict[int, list[int]] = defaultdict(list)
         """By source: positions in `_sites`."""
         self._entries: dict[int, list[int]] = defaultdict(list)
-        """By source: the entries of activations that it was passed to."""
+        """By source: the stand-ins that it was passed to."""
         for position, value in enumerate(values.values()):
             for source in value.sources:
                 self._holders[source].append(position)

@@ -1,7 +1,7 @@
 """Run a project abstractly: every module, then every function that no module reached."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from typing import Any
 
 from fixers.analysis import calls, objects, outside
@@ -10,10 +10,10 @@ from fixers.analysis.expressions import evaluate
 from fixers.analysis.hints import Hints
 from fixers.analysis.modules import Modules
 from fixers.analysis.scopes import Bindings, bindings
-from fixers.analysis.state import MAX_RUNS, Activation, Frame, Heap, Invocation, Scope
+from fixers.analysis.state import Activation, Frame, Heap, Invocation, Scope
 from fixers.analysis.statements import assign, execute
 from fixers.analysis.summary import Project
-from fixers.analysis.values import NONE, UNKNOWN, Class, Function, Instance, Value, join, stream
+from fixers.analysis.values import NONE, UNKNOWN, Class, Container, Function, Instance, Object, Value, join, stream
 from fixers.era import Era, Version
 from fixers.observation import Observations
 from fixers.syntax import nodes as n
@@ -32,8 +32,10 @@ class Interpreter:
         self.values: dict[int, Value] = {}
         self.callers: dict[int, set[int]] = defaultdict(set)
         """By function: the sites that call it."""
-        self.passed: dict[int, set[int]] = {}
-        """By an activation's entry, which is negative: the sources of the arguments that callers passed there."""
+        self.postponed: dict[Hashable, tuple[Value, Callable[[Value], object]]] = {}
+        """See `Frame.beyond`."""
+        self.called_blindly: set[str] = set()
+        """Methods that were called on an unknown object, and that too many classes have to try each."""
         self.exports: dict[tuple[int, str], set[int]] = defaultdict(set)
         """By file and name: the sites in other files that read it from there."""
         self.failures: dict[int, str] = {}
@@ -60,13 +62,29 @@ class Interpreter:
         for number in range(len(self.project.summaries)):
             self.module_scope(number)
             self._settle()
+        self._catch_up()
         tried: set[int] = set()
         while waiting := [site for site in self.defined if site not in self.activations and site not in tried]:
             for site in sorted(waiting, key=self._callers_first):
                 tried.add(site)
                 if site not in self.activations:
                     calls.call_unseen(self._outside_frame(site), *self.defined[site])
-                    self._settle()
+                    self._catch_up()
+        for site, (function, cls) in list(self.defined.items()):
+            if cls and site not in tried and self.project.node(site).label in self.called_blindly:
+                calls.call_unseen(self._outside_frame(site), function, cls)
+                self._catch_up()
+
+    def _catch_up(self) -> None:
+        """Settle, and do what was postponed. The sources of a value tell which atoms were cut from it."""
+        self._settle()
+        while self.postponed:
+            value, action = self.postponed.pop(next(iter(self.postponed)))
+            made = {atom for site in self.sites_of(value.sources) for atom in self.values.get(site, UNKNOWN).atoms}
+            for atom in Value(frozenset(made) - value.atoms).ordered:
+                if type(atom) in (Function, Class, Instance, Object, Container):
+                    action(Value(frozenset((atom,)), value.sources))
+            self._settle()
 
     def _callers_first(self, site: int) -> tuple[int, bool, int]:
         """A helper should get its arguments from its callers, which mostly have no caller and come later."""
@@ -75,7 +93,7 @@ class Interpreter:
 
     def _outside_frame(self, site: int) -> Frame:
         activation = self._module_runs[self.project.number_at(site)]
-        return Frame(self, activation.scope, Activation(activation.scope, runs=MAX_RUNS), self.era_at(site))
+        return Frame(self, activation.scope, Activation(activation.scope), self.era_at(site))
 
     def _settle(self) -> None:
         while self.heap.stale:
@@ -86,7 +104,7 @@ class Interpreter:
         found = set(sources)
         waiting = [source for source in found if source < 0]
         while waiting:
-            new = self.passed[waiting.pop()] - found
+            new = self.heap.passed[waiting.pop()] - found
             found |= new
             waiting += (source for source in new if source < 0)
         return {source for source in found if source >= 0}
@@ -111,8 +129,6 @@ class Interpreter:
 
     def activate(self, activation: Activation) -> None:
         self.heap.stale.pop(activation, None)
-        if activation.runs >= MAX_RUNS:
-            return
         activation.runs += 1
         site = activation.scope.site
         frame = Frame(self, activation.scope, activation, self.era_at(site))
@@ -125,10 +141,7 @@ class Interpreter:
         finally:
             self.heap.reader = outer
         frame.publish()
-        grown = join(activation.result, result)
-        if grown != activation.result:
-            activation.result = grown
-            self.heap.stale.update(activation.callers)
+        self.heap.write(activation, "result", result)
 
     def _run_body(self, frame: Frame, node: Node) -> Value:
         if isinstance(node, n.FunctionDef | n.Lambda):

@@ -117,6 +117,7 @@ def _attribute(atom: Any, frame: Frame, owner: Value, name: str, node: Node) -> 
 
 
 def store_attribute(frame: Frame, owner: Value, name: str, value: Value) -> None:
+    frame.beyond(owner, (name, owner.sources, value.sources), lambda rest: store_attribute(frame, rest, name, value))
     for atom in owner.ordered:
         if type(atom) is Instance or type(atom) is Object:
             frame.heap.write(atom, name, value)

@@ -296,6 +296,7 @@ def _is_size_along_axis(node: Node) -> bool:
 
 
 def store_item(frame: Frame, owner: Value, index: Value, value: Value) -> None:
+    frame.beyond(owner, (owner.sources, value.sources), lambda rest: store_item(frame, rest, index, value))
     for container in owner.of(Container):
         spliced = index.atoms == containers.SLICE.atoms
         containers.store(frame.heap, container, index, UNKNOWN if spliced else value)

@@ -1,7 +1,7 @@
 """The state of the abstract run: scopes, frames, the heap, and what library models may ask of the interpreter."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -10,15 +10,18 @@ from typing import Any, Protocol
 from fixers.analysis.hints import Hints
 from fixers.analysis.scopes import Bindings
 from fixers.analysis.summary import Project
-from fixers.analysis.values import BOTTOM, Atom, Function, Object, Value, as_value, join
+from fixers.analysis.values import BOTTOM, Atom, Function, Object, Value, as_value, join, widened
 from fixers.era import Era, Version
 from fixers.observation import Observations
 from fixers.syntax.base import Node
 
 Env = dict[str, Value]
+Cell = tuple[Hashable, str]
 
 MAX_RUNS = 5
-"""How often one activation runs before what it has found is taken as all."""
+"""How often one activation runs before the cells that still grow are widened for it."""
+MAX_SOURCES = 32
+"""How many sources a cell lists itself. Its stand-in has the rest."""
 
 
 @dataclass(eq=False, slots=True, repr=False)
@@ -48,37 +51,59 @@ class Activation:
     function: Function | None = None
     arguments: tuple[Value, ...] = ()
     call_site: int = -1
-    result: Value = BOTTOM
     entries: tuple[int, ...] = ()
     """For each argument, the source that stands for it inside, so that callers who pass like values share a run."""
-    callers: dict["Activation", None] = field(default_factory=dict)
+    views: dict[Cell, Value] = field(default_factory=dict)
+    """What it reads in place of the cells that still grew after `MAX_RUNS` runs."""
     runs: int = 0
     widenings: int = 0
 
 
 class Heap:
-    """Attributes, container contents and shared variables. A cell holds all that was ever written to it."""
+    """Attributes, container contents, shared variables and results. A cell holds all that was ever written to it."""
 
     def __init__(self) -> None:
-        self.cells: dict[tuple[Hashable, str], Value] = {}
+        self.cells: dict[Cell, Value] = {}
         self.stale: dict[Activation, None] = {}
         self.reader: Activation | None = None
-        self._readers: dict[tuple[Hashable, str], dict[Activation, None]] = defaultdict(dict)
+        self.passed: dict[int, set[int]] = {}
+        """By stand-in, which is a negative source: the sources behind it. They can grow without a rerun."""
+        self._stand_ins: dict[Cell, int] = {}
+        self._readers: dict[Cell, dict[Activation, None]] = defaultdict(dict)
+
+    def new_stand_in(self) -> int:
+        self.passed[made := -len(self.passed) - 1] = set()
+        return made
 
     def read(self, owner: Hashable, name: str) -> Value:
         cell = owner, name
-        if self.reader is not None:
-            self._readers[cell][self.reader] = None
+        if (reader := self.reader) is not None:
+            if reader.views and cell in reader.views:
+                return reader.views[cell]
+            self._readers[cell][reader] = None
         return self.cells.get(cell, BOTTOM)
 
     def write(self, owner: Hashable, name: str, value: Value) -> None:
         cell = owner, name
         old = self.cells.get(cell, BOTTOM)
-        new = join(old, value)
-        if new is not old and new != old:
+        if (new := join(old, value)) is old:
+            return
+        if new.sources:
+            if cell not in self._stand_ins:
+                self._stand_ins[cell] = self.new_stand_in()
+            stand_in = self._stand_ins[cell]
+            self.passed[stand_in].update(value.sources)
+            listed = new.sources if new.atoms != old.atoms and len(new.sources) <= MAX_SOURCES else old.sources
+            new = Value(new.atoms, listed | {stand_in})
+        if new != old:
             self.cells[cell] = new
-            if cell in self._readers:
-                self.stale.update(self._readers.pop(cell))
+            for reader in self._readers.get(cell, ()):
+                if cell in reader.views or reader.runs >= MAX_RUNS and reader not in self.stale:
+                    before = reader.views.get(cell, old)
+                    reader.views[cell] = widened(before, Value(new.atoms, before.sources or new.sources))
+                    if reader.views[cell] == before:
+                        continue
+                self.stale[reader] = None
 
 
 class Machine(Protocol):
@@ -130,6 +155,11 @@ class Frame:
     def bind(self, name: str, value: Value) -> None:
         self.env[name] = value
         self.unpublished.add(name)
+
+    def beyond(self, value: Value, what: Hashable, action: Callable[[Value], object]) -> None:
+        """Do `action` later to the atoms that a limit cut from the value, so that they too get calls and writes."""
+        if value.is_cut:
+            self.machine.postponed[self.activation, what] = value, action
 
     def publish(self) -> None:
         """Let other functions see the variables as they are now."""
@@ -194,6 +224,14 @@ class Invocation:
 
     def elements(self, value: Value) -> Value:
         return self.machine.iterate(self.frame, value, self.node)
+
+    def repeated(self, step: Callable[[Value], Value], value: Value) -> Value:
+        """All that a value can become when a step is applied to it any number of times."""
+        for rounds in count():
+            before, value = value, (join if rounds < 2 else widened)(value, step(value))
+            if value.atoms == before.atoms:
+                break
+        return value
 
     def new_object(self, name: str, /, **attributes: Value) -> Value:
         made = Object(name, self.node.site, self.frame.context)

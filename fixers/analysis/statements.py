@@ -1,6 +1,7 @@
 """Execute statements abstractly: both sides of every branch, and each loop until its variables stop growing."""
 
 from collections.abc import Callable
+from itertools import count
 from typing import Any
 
 from fixers.analysis import objects, outside
@@ -11,11 +12,12 @@ from fixers.analysis.names import import_alias, module_of, outer_scopes
 from fixers.analysis.narrowing import narrow
 from fixers.analysis.scopes import carried, own_nodes
 from fixers.analysis.state import Env, Frame, merge_envs
-from fixers.analysis.values import BOTTOM, FOREIGN, UNKNOWN, Class, Function, Value, as_value, join
+from fixers.analysis.values import BOTTOM, FOREIGN, UNKNOWN, Class, Function, Value, as_value, join, widened
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 MAX_ITERATIONS = 4
+"""How often a loop runs before the variables that still change are widened."""
 DEEP = 4
 """A loop within this many others resumes from where it settled before, or each level would double the work."""
 
@@ -155,7 +157,7 @@ def _loop(frame: Frame, node: n.For | n.While) -> None:
     if node.site in frame.settled_loops:
         head = merge_envs([head, frame.settled_loops[node.site]])
     breaks: list[Env] = []
-    for _ in range(MAX_ITERATIONS):
+    for iteration in count(1):
         frame.env = dict(head)
         ends: list[Env] = []
         if isinstance(node, n.For):
@@ -167,6 +169,8 @@ def _loop(frame: Frame, node: n.For | n.While) -> None:
         _path(frame, frame.env, dead, node.body, ends)
         frame.loops.pop()
         before, head = head, merge_envs([head, *ends] if ends else [head, frame.env] if dead else [head])
+        if iteration >= MAX_ITERATIONS:
+            head |= {name: widened(value, head[name]) for name, value in before.items() if value is not head[name]}
         if all(head.get(name) == before.get(name) for name in frame.machine.carried[node.site]):
             break
     if deep:

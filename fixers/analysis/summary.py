@@ -33,7 +33,7 @@ class Summary(NamedTuple):
     members: frozenset[str]
     """The methods that its classes define, and the attributes that they set on `self`."""
     imports: frozenset[str]
-    """Dotted names. One that ends in `?` is the known start of a computed name."""
+    """Dotted names. One that ends in `?` is the known start of a computed name; `.?` may be any module nearby."""
     clues: Sequence[Clue]
 
 
@@ -57,7 +57,7 @@ def _imports(file: File) -> Iterator[str]:
     for call in file.of(n.Call):
         if call.children[0].label in ("import_module", "__import__") and call.args:
             starts = (re.match(r"""\w*['"]([\w.]+)""", string.text) for string in call.args[0].find(n.String))
-            yield from (f"{start[1]}?" for start in starts if start)
+            yield from [f"{start[1]}?" for start in starts if start] or [".?"]
 
 
 def _pack(file: File) -> bytes:

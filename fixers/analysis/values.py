@@ -22,6 +22,8 @@ class Unknown(NamedTuple):
     volatile: bool | None = False
     foreign: bool = False
     """It came from a loader, a file or another library, so it carries no graph."""
+    cut: bool = False
+    """It stands for whatever lay past a limit of the analysis."""
     tag: str = "unknown"
 
 
@@ -152,7 +154,7 @@ Atom = (
 ) | ProjectModule
 
 NOTHING = Scalar("none")
-MAX_ATOMS, MAX_TENSORS, MAX_SOURCES, MAX_DEPTH = 16, 5, 32, 4
+MAX_ATOMS, MAX_TENSORS, MAX_DEPTH = 16, 5, 4
 
 _NO_SOURCES: frozenset[int] = frozenset()
 _new = tuple.__new__
@@ -221,6 +223,11 @@ class Value(NamedTuple):
     def unknown(self) -> bool:
         """Whether it may be something that the analysis could not work out."""
         return not self.atoms or Unknown in map(type, self.atoms)
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether a limit left some of its atoms out. Its sources are still all there."""
+        return Unknown in map(type, self.atoms) and any(atom.cut for atom in self.of(Unknown))
 
     @property
     def tensors(self) -> list[Tensor]:
@@ -313,6 +320,7 @@ def as_value(thing: Atom | Value) -> Value:
 BOTTOM = Value(frozenset())
 UNKNOWN = as_value(Unknown())
 FOREIGN = as_value(Unknown(foreign=True))
+CUT = as_value(Unknown(cut=True))
 NONE = as_value(NOTHING)
 INT, REAL, TRUTH, TEXT = (as_value(Scalar(name)) for name in ("int", "float", "bool", "str"))
 
@@ -332,7 +340,31 @@ def stream(element: Value, kind: str = "iterator") -> Value:
 
 def _shallow(value: Value) -> Value:
     """Recursive code would otherwise nest tuples without end."""
-    return UNKNOWN if _depth(value.atoms) > MAX_DEPTH else value
+    return Value(CUT.atoms, _all_sources(value)) if _depth(value.atoms) > MAX_DEPTH else value
+
+
+def _all_sources(value: Value) -> frozenset[int]:
+    return value.sources.union(*(_all_sources(part) for atom in value.atoms for part in parts_of(atom)))
+
+
+def widened(old: Value, new: Value) -> Value:
+    """Takes the place of `join` once a value has grown too often. It covers both, and soon stops changing."""
+    both = join(old, new)
+    if both.atoms == old.atoms or not old.atoms:
+        return both
+    if old.is_cut or any(type(atom) not in (Tensor, Scalar, Unknown) for atom in both.atoms - old.atoms):
+        return Value(_with_cut(old.atoms), both.sources)
+    tensors = both.tensors
+    if {*map(_family, tensors)} <= {*map(_family, old.tensors)}:
+        return both
+    dtypes = {it.dtype for it in tensors}
+    groups = [tensors] if None in dtypes else [[it for it in tensors if it.dtype == dtype] for dtype in dtypes]
+    return Value(both.atoms.difference(tensors).union(map(_any_of, groups)), both.sources)
+
+
+def _with_cut(atoms: frozenset[Atom]) -> frozenset[Atom]:
+    unknown = [atom for atom in atoms if type(atom) is Unknown]
+    return atoms.difference(unknown) | {Unknown(Value(frozenset(unknown)).volatile, cut=True)}
 
 
 @lru_cache(maxsize=20_000)
@@ -347,7 +379,7 @@ def join(a: Value, b: Value) -> Value:
     if not atoms:
         return b
     sources = a.sources
-    if not (b.sources <= sources or len(sources) > MAX_SOURCES):
+    if not b.sources <= sources:
         sources = sources | b.sources if sources else b.sources
     if more is not atoms and not more <= atoms:
         return _new(Value, (_united(atoms, more), sources))
@@ -364,7 +396,7 @@ def _united(a: frozenset[Atom], b: frozenset[Atom]) -> frozenset[Atom]:
     tensors = [atom for atom in atoms if type(atom) is Tensor]
     if len(tensors) > MAX_TENSORS:
         atoms = atoms.difference(tensors) | {_any_of(tensors)}
-    return atoms if len(atoms) <= MAX_ATOMS else a | UNKNOWN.atoms
+    return atoms if len(atoms) <= MAX_ATOMS else _with_cut(a)
 
 
 def _any_of(tensors: list[Tensor]) -> Tensor:
@@ -402,7 +434,7 @@ def _merge(a: Any, b: Any) -> Atom:
     if kind is Stream:
         return Stream(join(a.element, b.element), a.kind)
     if kind is Unknown:
-        return Unknown(agreed((a.volatile, b.volatile)), a.foreign and b.foreign)
+        return Unknown(agreed((a.volatile, b.volatile)), a.foreign and b.foreign, a.cut or b.cut)
     merged = kind(*(x if x == y else None for x, y in zip(a, b)))
     if kind is Scalar:
         return merged

@@ -73,7 +73,7 @@ def remember_arguments(owner: Any, names: list[str], call: Invocation) -> None:
 
 
 def remember_inputs(owner: Any, call: Invocation) -> None:
-    for position, value in enumerate(call.args[:3]):
+    for position, value in enumerate(call.args):
         call.frame.heap.write(owner, f"<input {position}>", value)
 
 

@@ -27,7 +27,6 @@ from fixers.analysis.values import (
     Value,
     as_value,
     items,
-    join,
     join_all,
     stream,
 )
@@ -169,8 +168,7 @@ def _run_in_any_order(owner: Any, value: Value, call: Invocation) -> Value:
     held = call.frame.heap.read(owner, "<layer>")
     shaping = held.where(lambda atom: getattr(atom, "name", "") not in layers.KEEPS_SHAPE)
     result = call.machine.call(shaping or held, call.with_args(value))
-    result = join(result, call.machine.call(held, call.with_args(Value(result.atoms))))
-    return Value(result.atoms)
+    return Value(call.repeated(lambda given: call.machine.call(held, call.with_args(Value(given.atoms))), result).atoms)
 
 
 @function("torch.nn.DataParallel torch.nn.DistributedDataParallel")

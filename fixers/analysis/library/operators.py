@@ -65,7 +65,7 @@ def truncates(frame: Frame, node: Node) -> bool:
 
 def future_features(node: Node) -> set[str]:
     module = node.file.nodes[-1]
-    imports = [each for each in module.children[:20] if isinstance(each, n.ImportFrom) and each.label == "__future__"]
+    imports = [each for each in module.children if isinstance(each, n.ImportFrom) and each.label == "__future__"]
     return {alias.label for statement in imports for alias in statement.aliases}
 
 

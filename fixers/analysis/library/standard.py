@@ -167,9 +167,7 @@ def _sum(call: Invocation) -> Result:
 def _reduce(call: Invocation) -> Result:
     held, step = call.elements(call.arg(1) or UNKNOWN), call.arg(0) or UNKNOWN
     result = call.arg(2) or held
-    for _ in range(2):  # the second round sees what the first one made
-        result = join(result, call.machine.call(step, call.with_args(result, held)))
-    return result.map(_varied)
+    return call.repeated(lambda total: call.machine.call(step, call.with_args(total, held)), result).map(_varied)
 
 
 @function("builtins.divmod builtins.pow")

@@ -1,6 +1,8 @@
 """What a run is asked to do: the command line, over `pyproject.toml` or `setup.cfg`."""
 
+import configparser
 import re
+import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -125,9 +127,6 @@ def _read_section(path: Path) -> Mapping[str, Any] | None:
 
 
 def _parsed_section(path: Path, text: str) -> Mapping[str, Any] | None:
-    import configparser
-    import tomllib
-
     try:
         if path.suffix == ".toml":
             return tomllib.loads(text).get("tool", {}).get(SECTION)

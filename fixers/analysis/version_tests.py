@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from packaging.version import Version as Release
+
 from fixers.analysis.facts import Facts
 from fixers.era import Version, show_version
 from fixers.syntax import nodes as n
@@ -27,13 +29,6 @@ _STRING_METHODS = ("startswith", "split", "rsplit", "partition", "replace", "str
 
 class _Undecided(Exception):
     pass
-
-
-def _release(text: str) -> Any:
-    """Raises ValueError."""
-    from packaging import version  # slow to import, and most code tests no version
-
-    return version.Version(text)
 
 
 def outcome(test: Node, version: str, facts: Facts) -> bool | None:
@@ -89,9 +84,9 @@ def _evaluate(node: Node, version: str, facts: Facts) -> Any:
             return (all if node.label == "and" else any)([of(each) for each in node.children])
         case n.Compare() if node.label in _COMPARISONS:
             left, right = of(node.left), of(node.right)
-            if node.label in _ORDERINGS and version in (left, right) and _release(version) >= _release("1.10"):
+            if node.label in _ORDERINGS and version in (left, right) and Release(version) >= Release("1.10"):
                 left, right = (
-                    _release(".".join(map(str, x)) if isinstance(x, tuple) else str(x)) for x in (left, right)
+                    Release(".".join(map(str, x)) if isinstance(x, tuple) else str(x)) for x in (left, right)
                 )
             return _COMPARISONS[node.label](left, right)
         case n.Call(func=n.Name(label="map"), args=[n.Name(label="int"), parts]):
@@ -99,7 +94,7 @@ def _evaluate(node: Node, version: str, facts: Facts) -> Any:
         case n.Comprehension(element=n.Call(func=n.Name(label="int")), clauses=[clause]) if not clause.conditions:
             return [int(part) for part in of(clause.iterable)]
         case n.Call(args=[given]) if node.func.label in _PARSERS:
-            return _release(of(given))
+            return Release(of(given))
         case n.Call(func=n.Name(), args=[given]) if node.func.label in _CONVERSIONS:
             return _CONVERSIONS[node.func.label](of(given))
         case n.Call(receiver=Node() as receiver) if node.method in _STRING_METHODS:
@@ -119,7 +114,7 @@ def named_releases(tests: list[Node], facts: Facts) -> list[str]:
     """The version strings in the tests, newest first."""
     strings = [part for test in tests for part in _parts(test, facts, lambda node, _: isinstance(node, n.String))]
     texts = {text for string in strings if re.fullmatch(r"\d+\.\d+(\.\d+)?(\.post\d+)?", text := string.text[1:-1])}
-    return sorted(texts, key=_release, reverse=True)
+    return sorted(texts, key=Release, reverse=True)
 
 
 def era_string(era: Version, tests: list[Node], facts: Facts) -> str:

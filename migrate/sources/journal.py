@@ -1,6 +1,7 @@
 """The undo folders: a journal of each `apply`, written before any source changes."""
 
 import contextlib
+import hashlib
 import itertools
 import json
 import os
@@ -38,8 +39,6 @@ class Damaged(UsageError):
 
 
 def digest(data: bytes) -> str:
-    import hashlib  # it loads OpenSSL, which a preview has no need of
-
     return hashlib.sha256(data).hexdigest()
 
 

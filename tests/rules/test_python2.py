@@ -28,12 +28,12 @@ def output_of(texts, folder):
     return ran.stdout
 
 
-def guessed(text):
+def guessed(text, path="main.py", others=()):
     """The port, and the lines with a to-do, where nothing says which Python the code is for."""
-    project = project_of(text)
-    datings = {"main.py": Dating(Era((1, 0), (3, 6)), (1, 0), python_known=False)}
-    plan = migrate(Job(project, datings, choose(catalogue().values(), ["python2"]), ["main.py"])).plan
-    made = plan.rendered.get("main.py")
+    project = project_of({path: text, **dict(others)})
+    datings = dict.fromkeys(project.numbers, Dating(Era((1, 0), (3, 6)), (1, 0), python_known=False))
+    plan = migrate(Job(project, datings, choose(catalogue().values(), ["python2"]), [path])).plan
+    made = plan.rendered.get(path)
     return made.text if made else text, [finding.line for finding in plan.findings if finding.status == "todo"]
 
 
@@ -62,6 +62,60 @@ def test_absolute_imports_stay(files):
     assert ported(files).texts == files
 
 
+@pytest.mark.parametrize(
+    "name, neighbour, todos",
+    [("logging", "", []), ("wandb", "import wandb\ndef init(): pass\n", []), ("wandb", "class Logger: pass\n", [1])],
+)
+def test_a_neighbour_does_not_replace_an_installed_package_on_a_guess(name, neighbour, todos):
+    text = f"import {name}\n{name}.init()\n"
+    assert guessed(text, "logs/__init__.py", {f"logs/{name}.py": neighbour}) == (text, todos)
+
+
+def test_a_neighbour_that_has_what_is_used_is_meant():
+    port, todos = guessed("import layers\nlayers.build()\n", "nets/__init__.py", {"nets/layers.py": "build = int\n"})
+    assert (port, todos) == ("from . import layers\nlayers.build()\n", [])
+
+
+def test_a_module_that_a_script_imports_too_is_not_made_relative():
+    files = {
+        "nets/__init__.py": "",
+        "nets/model.py": "import layers\n",
+        "nets/layers.py": "",
+        "nets/train.py": "import model\n",
+        "main.py": "import nets.model\n",
+    }
+    done = ported(files)
+    assert (done.texts, done.lines("todo")) == (files, [1])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def scale(edges):\n    return edges.values() * 2\n",
+        "class Meter:\n    def __nonzero__(self):\n        return False\n",
+        "class Step:\n    def __cmp__(self, other):\n        return 0\n",
+        "best = None\nfor loss in losses:\n    if loss < best:\n        best = loss\n",
+    ],
+)
+def test_what_python_3_may_mean_otherwise_is_a_todo_where_the_version_is_unknown(text):
+    port, todos = guessed(text)
+    assert port == text and len(todos) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def shared(a, b):\n    return a.keys() & b.keys()\n",
+        "def weights(edges):\n    kept = edges.values()\n    return kept[0], kept.sum()\n",
+        "import numpy as np\ngrid = np.mgrid[0 : 1 : 1 / 4], np.random.gamma(shape=1 / 2)\n",
+        "count = int(input())\ninput('Press enter')\n",
+    ],
+)
+def test_what_only_works_as_it_stands_is_left_alone(text):
+    assert guessed(text) == (text, [])
+    assert "/" in text or ported(text).text == text
+
+
 def test_values_are_followed_into_other_files(tmp_path):
     files = {
         "main.py": "from rows import *\nprint len(kept([0, 1, 2])), half(5), move(async=2)\n",
@@ -86,10 +140,10 @@ def test_a_wrapper_with_the_name_of_scipys_function_does_not_call_itself(tmp_pat
     assert output_of(done.texts, tmp_path) == "[[0, 255]]\n"
 
 
-def test_guessed_python_is_shown_by_a_quotient_that_must_be_an_integer():
+def test_guessed_python_is_only_suggested_by_a_quotient_that_must_be_an_integer():
     assert guessed("half = len('abc') / 2\n") == ("half = len('abc') / 2\n", [])
     text = "half = len('abc') / 2\nmiddle = 'abc'[len('abc') / 2]\n"
-    assert guessed(text) == (text.replace("/", "//"), [])
+    assert guessed(text) == (text.replace("/ 2]", "// 2]"), [1])
 
 
 def test_guessed_python_lists_only_what_would_fail():

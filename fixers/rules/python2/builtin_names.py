@@ -2,6 +2,7 @@ from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome
 from fixers.rules.python2.dialect import Python2Rule, call_of, is_plain, passed_to, under_version_test
+from fixers.rules.python2.sequence_uses import callee
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -19,6 +20,7 @@ _MOVED = {
     "file": "builtins.open",
 }
 _GONE = {"buffer": "Use memoryview, and slice it.", "coerce": "Convert the two numbers yourself."}
+_PARSE = ("builtins.int", "builtins.float")
 
 
 class Python2Builtins(Python2Rule):
@@ -48,6 +50,9 @@ class Python2Builtins(Python2Rule):
             return None  # it decodes, which is for text-and-bytes
         if old in _MOVED:
             new = _MOVED[old]
+            if old in ("unicode", "long") and _tells_apart(node, context):
+                advice = f"{old} and {new.removeprefix('builtins.')} are one type now, so this test holds for both."
+                return todo(f"{advice} Check what it guards.", edit.retarget(node, new))
             return fixed(f"{old} is now {new.removeprefix('builtins.')}.", edit.retarget(node, new))
         if not call or call.starred:
             return fixed("cmp is gone.", edit.replace(node, "lambda a, b: (a > b) - (a < b)")) if old == "cmp" else None
@@ -61,10 +66,35 @@ def _is_rebound(node: Node, context: Context) -> bool:
     return not context.edit.spelling(node).is_free(node.label, node)
 
 
+def _tells_apart(node: Node, context: Context) -> bool:
+    """Whether it tests for `long` alone, or for `unicode` in order to encode it."""
+    call, test = passed_to(node), node.parent
+    if not isinstance(test, n.Compare) and not (call and context.name(call.func) == "builtins.isinstance"):
+        return False
+    guarded = node.enclosing(n.IfExp, n.Statement)
+    return node.label == "long" or bool(guarded and any(each.method == "encode" for each in guarded.find(n.Call)))
+
+
+def _evaluated(call: n.Call, context: Context) -> Outcome:
+    """A program that works on the text itself was written for Python 3's `input`."""
+    uses = [use for use in context.facts.uses(call) if not isinstance(use.parent, n.ExprStatement)]
+    if not context.python2 or all(callee(use, context) in _PARSE for use in uses):
+        return None
+    evaluated = context.edit.wrap(call, "eval($it)")
+    if any(isinstance(use.parent, n.Attribute) or _meets_text(use, context) for use in uses):
+        return todo("Python 2 evaluated what was typed here. If the text itself is meant, nothing is to do.", evaluated)
+    return fixed("input evaluated what was typed.", evaluated)
+
+
+def _meets_text(use: Node, context: Context) -> bool:
+    others = use.parent.children if isinstance(use.parent, n.Compare | n.BinOp) and use.parent.label != "%" else ()
+    return any(each is not use and context.value(each).is_scalar("str") for each in others)
+
+
 def _called(old: str, call: n.Call, context: Context) -> Outcome:
     edit, args = context.edit, call.args
     if old == "input":
-        return fixed("input evaluated what was typed.", edit.wrap(call, "eval($it)")) if context.python2 else None
+        return _evaluated(call, context)
     if old == "cmp" and len(args) == 2:
         if not all(map(is_plain, args)):
             return fixed("cmp is gone.", edit.replace(call.func, "lambda a, b: int(a > b) - int(a < b)"))

@@ -32,17 +32,28 @@ class LazySequences(Python2Rule):
         if kind in ("map", "filter") and (special := _special(kind, call, context)):
             return special
         uses = set(context.facts.uses(call))
-        if any(uses_of.callee(use, context) == "builtins.next" for use in uses):
+        direct = [use for use in uses if _is_whole(use, call, context)]
+        if any(uses_of.refuses_list(use, context) for use in direct):
             return None
         listed = context.edit.wrap(call, "list($it)")
         message = f"{call.func.label}() gave a list in Python 2, and this code needs one."
-        if any(_fails(use, kind, context) for use in uses):
+        fails = any(_fails(use, kind, context) for use in uses)
+        may_be_tensor = call.method == "values" and not context.value(call.receiver or call).of(Container)
+        if may_be_tensor and any(uses_of.tells_list_from_tensor(use, context) for use in direct):
+            advice = "If this is a dict, Python 2 gave a list here: write list(). A sparse tensor's values are right."
+            return todo(advice, listed) if context.python2 or fails else None
+        if fails:
             return fixed(message, listed, certain=True)
         if context.python2:
             return fixed(message, listed) if _differs(call, kind, uses, context) else None
         if kind in ("map", "filter", "zip") and any(_repeats(call, use, context) for use in uses):
             return todo("This iterator is empty after one pass. If the code is for Python 2, make it a list.", listed)
         return None
+
+
+def _is_whole(use: Node, call: n.Call, context: Context) -> bool:
+    """The uses of a sequence include those of its items."""
+    return not isinstance(use, n.Subscript) and context.value(use).atoms == context.value(call).atoms
 
 
 def _kind(call: n.Call, context: Context) -> str | None:
@@ -59,7 +70,7 @@ def _kind(call: n.Call, context: Context) -> str | None:
         return None
     if value.only(Ref) or any(each.name.startswith(("pandas.", "torch.nn.")) for each in value.of(Object)):
         return None
-    return "view" if value.of(Container) or call.method != "values" or "sparse" not in call.file.text else None
+    return "view"
 
 
 def _special(kind: str, call: n.Call, context: Context) -> Outcome:

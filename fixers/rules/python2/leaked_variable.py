@@ -66,6 +66,11 @@ def _excludes(first: Node, second: Node) -> bool:
     return other_branch or (returned is not None and not returned.contains(second))
 
 
+def _may_read(call: Node, target: Node, context: Context) -> bool:
+    """A function that runs meanwhile would see the list half built."""
+    return any(each.label == target.label for function in context.facts.callees(call) for each in function.walk())
+
+
 def _as_loop(node: n.Comprehension, context: Context) -> Edit | None:
     statement = node.parent
     if not isinstance(statement, n.Assign) or len(statement.targets) != 1:
@@ -75,7 +80,7 @@ def _as_loop(node: n.Comprehension, context: Context) -> Edit | None:
     if (
         not alone
         or not isinstance(target, n.Name | n.Attribute)
-        or any(each.text == target.text for each in node.walk())
+        or any(each.text == target.text or _may_read(each, target, context) for each in node.walk())
     ):
         return None
     headers, fillers = [], {"target": target, "element": node.element}

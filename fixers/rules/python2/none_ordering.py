@@ -1,11 +1,10 @@
-import re
-
 from fixers.analysis.scopes import scope_of
 from fixers.analysis.values import NOTHING
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, todo
 from fixers.rule import Outcome
 from fixers.rules.python2.dialect import Python2Rule, is_plain
+from fixers.rules.usage import is_condition
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -38,8 +37,15 @@ class NoneOrdering(Python2Rule):
         if isinstance(node, n.Call):
             return fixed(_MESSAGE, edit.wrap(node, "$other if $maybe is None else $it", other=other, maybe=maybe.text))
         holds = (maybe is node.left) == node.label.startswith("<")
-        template = "$maybe is None or $it" if holds else "$maybe is not None and $it"
-        return fixed(_MESSAGE, edit.wrap(node, template, maybe=maybe.text))
+        if is_plain(other):
+            guard = edit.wrap(
+                node, "$maybe is None or $it" if holds else "$maybe is not None and $it", maybe=maybe.text
+            )
+        else:  # the other side must still run
+            guard = edit.wrap(maybe, "float('-inf') if $maybe is None else $it", maybe=maybe.text)
+        if holds or context.python2:
+            return fixed(_MESSAGE, guard)
+        return todo(f"{_MESSAGE} In Python 2 this test never held while {maybe.text} was None.", guard)
 
 
 def _starts_as_none(node: Node, context: Context) -> bool:
@@ -48,8 +54,8 @@ def _starts_as_none(node: Node, context: Context) -> bool:
         return True
     if NOTHING not in context.value(node).atoms or not is_plain(node):
         return False
-    scope, name = scope_of(node), re.escape(node.text)
-    if re.search(rf"{name} (is|[=!]= None)\b|\b(if|not|or|and|while) {name}( and\b| or\b|:)", scope.text):
+    scope = scope_of(node)
+    if any(each.label == node.label and each.text == node.text and _is_tested(each) for each in scope.walk()):
         return False
     if not context.python2 and not isinstance(node, n.Name):
         return False
@@ -64,6 +70,12 @@ def _starts_as_none(node: Node, context: Context) -> bool:
             if any(left.text == node.text and right.text == "None" for left, right in pairs):
                 return context.python2 or context.value(node).is_none or _in_loop_that_sets(node)
     return False
+
+
+def _is_tested(node: Node) -> bool:
+    parent = node.parent
+    asked = isinstance(parent, n.Compare) and parent.label not in _ORDERS and parent.right.text == "None"
+    return asked or isinstance(parent, n.BoolOp) or is_condition(node)
 
 
 def _in_loop_that_sets(node: Node) -> bool:

@@ -1,6 +1,6 @@
-from fixers.analysis.values import Object
+from fixers.analysis.values import Function
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, todo
 from fixers.rule import Outcome
 from fixers.rules.python2.dialect import Python2Rule, call_of, under_version_test
 from fixers.syntax import nodes as n
@@ -18,8 +18,8 @@ class OldAttributes(Python2Rule):
 
     name = "old-attributes"
     labels = tuple((n.Attribute, name) for name in (*_RENAMED, "message", "xreadlines"))
-    before = "label = activation.func_name"
-    after = "label = activation.__name__"
+    before = "activation = lambda x: x\nlabel = activation.func_name"
+    after = "activation = lambda x: x\nlabel = activation.__name__"
 
     def transform(self, node: n.Attribute, context: Context) -> Outcome:
         old, edit = node.label, context.edit
@@ -42,6 +42,10 @@ class OldAttributes(Python2Rule):
                     ),
                 )
             return None
-        if node.value.label in ("args", "opt", "self") or context.value(node.value).of(Object):
-            return None
-        return fixed(f"{old} is now {_RENAMED[old]}.", edit.rename(node, _RENAMED[old]))
+        value, renamed = context.value(node.value), edit.rename(node, _RENAMED[old])
+        scope = [each for each in node.ancestors() if isinstance(each, n.FunctionDef)][-1:]
+        called = any(call.func.text == node.value.text for each in scope for call in each.find(n.Call))
+        if value.only(Function) or value.unknown and called:
+            return fixed(f"{old} is now {_RENAMED[old]}.", renamed)
+        doubtful = value.unknown or value.of(Function)
+        return todo(f"If this is a function, its {old} is now {_RENAMED[old]}.", renamed) if doubtful else None

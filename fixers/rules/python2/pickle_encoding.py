@@ -1,5 +1,5 @@
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, note
 from fixers.rule import Outcome
 from fixers.rules.python2.dialect import Python2Rule, made_by, under_version_test
 from fixers.syntax import nodes as n
@@ -26,8 +26,9 @@ class PickleEncoding(Python2Rule):
         if any(name.endswith("ickle.dumps") for name, _ in made_by(given, context)):
             return None
         literal = isinstance(given, n.String) and not given.label and given.text.isascii()
-        return fixed(
+        done = fixed(
             "A pickle from Python 2 holds byte strings, which are read as ASCII by default.",
             context.edit.add_argument(call, "encoding='latin1'"),
             [context.edit.wrap(given, "$it.encode('latin1')")] if literal else [],
         )
+        return [done, note("If this pickle holds UTF-8 text, mend each string with .encode('latin1').decode().")]

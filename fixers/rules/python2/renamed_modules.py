@@ -48,7 +48,8 @@ _FUNCTIONS = {
     "StringIO.StringIO": "io.StringIO",
     "cStringIO.StringIO": "io.StringIO",
 }
-_BINARY = ("PIL.", "torch.", "pickle.", "cPickle.", "numpy.save", "numpy.load", "gzip.", "zipfile.", "scipy.")
+_BINARY = ("PIL.", "torch.", "pickle.", "cPickle.", "gzip.", "zipfile.", "scipy.")
+_BINARY_ARRAYS = ("numpy.save", "numpy.savez", "numpy.savez_compressed", "numpy.load")
 
 
 class RenamedModules(TableRule, Python2Rule):
@@ -113,6 +114,5 @@ def _holds_bytes(buffer: n.Call | None, context: Context) -> bool:
     if buffer is None or (buffer.args and is_text(buffer.args[0], context)):
         return False
     takers = filter(None, map(passed_to, {buffer, *context.facts.uses(buffer)}))
-    return any(
-        (context.name(call.func) or "").startswith(_BINARY) or call.method in ("save", "savefig") for call in takers
-    )
+    named = ((context.name(call.func) or "", call.method) for call in takers)
+    return any(name.startswith(_BINARY) or name in _BINARY_ARRAYS or how in ("save", "savefig") for name, how in named)

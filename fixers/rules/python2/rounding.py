@@ -3,6 +3,7 @@ from fixers.findings import fixed
 from fixers.rule import Outcome
 from fixers.rules.python2.definitions import below_imports, free_name
 from fixers.rules.python2.dialect import Python2Rule, passed_to
+from fixers.rules.python2.integer_uses import always_needs_integer
 from fixers.rules.python2.sequence_uses import callee, shows
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -45,6 +46,9 @@ class Rounding(Python2Rule):
         return fixed(
             "Python 2 rounded ties away from zero, and gave a float.",
             context.edit.splice(call.func, call.func.start, call.func.end, name),
+            [context.edit.wrap(call, "int($it)")]
+            if len(call.arguments) == 1 and always_needs_integer(call, context)
+            else [],
             [context.edit.rename(keyword, "digits")] if keyword else [],
             below_imports(_ROUND.replace("NAME", name), call, context),
         )

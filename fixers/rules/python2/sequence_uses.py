@@ -2,6 +2,7 @@
 
 import re
 
+from fixers.analysis.values import Container
 from fixers.context import Context, remembered
 from fixers.rules.python2.dialect import call_of, passed_to
 from fixers.syntax import nodes as n
@@ -40,6 +41,31 @@ def iterates(use: Node, context: Context) -> bool:
         case n.Compare(label="in" | "not in"):
             return use is parent.right
     return False
+
+
+def refuses_list(use: Node, context: Context) -> bool:
+    """Whether it would fail on a list, which shows that the code never got one here."""
+    match parent := use.parent:
+        case n.Attribute():
+            return not hasattr([], parent.label)
+        case n.Subscript() if use is parent.value:
+            return isinstance(parent.index, n.Tuple) or context.value(parent.index).is_scalar("str")
+        case n.BinOp(label="&" | "|" | "^" | "-" | "/" | "**"):
+            return not any(context.value(each).is_array for each in parent.children)
+    return callee(use, context) == "builtins.next" or callee(use, context).startswith("torch.sparse")
+
+
+def tells_list_from_tensor(use: Node, context: Context) -> bool:
+    """Whether a tensor would do here, and the list of its elements would not give the same."""
+    match parent := use.parent:
+        case n.BinOp() | n.AugAssign():
+            return not any(context.value(each).only(Container) for each in parent.children)
+        case n.Subscript() if use is parent.value:
+            return is_stored(parent) or bool(context.value(parent.index).tensors)
+        case n.Compare():
+            return parent.label not in ("in", "not in")
+    name = callee(use, context)
+    return name.startswith("torch.") and not _NEED_SEQUENCE.fullmatch(name) and not _ITERATE.fullmatch(name)
 
 
 @remembered

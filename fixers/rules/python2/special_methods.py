@@ -41,7 +41,8 @@ def _proposals(cls: n.ClassDef, context: Context) -> Iterator[Proposal]:
                 if called
                 else context.edit.rename(methods[old].name, new)
             )
-            yield fixed(f"Python 3 calls {new}, not {old}.", edit, at=methods[old].name)
+            fails_today = old != "__nonzero__" and all(base.text == "object" for base in cls.bases.arguments)
+            yield _revived(f"Python 3 calls {new}, not {old}.", edit, methods[old].name, context, fails_today)
     if "next" in methods and "__next__" not in has and _is_iterator(cls, context):
         edit = _after(methods["next"], ["__next__ = next"], context)
         yield fixed("An iterator's method is __next__.", edit, at=methods["next"].name)
@@ -57,7 +58,8 @@ def _proposals(cls: n.ClassDef, context: Context) -> Iterator[Proposal]:
         ]
         if "__hash__" not in has and "__eq__" not in has:
             lines.append("__hash__ = object.__hash__")
-        yield fixed("Python 3 ignores __cmp__.", _after(methods["__cmp__"], lines, context), at=methods["__cmp__"].name)
+        compared = methods["__cmp__"]
+        yield _revived("Python 3 ignores __cmp__.", _after(compared, lines, context), compared.name, context)
     if not context.python2:
         return
     if "__eq__" in methods and "__hash__" not in has and [base.text for base in cls.bases.arguments] == ["object"]:
@@ -69,14 +71,20 @@ def _proposals(cls: n.ClassDef, context: Context) -> Iterator[Proposal]:
         yield fixed("The metaclass is a keyword of the class.", _metaclass(cls, statement, context), at=statement)
 
 
+def _revived(message: str, edit: Edit, at: Node, context: Context, fails_today: bool = False) -> Proposal:
+    """In a program for Python 3, the method was never called."""
+    if context.python2 or fails_today:
+        return fixed(message, edit, at=at)
+    return todo(f"{message} That matters if the code is for Python 2; say so with --from-python.", edit, at=at)
+
+
 def _is_iterator(cls: n.ClassDef, context: Context) -> bool:
     if len(cls.methods["next"].parameters.items) != 1 and not context.python2:
         return False
     if start := cls.methods.get("__iter__"):
         return any(each.value.text == "self" for each in start.find(n.Return))
-    return context.python2 and (
-        cls.label.endswith(("Iter", "Iterator")) or _inherits_iter(cls, context) or _stepped(cls, context)
-    )
+    stops = any(context.name(each) == "builtins.StopIteration" for each in cls.methods["next"].find(n.Name))
+    return context.python2 and (stops or _inherits_iter(cls, context) or _stepped(cls, context))
 
 
 def _inherits_iter(cls: n.ClassDef, context: Context) -> bool:

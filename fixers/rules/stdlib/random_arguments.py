@@ -5,6 +5,7 @@ from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
 
 
 class RandomArguments(Rule):
@@ -35,12 +36,18 @@ class RandomArguments(Rule):
             if view or any(map(_is_unordered, context.value(pool).atoms)):
                 return fixed("sample needs a sequence.", context.edit.wrap(pool, "list($it)"))
             return None
-        floats = [arg for arg in call.args if any(atom.type == "float" for atom in context.value(arg).of(Scalar))]
+        floats = [arg for arg in call.args if _is_float(arg, context)]
         return (
             fixed("The bounds must be integers.", [context.edit.wrap(arg, "int($it)") for arg in floats])
             if floats
             else None
         )
+
+
+def _is_float(bound: Node, context: Context) -> bool:
+    """Always, or on a path that is known. Arithmetic with an unknown value is only assumed to give either."""
+    value = context.value(bound)
+    return not value.unknown and any(atom.type == "float" for atom in value.of(Scalar))
 
 
 def _is_unordered(atom: Any) -> bool:

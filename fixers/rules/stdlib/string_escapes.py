@@ -1,8 +1,9 @@
 import re
 
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
+from fixers.rules.python2.dialect import has_future
 from fixers.syntax import nodes as n
 
 _LITERAL = re.compile(r"""#[^\r\n]*|([a-zA-Z]*)('''|\"\"\"|'|")((?:\\.|[^\\])*?)\2""", re.DOTALL)
@@ -15,7 +16,7 @@ class StringEscapes(Rule):
     """Spell out backslashes that start no escape, and drop Python 2's `ur` prefix.
 
     `'\\d'` now warns. In a plain Python 2 string `\\u` and `\\N` were no escapes either, so `'C:\\Users'` was valid.
-    The value of every string stays the same.
+    The value of every string stays the same; a plain string with an escape that Python 3 would read is a to-do.
     """
 
     name = "string-escapes"
@@ -30,14 +31,22 @@ class StringEscapes(Rule):
         literals = [found for found in _LITERAL.finditer(node.file.text, node.start, node.end) if found[2]]
         if node.children or any("f" in found[1].lower() for found in literals):
             return None
-        respelt = ((found, _respelt(*found.groups())) for found in literals)
+        respelt = ((found, _respelt(found)) for found in literals)
         edits = [
             context.edit.splice(node, found.start(), found.end(), new) for found, new in respelt if new != found[0]
         ]
+        if context.python2 and not has_future(node, "unicode_literals") and any(map(_names_a_letter, literals)):
+            kept = [context.edit.splice(node, *each.span(), _respelt(each, was_bytes=True)) for each in literals]
+            return todo("Python 2 kept \\u and \\N in a plain string. Unless the letter is meant, write \\\\.", kept)
         return fixed("Python 3 warns about, or refuses, this spelling of the string.", edits) if edits else None
 
 
-def _respelt(prefix: str, quote: str, body: str) -> str:
+def _names_a_letter(literal: re.Match[str]) -> bool:
+    return not literal[1] and any(len(escape) > 1 for escape in _ESCAPE.findall(literal[3]))
+
+
+def _respelt(literal: re.Match[str], was_bytes: bool = False) -> str:
+    prefix, quote, body = literal.groups()
     kind, escapes = prefix.lower(), _ESCAPE.findall(body)
     if kind == "ur":  # raw, except for \u
         if any(len(each) > 1 and each[0] in "uU" for each in escapes):
@@ -45,7 +54,7 @@ def _respelt(prefix: str, quote: str, body: str) -> str:
         return f"r{quote}{body}{quote}"
 
     def invalid(escape: str) -> bool:
-        return "b" in kind if len(escape) > 1 else escape not in _ALWAYS_VALID
+        return "b" in kind or was_bytes and not kind if len(escape) > 1 else escape not in _ALWAYS_VALID
 
     if "r" in kind or not any(map(invalid, escapes)):
         return prefix + quote + body + quote

@@ -108,6 +108,7 @@ def test_what_python_3_may_mean_otherwise_is_a_todo_where_the_version_is_unknown
         "def shared(a, b):\n    return a.keys() & b.keys()\n",
         "def weights(edges):\n    kept = edges.values()\n    return kept[0], kept.sum()\n",
         "import numpy as np\ngrid = np.mgrid[0 : 1 : 1 / 4], np.random.gamma(shape=1 / 2)\n",
+        "from builtins import *\nname, half, rows = input(), round(2.5), zip(a, b)\n",
         "count = int(input())\ninput('Press enter')\n",
     ],
 )

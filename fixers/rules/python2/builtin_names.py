@@ -1,7 +1,14 @@
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule, call_of, is_plain, passed_to, under_version_test
+from fixers.rules.python2.dialect import (
+    Python2Rule,
+    call_of,
+    is_plain,
+    is_python2_builtin,
+    passed_to,
+    under_version_test,
+)
 from fixers.rules.python2.sequence_uses import callee
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -78,7 +85,11 @@ def _tells_apart(node: Node, context: Context) -> bool:
 def _evaluated(call: n.Call, context: Context) -> Outcome:
     """A program that works on the text itself was written for Python 3's `input`."""
     uses = [use for use in context.facts.uses(call) if not isinstance(use.parent, n.ExprStatement)]
-    if not context.python2 or all(callee(use, context) in _PARSE for use in uses):
+    if (
+        not context.python2
+        or not is_python2_builtin(call.func, context)
+        or all(callee(use, context) in _PARSE for use in uses)
+    ):
         return None
     evaluated = context.edit.wrap(call, "eval($it)")
     if any(isinstance(use.parent, n.Attribute) or _meets_text(use, context) for use in uses):

@@ -11,6 +11,7 @@ from fixers.syntax.base import Node
 _VERSION_TEST = re.compile(
     r"\bversion_info\b|\bsys\.version\b|\bpython_version|(\b|_)PY[23]K?\b|(\b|_)py(thon)?_?[23]\b"
 )
+_BACKPORTS = ("builtins", "future.builtins", "future_builtins", "six.moves")
 
 
 class Python2Rule(Rule):
@@ -23,6 +24,12 @@ def has_future(node: Node, feature: str) -> bool:
     statements = node.file.nodes[-1].children if "__future__" in node.file.text else ()
     futures = (each for each in statements if isinstance(each, n.ImportFrom) and each.label == "__future__")
     return any(alias.label == feature for each in futures for alias in each.aliases)
+
+
+def is_python2_builtin(name: Node, context: Context) -> bool:
+    """Code for both Pythons binds such a name itself, or takes Python 3's from a package that backports them."""
+    spelling = context.edit.spelling(name)
+    return spelling.is_free(name.label, name) and not any(map(spelling.has_star, _BACKPORTS))
 
 
 def under_version_test(node: Node) -> bool:

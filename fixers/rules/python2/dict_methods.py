@@ -1,6 +1,6 @@
-from fixers.analysis.values import Class, ProjectModule, Ref
+from fixers.analysis.values import Class, Container, ProjectModule, Ref
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, todo
 from fixers.rule import Outcome
 from fixers.rules.python2.dialect import Python2Rule, passed_to, under_version_test
 from fixers.syntax import nodes as n
@@ -22,8 +22,12 @@ class DictMethods(Python2Rule):
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         owner, old, edit = call.receiver, call.method or "", context.edit
-        if owner is None or context.facts.defines(owner, old) or under_version_test(call):
+        if owner is None or under_version_test(call):
             return None
+        if context.facts.defines(owner, old):
+            value = context.value(owner)
+            doubt = f"If this is a dict, it has no {old} now. A class of the project has its own."
+            return todo(doubt) if value.unknown or value.of(Container) else None
         if context.value(owner).only(ProjectModule, Class) or (
             context.value(owner).only(Ref) and old != "has_key" and call.arguments
         ):

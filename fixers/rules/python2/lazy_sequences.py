@@ -5,7 +5,7 @@ from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome
 from fixers.rules.python2 import sequence_uses as uses_of
-from fixers.rules.python2.dialect import Python2Rule, passed_to, under_version_test
+from fixers.rules.python2.dialect import Python2Rule, is_python2_builtin, passed_to, under_version_test
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -58,7 +58,7 @@ def _is_whole(use: Node, call: n.Call, context: Context) -> bool:
 
 def _kind(call: n.Call, context: Context) -> str | None:
     if call.receiver is None:
-        own = call.func.label in _BUILTINS and context.edit.spelling(call).is_free(call.func.label, call)
+        own = call.func.label in _BUILTINS and is_python2_builtin(call.func, context)
         return call.func.label if own else None
     value = context.value(call.receiver)
     if (

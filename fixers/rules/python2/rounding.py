@@ -2,7 +2,7 @@ from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome
 from fixers.rules.python2.definitions import below_imports, free_name
-from fixers.rules.python2.dialect import Python2Rule, passed_to
+from fixers.rules.python2.dialect import Python2Rule, is_python2_builtin, passed_to
 from fixers.rules.python2.integer_uses import always_needs_integer
 from fixers.rules.python2.sequence_uses import callee, shows
 from fixers.syntax import nodes as n
@@ -39,7 +39,7 @@ class Rounding(Python2Rule):
             if any(_type_shows(use, context) for use in context.facts.uses(call)):
                 return fixed(f"{call.func.label} gave a float in Python 2.", context.edit.wrap(call, "float($it)"))
             return None
-        if not context.edit.spelling(call).is_free("round", call):
+        if not is_python2_builtin(call.func, context):
             return None
         name = free_name("round_half_up", call, context)
         keyword = call.argument(None, "ndigits")

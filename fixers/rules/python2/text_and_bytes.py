@@ -158,9 +158,15 @@ def _literal(literal: n.String, context: Context) -> Outcome:
     if context.python2 and any(as_text(each, context) is not None for each in encoded):
         return None
     message, edits = "The other side is bytes in Python 3, and this is text.", _as_bytes(literal, context)
-    taker = passed_to(literal) or passed_to(parent)
+    taker = passed_to(parent) if isinstance(parent, n.BinOp) else None
     written = taker and taker.method == "write" and taker.receiver and is_text(taker.receiver, context) is False
-    tested = isinstance(parent, n.Compare) or taker and taker.method in ("startswith", "endswith")
-    if edits and context.python2 and (written or tested) and not isinstance(other, n.Subscript):
+    equal = parent.label in ("==", "!=") and (len(literal.value or "") != 1 or _is_whole_string(other, context))
+    if edits and context.python2 and (written or equal):  # elsewhere the crash is all that stops bytes going further
         return fixed(message, edits)
     return todo(f"{message} Decode the bytes, or write bytes here too.", edits)
+
+
+def _is_whole_string(node: Node, context: Context) -> bool:
+    """One item of bytes is now a number."""
+    made = context.facts.origins(node) or [node]
+    return all(isinstance(each, n.Call) or any(type(part) is n.Slice for part in each.children) for each in made)

@@ -7,6 +7,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 from fixers.analysis.clues import Clue
 from fixers.analysis.dating import Dating
 from fixers.analysis.facts import Facts
+from fixers.analysis.fallbacks import Fallbacks
 from fixers.analysis.values import Value
 from fixers.edits.editor import Editor
 from fixers.era import Version
@@ -55,6 +56,7 @@ class Context:
         self.answers: dict[Hashable, Any] = {}
         """Of `remembered` functions."""
         self._memo = memo
+        self.fallbacks = self.once(Fallbacks, lambda: Fallbacks(facts, target))
 
     def start_anew(self) -> None:
         """Before a rule looks at a node. Answers go too, since finding one may have noted a doubt."""
@@ -76,7 +78,7 @@ class Context:
 
     def shows(self, release: Version, node: Node) -> None:
         """This code can only have worked before the release, which settles that doubt for the whole project."""
-        if self.dating.era.torch < release <= self.dating.newest:
+        if self.dating.era.torch < release <= self.dating.newest and not self.fallbacks.unreached(node):
             last = (release[0], release[1] - 1)
             clue = Clue("torch", None, last, f"`{node.text[:40]}`", node.file.path, node.line)
             self.once(SHOWN, list[Clue]).append(clue)

@@ -11,7 +11,6 @@ from fixers.syntax.base import File, Node
 from fixers.syntax.targets import is_stored
 
 _REFERENCES = n.Name, n.Attribute, n.Alias
-_CATCH_MISSING = {"ImportError", "ModuleNotFoundError", "AttributeError", "NameError"}
 
 
 class Dispatcher:
@@ -48,7 +47,7 @@ class Dispatcher:
                 rules, anchor, named = plain(kind, node.label, None), "references", node
             if named.site in facts.named and (anchor == "calls" or kind in _REFERENCES):
                 more = self._named(anchor, facts.named[named.site])
-                if more and not is_stored(named) and not guarded(named):
+                if more and not is_stored(named):
                     rules = [*rules, *(rule for rule in more if rule not in rules and rule not in left_out)]
             for rule in rules:
                 yield node, rule
@@ -64,25 +63,3 @@ class Dispatcher:
         table = self._by_name[anchor]
         patterns = [name, *(f"{start}*" for start in filter(name.startswith, self._starts))]
         return {rule for pattern in patterns for rule in table.get(pattern, ())}
-
-
-def guarded(node: Node) -> bool:
-    """Whether the code already copes with this name being gone: by `hasattr`, or by catching the error."""
-    for owner in node.ancestors():
-        if isinstance(owner, n.Try) and owner.body.contains(node):
-            caught = {name.label for handler in owner.handlers for name in handler.type.find(n.Name)}
-            falls_back = any(not isinstance(handler.body.statements[-1], n.Keyword) for handler in owner.handlers)
-            broad = not caught or "Exception" in caught
-            if (
-                falls_back
-                and len(owner.body.statements) <= 3
-                and (caught & _CATCH_MISSING or broad and type(node) is n.Alias)
-            ):
-                return True
-        elif isinstance(owner, n.If | n.IfExp):
-            tests = [owner.test] if isinstance(owner, n.IfExp) else [branch.test for branch in owner.branches]
-            asked = (call.args[-1] for test in tests for call in test.find(n.Call) if call.func.label == "hasattr")
-            names = {name.value for name in asked if isinstance(name, n.String)}
-            if names and any(part.label in names for part in node.walk()):
-                return True
-    return False

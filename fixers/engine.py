@@ -154,11 +154,21 @@ def _consult(rule: Rule, node: Node, context: Context, job: Job) -> list[Finding
         proposals = [todo(f"The rule failed here ({type(error).__name__}: {error}). Please report it.")]
     if not proposals or context.asked_era and skipped_by_era(node, context.dating.era.torch, context.facts):
         return []
+    if not rule.in_fallbacks and context.fallbacks.copes(node):
+        return []
+    if not rule.in_fallbacks and rule.family != "custom":
+        proposals = [proposal for proposal in proposals if not _spoils_a_fallback(proposal, node, context)]
     return [
         _finding(rule, proposal, at, context.doubt, job)
         for proposal in proposals
         if not _ignored(rule, at := proposal.at or node) and at.file.path in job.editable
     ]
+
+
+def _spoils_a_fallback(proposal: Proposal, node: Node, context: Context) -> bool:
+    edits = (edit for edit in proposal.edits if isinstance(edit, Edit))
+    written = " ".join("".join(part for part in edit.code.parts if isinstance(part, str)) for edit in edits)
+    return context.fallbacks.unreached(node) or context.fallbacks.would_repeat(node, written)
 
 
 def _finding(rule: Rule, proposal: Proposal, at: Node, doubt: Version | None, job: Job) -> Finding:

@@ -47,6 +47,8 @@ class Rule(BaseFix):
 
     only_before: ClassVar[Version | None] = None
     """For a silent change: the same text is right as it stands from this release of torch on."""
+    in_fallbacks: ClassVar[bool] = False
+    """It acts even in compatibility code that today's releases never run, as a rule for syntax must."""
     explicit: ClassVar[bool] = False
     """Off unless selected."""
     run_order: ClassVar[int] = 5

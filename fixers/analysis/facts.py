@@ -7,6 +7,7 @@ from typing import Any
 
 from fixers.analysis import objects, outside
 from fixers.analysis.dating import Dating
+from fixers.analysis.definitions import Definitions
 from fixers.analysis.flow import Flow
 from fixers.analysis.hints import Hints
 from fixers.analysis.interpreter import Interpreter
@@ -202,6 +203,10 @@ class Facts:
             case n.Argument(parent=n.Call() as call):
                 return call.site in self._callees
         return False
+
+    @cached_property
+    def definitions(self) -> Definitions:
+        return Definitions(self.project, self.exports)
 
     @cached_property
     def _flow(self) -> Flow:

@@ -1,6 +1,6 @@
+from fixers.analysis.fallbacks import guarded
 from fixers.analysis.values import ProjectModule, Ref
 from fixers.context import Context
-from fixers.dispatch import guarded
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
 from fixers.rules.numpy.removed_names import random_integers

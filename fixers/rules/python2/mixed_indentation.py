@@ -22,6 +22,7 @@ class MixedIndentation(Python2Rule):
     """
 
     name = "mixed-indentation"
+    in_fallbacks = True
     kinds = (n.Module,)
     before = "if verbose:\n        steps = 1\n\tloss = 0\nseen = 0"
     after = "if verbose:\n        steps = 1\n        loss = 0\nseen = 0"

@@ -21,6 +21,7 @@ class Python2Syntax(Python2Rule):
     """
 
     name = "python2-syntax"
+    in_fallbacks = True
     kinds = (n.Backticks, n.Number, n.Compare, n.ForClause)
     labels = ((n.Handler, ","), (n.Keyword, "raise"), (n.Keyword, "exec"))
     before = "if mode <> 0644: raise ValueError, `mode`"

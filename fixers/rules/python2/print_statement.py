@@ -22,6 +22,7 @@ class PrintStatement(Python2Rule):
     """
 
     name = "print-statement"
+    in_fallbacks = True
     kinds = (n.Print,)
     labels = ((n.Name, "print"),)
     before = "print >>log, 'epoch', epoch,"

@@ -17,6 +17,7 @@ class TupleParameters(Python2Rule):
     """
 
     name = "tuple-parameters"
+    in_fallbacks = True
     kinds = (n.Parameter,)
     before = "ranked = sorted(pairs, key=lambda (word, count): -count)"
     after = "ranked = sorted(pairs, key=lambda word_count: -word_count[1])"

@@ -2,9 +2,9 @@
 
 import re
 
+from fixers.analysis.fallbacks import guarded
 from fixers.analysis.values import Ref
 from fixers.context import Context
-from fixers.dispatch import guarded
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -38,7 +38,8 @@ def is_exported(alias: n.Alias, context: Context) -> bool:
 def is_shared(alias: n.Alias, context: Context) -> bool:
     """Whether the name must stay bound: others rely on it, or something else may give it its value."""
     rivals = context.edit.spelling(alias).visible(alias.bound, alias)
-    return is_exported(alias, context) or any(context.name(rival) != context.name(alias) for rival in rivals)
+    contested = is_fallback(alias) or any(context.name(rival) != context.name(alias) for rival in rivals)
+    return contested or is_exported(alias, context)
 
 
 def comes_from_project(node: Node, context: Context) -> bool:

@@ -65,7 +65,7 @@ class TableRule(Rule):
         if not name or not found or found[1] == Move(name):
             return None
         if isinstance(node, n.Alias):
-            mine = not bindings.is_fallback(node) and not bindings.comes_from_project(node, context)
+            mine = not bindings.comes_from_project(node, context)
             return self._import(node, name, found[1], context) if mine else None
         if not bindings.spells_outside_name(node, context) or self._settled_elsewhere(node, found[0], context):
             return None
@@ -136,7 +136,9 @@ class TableRule(Rule):
     def _still_needed(self, alias: n.Alias, name: str, context: Context) -> bool:
         if alias.label == "*":
             return not any(key.startswith(f"{name}.") for key in self.rows)
-        exported = bindings.is_exported(alias, context) and not _is_dotted_import(alias)
+        exported = (bindings.is_exported(alias, context) or bindings.is_fallback(alias)) and not _is_dotted_import(
+            alias
+        )
         return exported or any(isinstance(row, Advice) for row in self._rows_used(alias, context))
 
 

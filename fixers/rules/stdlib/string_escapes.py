@@ -20,6 +20,7 @@ class StringEscapes(Rule):
     """
 
     name = "string-escapes"
+    in_fallbacks = True
     changed_in = "Python 3.6"
     kinds = (n.String,)
     before = "pattern = '\\d+'"

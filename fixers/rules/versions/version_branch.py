@@ -1,18 +1,31 @@
-from fixers.analysis.version_tests import VERSION, era_string, named_releases, orders_releases, outcome, taken, tests_of
+from fixers.analysis.version_tests import (
+    RELEASES,
+    era_string,
+    named_releases,
+    orders_releases,
+    outcome,
+    taken,
+    tests_of,
+)
 from fixers.context import Context
+from fixers.edits.model import Edit
 from fixers.era import show_version
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
+_MESSAGE = "Keep the one branch that applies."
+_CHANGED = "This test of the torch version has another answer today. Keep the branch that applies."
+
 
 class VersionBranch(Rule):
     """Collapse branches on `torch.__version__` to the one that matters.
 
-    Tests for one exact release match nothing today, and the program silently skips the work; the branch for the
-    code's own release is kept and migrated. Where the tests order releases, the branch for today's is kept. A test
-    that still tells releases from 2.0 on apart stays.
+    Tests for one exact release match nothing today, and the program silently skips the work; others misread
+    two-digit numbers. The branch for the code's own release is kept and migrated. Where old code orders releases,
+    the branch for today's is kept. Code that may be current keeps such tests, and any that tell releases from 2.0 on
+    apart.
     """
 
     name = "version-branch"
@@ -24,50 +37,75 @@ class VersionBranch(Rule):
     after = "steps = 1"
 
     def transform(self, node: n.If | n.IfExp | n.Keyword, context: Context) -> Outcome:
-        if not context.once(("__version__", node.file.path), lambda: "__version__" in node.file.text):
-            return None
         facts, today = context.facts, f"{show_version(context.target)}.1"
+        if "__version__" not in facts.project.mentioned:
+            return None
         if isinstance(node, n.Keyword):
-            refuses = outcome(node.children[0], today, facts) is False
+            test = node.children[0]
+            earlier = (era_string(release, [test], facts) for release in RELEASES if release < context.target)
+            refuses = outcome(test, today, facts) is False and any(outcome(test, it, facts) for it in earlier)
             return fixed("This refuses today's torch.", context.edit.delete(node)) if refuses else None
         tests = tests_of(node)
         now = taken(tests, today, facts)
         if now is None:
             return _undecided(tests, context)
+        if context.dating.era.torch >= (2, 0) or any(text[0] == "2" for text in named_releases(tests, facts)):
+            return None
+        if not all(orders_releases(test, facts) for test in tests):
+            return _own_branch(node, tests, now, context)
         varies = now != taken(tests, "2.0.0", facts) and context.dating.era.torch >= (1, 0)
-        if varies or any(part.text[1:2] == "2" for test in tests for part in test.find(n.String)):
+        if varies or context.dating.newest >= (2, 0) or _exits(node, now):
             return None
-        index = now if all(orders_releases(test, facts) for test in tests) else _own_branch(node, tests, context)
-        if index is None:
-            return None
-        if isinstance(node, n.IfExp):
-            edit = context.edit.replace(node, "$kept", kept=node.orelse if index else node.body)
-        elif index < len(node.branches):
-            edit = context.edit.unwrap(node, node.branches[index].body)
-        else:
-            edit = context.edit.delete(node)
-        return fixed("Keep the one branch that applies.", edit)
+        return fixed(_MESSAGE, _collapsed(node, now, context))
 
 
-def _own_branch(node: n.If | n.IfExp, tests: list[Node], context: Context) -> int | None:
+def _collapsed(node: n.If | n.IfExp, index: int, context: Context) -> Edit:
+    if isinstance(node, n.IfExp):
+        return context.edit.replace(node, "$kept", kept=node.orelse if index else node.body)
+    if index < len(node.branches):
+        return context.edit.unwrap(node, node.branches[index].body)
+    return context.edit.delete(node)
+
+
+def _exits(node: n.If | n.IfExp, index: int) -> bool:
+    """Whether the branch ends in a jump, after which the rest of the block would read as dead code."""
+    branches = node.branches[index : index + 1] if isinstance(node, n.If) else ()
+    followed = node.parent is not None and node.parent.children[-1] is not node
+    return followed and any(isinstance(it.body.statements[-1], n.Return | n.Keyword) for it in branches)
+
+
+def _own_branch(node: n.If | n.IfExp, tests: list[Node], now: int, context: Context) -> Outcome:
     """The branch that the code's own release took; where it took none of several, that of the newest named."""
-    facts = context.facts
-    index = taken(tests, era_string(context.dating.era.torch, tests, facts), facts)
-    if isinstance(node, n.If) and index == len(node.branches) > 1 and (named := named_releases(tests, facts)):
-        return taken(tests, named[0], facts)
-    return index
+    facts, dating = context.facts, context.dating
+    own = (release for release in RELEASES if dating.era.torch <= release <= dating.newest)
+    choices = [taken(tests, era_string(release, tests, facts), facts) for release in own]
+    if not choices or (index := choices[0]) is None:
+        return None
+    skips_all = isinstance(node, n.If) and now == len(node.branches)
+    if skips_all and len(tests) > 1:
+        named = named_releases(tests, facts)
+        index = taken(tests, named[0], facts) if index == now and named else index
+        return None if index is None else fixed(_MESSAGE, _collapsed(node, index, context))
+    if index == now and dating.newest >= (2, 0):
+        return None
+    # What only some of the recent releases do may be a workaround, which today's neither need nor survive.
+    doubtful = len(set(choices)) > 1 or skips_all and dating.era.torch >= (1, 0)
+    edit = _collapsed(node, index, context)
+    return todo(_CHANGED, edit) if doubtful and index != now else fixed(_MESSAGE, edit)
 
 
 def _undecided(tests: list[Node], context: Context) -> Outcome:
     """The version is one condition among others. Report a part whose answer has changed."""
     facts, today = context.facts, f"{show_version(context.target)}.1"
-    then = era_string(context.dating.era.torch, tests, facts)
-    for part in (
-        part for test in tests if any(context.name(each) == VERSION for each in test.walk()) for part in test.walk()
-    ):
-        answers = {outcome(part, version, facts) for version in (then, today)}
-        if isinstance(part, n.Compare | n.Call) and answers == {True, False} and not orders_releases(part, facts):
-            return todo(
-                "This test of the torch version has another answer today. Keep the branch that applies.", at=part
-            )
+    for part in (part for test in tests for part in _conditions(test)):
+        if (answer := outcome(part, today, facts)) is None or orders_releases(part, facts):
+            continue
+        if outcome(part, era_string(context.dating.era.torch, tests, facts), facts) is (not answer):
+            return todo(_CHANGED, at=part)
     return None
+
+
+def _conditions(test: Node) -> list[Node]:
+    if isinstance(test, n.BoolOp | n.UnaryOp):
+        return [condition for part in test.children for condition in _conditions(part)]
+    return [test]

@@ -1,0 +1,56 @@
+"""Where the text binds a name, through the project's imports."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from fixers.analysis.scopes import own_nodes, scope_of
+from fixers.analysis.summary import Project
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
+
+
+class Definitions:
+    def __init__(self, project: Project, exports: Mapping[tuple[int, str], set[int]]) -> None:
+        self._project = project
+        self._homes = {site: home for home, sites in exports.items() for site in sites}
+        self._scopes: dict[int, dict[str, list[int]]] = {}
+
+    def of(self, node: Node) -> list[Node]:
+        """All that binds a name, or an attribute of a module or of `self`, in order."""
+        found, seen = self._nearest(node), set()
+        while len(found) == 1 and found[0].site in self._homes and found[0].site not in seen:
+            seen.add(found[0].site)
+            found = self._nearest(found[0])
+        return found
+
+    def _nearest(self, node: Node) -> list[Node]:
+        if home := self._homes.get(node.site):
+            return self._in(self._project.module(home[0]), home[1])
+        if isinstance(node, n.Attribute) and node.value.label == "self" and (owner := node.enclosing(n.ClassDef)):
+            return [it for it in owner.find(n.Attribute) if it.label == node.label and is_stored(it)]
+        scope = innermost = scope_of(node)
+        while isinstance(node, n.Name):
+            found = self._in(scope, node.label) if scope is innermost or type(scope) is not n.ClassDef else []
+            if found or isinstance(scope, n.Module):
+                return found
+            scope = scope_of(scope)
+        return []
+
+    def _in(self, scope: Node, name: str) -> list[Node]:
+        if scope.site not in self._scopes:
+            bound = self._scopes[scope.site] = defaultdict(list)
+            for node in own_nodes(scope):
+                if isinstance(node, n.Alias):
+                    bound[node.bound].append(node.site)
+                elif isinstance(node, n.FunctionDef | n.ClassDef) or _is_target(node, scope):
+                    bound[node.label].append(node.site)
+            for statement in scope.file.of(n.Keyword):
+                if statement.label in ("global", "nonlocal") and scope.contains(statement):
+                    for shared in statement.children:
+                        bound[shared.label].append(statement.site)
+        return [self._project.node(site) for site in self._scopes[scope.site].get(name, ())]
+
+
+def _is_target(node: Node, scope: Node) -> bool:
+    return type(node) is n.Name and node.parent is not scope and type(node.parent) is not n.Alias and is_stored(node)

@@ -11,6 +11,7 @@ from fixers.analysis.fallbacks import Fallbacks
 from fixers.analysis.values import Value
 from fixers.edits.editor import Editor
 from fixers.era import Version
+from fixers.releases.calendar import WITH_TORCH, Release, show_release
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -50,8 +51,8 @@ class Context:
         self.dating = datings[path]
         self.target = target
         """The torch that the result must run on."""
-        self.doubt: Version | None = None
-        """A release that the rule asked about, and of which it is not known whether the code predates it."""
+        self.doubt: str | None = None
+        """What the rule asked of the code's age and was only guessed, as in "predates torch 1.6", with the cure."""
         self.asked_era = False
         self.answers: dict[Hashable, Any] = {}
         """Of `remembered` functions."""
@@ -69,12 +70,18 @@ class Context:
     def name(self, node: Node) -> str | None:
         return self.facts.name(node)
 
-    def before(self, release: Version) -> bool:
-        """Whether the file was written for an earlier torch. Where that is a guess, edits become to-dos."""
+    def before(self, release: Release, package: str = "torch") -> bool:
+        """Whether the file was written for an earlier release. Where that is a guess, edits become to-dos."""
         self.asked_era = True
-        if self.dating.era.torch < release <= self.dating.newest:
-            self.doubt = release
-        return self.dating.era.torch < release
+        oldest, newest = self.dating.releases(package.lower())
+        if oldest < release <= newest:
+            cure = (
+                "say which it is with --from"
+                if package.lower() in ("torch", *WITH_TORCH)
+                else f"pin {package} to say which it is"
+            )
+            self.doubt = f"predates {package} {show_release(release)}; {cure}"
+        return oldest < release
 
     def shows(self, release: Version, node: Node) -> None:
         """This code can only have worked before the release, which settles that doubt for the whole project."""

@@ -16,7 +16,7 @@ from fixers.dispatch import Dispatcher
 from fixers.edits.imports import Readers
 from fixers.edits.model import CannotEdit, Edit
 from fixers.edits.render import Rendered
-from fixers.era import NEWEST_TORCH, Version, show_version
+from fixers.era import NEWEST_TORCH, Version
 from fixers.findings import Finding, Proposal, todo
 from fixers.observation import Observations, Span
 from fixers.plan import Plan, settle
@@ -45,9 +45,7 @@ class Job(NamedTuple):
 
     def inputs(self) -> Iterator[str]:
         """All that the result depends on, but for `seen` and the code of the rules."""
-        yield repr(
-            (self.project.package, [rule.name for rule in self.rules], self.target, self.unsafe, self.will_watch)
-        )
+        yield repr((self.project.place, [rule.name for rule in self.rules], self.target, self.unsafe, self.will_watch))
         for summary in self.project.summaries:
             path = summary.path
             dating = self.datings[path]._replace(evidence=())
@@ -171,20 +169,20 @@ def _spoils_a_fallback(proposal: Proposal, node: Node, context: Context) -> bool
     return context.fallbacks.unreached(node) or context.fallbacks.would_repeat(node, written)
 
 
-def _finding(rule: Rule, proposal: Proposal, at: Node, doubt: Version | None, job: Job) -> Finding:
+def _finding(rule: Rule, proposal: Proposal, at: Node, doubt: str | None, job: Job) -> Finding:
     status, message = proposal.status, proposal.message
     edits = tuple(
         replace(e, order=e.order + rule.run_order) if isinstance(e, Edit) and e.wraps else e for e in proposal.edits
     )
-    if doubt and not proposal.certain and status != "note":
+    if guessed := bool(doubt) and not proposal.certain and status != "note":
         status = "todo"
-        message += f" This holds only if the code predates torch {show_version(doubt)}; say which it is with --from."
+        message += f" This holds only if the code {doubt}."
     if status == "todo" and edits and job.unsafe:
         status, message = "fixed", f"Unsafe edit: {message}"
     if outside := sorted({edit.path for edit in edits}.difference(job.editable)):
         status, edits = "todo", ()
         message += f" This also needs an edit in {', '.join(outside)}, which is not among the paths to migrate."
-    return Finding(rule.name, status, message, at.file.path, at.line, (at.start, at.end), edits)
+    return Finding(rule.name, status, message, at.file.path, at.line, (at.start, at.end), edits, guessed)
 
 
 def _ignored(rule: Rule, node: Node) -> bool:

@@ -18,13 +18,15 @@ def parse_version(text: str) -> Version:
     return int(found[1]), int(found[2]) if found[2] and found[2] != "x" else 0
 
 
-def show_version(version: Version) -> str:
+def show_version(version: tuple[int, ...]) -> str:
     return f"{version[0]}.{version[1]}"
 
 
 class Era(NamedTuple):
     torch: Version
     python: Version
+    packages: tuple[tuple[str, tuple[tuple[int, ...], tuple[int, ...]]], ...] = ()
+    """For running the code: each other package's oldest and likeliest release. If empty, those of torch's time."""
 
     def __str__(self) -> str:
         return f"torch {show_version(self.torch)}, Python {show_version(self.python)}"

@@ -31,6 +31,7 @@ class Finding(NamedTuple):
     span: Span
     edits: tuple[Change, ...] = ()
     """Of a to-do: the likely edit, which `--unsafe` applies."""
+    rests_on_guessed_era: bool = False
 
 
 def _flat(edits: Iterable[Change | Iterable[Change]]) -> tuple[Change, ...]:

@@ -14,6 +14,7 @@ from fixers.edits.render import Rendered, render
 from fixers.findings import Finding
 from fixers.syntax import SourceError, parse
 from fixers.syntax import nodes as n
+from fixers.syntax.base import File
 from fixers.syntax.newer import without_newer_syntax
 
 
@@ -24,6 +25,7 @@ class Plan:
         self.findings, self.project, self.readers = findings, project, readers
         self.faults: dict[str, SourceError | None] = {}
         """What `fault` has found so far."""
+        self._files: dict[str, File] = {}
 
     def with_findings(self, findings: Sequence[Finding]) -> "Plan":
         return Plan(findings, self.project, self.readers)
@@ -42,7 +44,13 @@ class Plan:
         return self.with_findings(findings)
 
     def original(self, path: str) -> str:
-        return self.project.summaries[self.project.numbers[path]].text
+        return self.project.text(path)
+
+    def line_of(self, path: str, offset: int) -> int:
+        """The line of the original in which an edit's offset lies."""
+        if path not in self._files:
+            self._files[path] = File(path, self.project.text(path))
+        return self._files[path].line_of(offset)
 
     @cached_property
     def rendered(self) -> dict[str, Rendered]:

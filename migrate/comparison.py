@@ -1,13 +1,15 @@
 """Which two trees `verify` compares."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from migrate.errors import UsageError
 from migrate.pipeline import Run
+from migrate.project.record import read_passes
 from migrate.result import Result
-from migrate.settings import load_settings
+from migrate.settings import Settings, load_settings
 from migrate.sources.journal import originals
 from migrate.sources.workspace import find_root
 from migrate.verify.request import Overlay, Progress, Tree
@@ -27,14 +29,29 @@ def compare(
         from migrate.git.revision import overlay_of
 
         original = overlay_of(root, against)
-    run = Run.open(root, [path], settings, progress, original)
+    if original:
+        settings = _as_migrated(settings, Tree(root, original))
+    run = Run.open(root, [path], settings, progress, original, against or "HEAD")
     if original or against is not None:
         result = run.compare_with(Tree(root))
         result.notices.append(f"The original is {f'revision {against}' if against else 'what `undo` would restore'}.")
         return result
-    if run.workspace.editable and run.workspace.editable <= run.records.keys():
+    if run.workspace.editable and run.workspace.editable <= run.history.ports.keys():
         raise UsageError(f"{path} is migrated already, and has no undo record; name the original with --against REV")
     return run.migrate("verify", always_verify=True)[1]
+
+
+def _as_migrated(settings: Settings, original: Tree) -> Settings:
+    """What the user told `apply` of the original's era need not be said again."""
+    passes = read_passes(original, original.overlay)
+    latest = {entry.path: entry for each in passes for entry in each.entries if entry.path in original.overlay}
+    torches = {entry.written_for.torch if "torch" in entry.stated else None for entry in latest.values()}
+    pythons = {entry.written_for.python if "python" in entry.stated else None for entry in latest.values()}
+    return replace(
+        settings,
+        from_torch=settings.from_torch or (torches.pop() if len(torches) == 1 else None),
+        from_python=settings.from_python or (pythons.pop() if len(pythons) == 1 else None),
+    )
 
 
 def _given_port(path: Path, after: Path, root: Path) -> Tree:

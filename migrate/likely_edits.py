@@ -56,7 +56,7 @@ def _suspect(port: Port, found: Verification, tried: Collection[int], era_is_sur
     open_ = [
         index
         for index in candidates(port.plan)
-        if index not in tried and (era_is_sure or crashed or "--from" not in port.plan.findings[index].message)
+        if index not in tried and (era_is_sure or crashed or not port.plan.findings[index].rests_on_guessed_era)
     ]
     if found.culprit and found.culprit.change.id in open_:
         return found.culprit.change.id

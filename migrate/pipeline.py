@@ -1,7 +1,6 @@
 """Read, analyse, watch, rewrite, verify. Every command is this with another ending."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,16 +11,20 @@ from fixers.era import CURRENT_PYTHON, Era
 from fixers.plan import Plan
 from fixers.rule import Rule, choose
 from migrate.custom_rules import all_rules
-from migrate.eras import settle_eras
 from migrate.errors import UsageError
-from migrate.pins import RULE as PIN_RULE
-from migrate.pins import pin_files, raise_pins
 from migrate.port import Port
-from migrate.record import NAME as RECORD
-from migrate.record import OpenTodo, extended_record, read_records
+from migrate.project.eras import era_to_run, settle_eras
+from migrate.project.evidence import Evidence, last_commit
+from migrate.project.history import read_history
+from migrate.project.passes import closes_todos, pass_of
+from migrate.project.pins import RULE as PIN_RULE
+from migrate.project.pins import pin_files, raise_pins
+from migrate.project.record import NAME as RECORD
+from migrate.project.record import extended_record
 from migrate.result import Result
+from migrate.resumed import Resumed, originals_to_read, resume
 from migrate.settings import Settings
-from migrate.sources.workspace import QUICK, Workspace, open_workspace
+from migrate.sources.workspace import QUICK, Workspace, open_workspace, project_with
 from migrate.verify import verify
 from migrate.verify.request import Options, Overlay, Progress, Request, Tree
 from migrate.workers import Workers
@@ -45,36 +48,53 @@ class Run:
         workspace: Workspace,
         settings: Settings,
         progress: Progress,
-        overlay: Overlay | None = None,
+        tree: Tree,
         pinning: Sequence[str] = (),
+        revision: str = "HEAD",
     ) -> None:
-        self.workspace, self.settings, self.progress = workspace, settings, progress
-        self.original = Tree(workspace.root, overlay or {})
+        self.workspace, self.settings, self.progress, self._tree = workspace, settings, progress, tree
         self.rules = chosen_rules(settings)
-        self.records = read_records(workspace.root, workspace.sources, self.original.overlay)
-        self.eras = settle_eras(workspace, settings, self.records)
-        pinning = pinning if any(rule.name == PIN_RULE for rule in self.rules) else ()
-        self.pins = raise_pins(workspace.root, pinning, self.original.overlay, settings.to)
+        self._rule_names = [rule.name for rule in self.rules]
+        self.history = read_history(tree, {path: source.document.text for path, source in workspace.sources.items()})
+        self._recovered = originals_to_read(workspace, self.history, settings, self._rule_names)
+        self._project = project_with(workspace, self._recovered) if self._recovered else workspace.project
+        inside = {path: data for path, data in self._recovered.items() if not path.startswith("../")}
+        self.original = Tree(tree.root, {**tree.overlay, **inside})
+        self._last_commit = last_commit(tree.root, revision, self.history.last_commits)
+        evidence = Evidence(tree, self.history.raised, self._last_commit)
+        self.eras = settle_eras(self._project, workspace.editable, settings, self.history, evidence, self._recovered)
+        self.pins = raise_pins(tree, pinning if PIN_RULE in self._rule_names else (), settings.to)
         self._datings: Mapping[str, Dating] = self.eras.datings
         """Rewriting may narrow them."""
         self._verified: dict[Plan, Verification] = {}
 
     @classmethod
     def open(
-        cls, root: Path, paths: Sequence[Path], settings: Settings, progress: Progress, overlay: Overlay | None = None
+        cls,
+        root: Path,
+        paths: Sequence[Path],
+        settings: Settings,
+        progress: Progress,
+        overlay: Overlay | None = None,
+        revision: str = "HEAD",
     ) -> "Run":
+        """The project is the tree at `root` under the `overlay`, and `revision` is the commit that it stems from."""
         workspace = open_workspace(
             root, paths, settings.exclude, settings.jobs, overlay, not settings.no_cache, progress
         )
-        return cls(workspace, settings, progress, overlay, pin_files(root, paths, settings.exclude))
+        tree = Tree(root, overlay or {})
+        return cls(
+            workspace, settings, progress, tree, pin_files(tree, paths, workspace.editable, settings.exclude), revision
+        )
 
     @property
     def era(self) -> Era:
-        """One era for running the original: the commonest, and Python 2 if any file needs it."""
-        eras = [dating.era for dating in self.eras.datings.values()]
-        torch = Counter(era.torch for era in eras).most_common(1)
-        python = min((era.python for era in eras), default=CURRENT_PYTHON)
-        return Era(torch[0][0] if torch else self.settings.from_torch or self.settings.to, python)
+        """For running the original."""
+        settings, inside = (
+            self.settings,
+            {path: each for path, each in self.eras.datings.items() if not path.startswith("../")},
+        )
+        return era_to_run(inside, settings.verify.run, Era(settings.from_torch or settings.to, CURRENT_PYTHON))
 
     def rewrite(self) -> Port:
         """With `--run`, what the original is seen to do settles what the analysis could not."""
@@ -82,7 +102,7 @@ class Run:
         if workspace.project.size > QUICK:
             self.progress(f"analysing {len(workspace.sources)} file{'s' * (len(workspace.sources) != 1)}")
         job = Job(
-            workspace.project,
+            self._project,
             self.eras.datings,
             self.rules,
             workspace.editable,
@@ -100,13 +120,20 @@ class Run:
                 self.progress("rewriting with what was seen")
                 made = migrate(job._replace(seen=seen, will_watch=False), self._examine)
         plan, self._datings = made.plan, made.datings
+        if on_disk := {path: workspace.project.text(path) for path in self._recovered if path in workspace.editable}:
+            plan = resume(plan, on_disk, self.history.ports)
         if settings.verify.run is not None:
             plan = self._with_likely_edits(plan)
         if settings.verify.run is not None and any(rule.family == "speed" for rule in self.rules):
             from migrate.speed_edits import vet_speed_edits
 
-            plan = vet_speed_edits(Port(plan, workspace, self.records), self.original, settings, self.progress)
-        return Port(plan, workspace, self.records, self.pins)
+            plan = vet_speed_edits(self._port(plan).without_pins(), self._tree, settings, self.progress)
+        return self._port(plan)
+
+    def _port(self, plan: Plan) -> Port:
+        redone = self._recovered.keys() - (plan.frozen if isinstance(plan, Resumed) else ())
+        ports = {path: entry for path, entry in self.history.ports.items() if path not in redone}
+        return Port(plan, self.workspace, ports, self.pins)
 
     def _examine(self, jobs: Sequence[Job]) -> Sequence[Examined]:
         """Users' rules may read anything, and cannot be pickled. What a run saw is not worth keeping."""
@@ -119,20 +146,23 @@ class Run:
 
         if not candidates(plan):
             return plan
-        port, options = Port(plan, self.workspace, self.records, self.pins), self.settings.verify
+        port, options = self._port(plan), self.settings.verify
         found = self._verified[plan] = self._verify(port, options)
         untimed, era_is_sure = replace(options, speed=False), options.legacy_python is not None
         cured = try_likely_edits(port, found, lambda trial: self._verify(trial, untimed), era_is_sure, self.progress)
         return cured or plan
 
     def _verify(self, port: Port, options: Options) -> "Verification":
-        ported = Tree(self.workspace.root, {**self.original.overlay, **port.overlay()})
-        migration = port.migration(self.original.overlay)
+        ported = Tree(self.workspace.root, {**self._tree.overlay, **port.overlay()})
+        migration = port.migration(self._tree.overlay)
         return verify(Request(self.original, ported, self.era, options, migration), self.progress)
 
     def result(self, command: str, port: Port | None) -> Result:
         workspace = self.workspace
         unreadable = {path: str(error) for path, error in workspace.unreadable.items()}
+        notices = [*workspace.notices, *self.eras.notices]
+        if again := sorted(self._recovered.keys() & port.changes.keys() if port else ()):
+            notices.append(f"Migrated anew from the original, with what is known now: {', '.join(again)}.")
         return Result(
             command,
             workspace.root,
@@ -142,7 +172,7 @@ class Run:
             len(workspace.editable),
             workspace.skipped | unreadable,
             {path: dating for path, dating in self._datings.items() if path in workspace.editable},
-            list(self.eras.notices),
+            notices,
         )
 
     def finish(self, command: str, port: Port, always_verify: bool = False) -> Result:
@@ -164,14 +194,8 @@ class Run:
 
     def files_to_write(self, port: Port) -> Mapping[str, tuple[bytes | None, bytes]]:
         """Old and new content of each changed file, after those of the record. Empty if nothing changes."""
-        if not port.changes:
+        new = pass_of(port, self.history, self._datings, self.settings, self._rule_names, self._last_commit)
+        if not port.changes and not closes_todos(new, self.history, port):
             return {}
-        ports = {path: (self.eras.datings[path].era, port.text(path)) for path in sorted(self.workspace.editable)}
-        rules = [rule.name for rule in self.rules]
-        record = extended_record(self.workspace.root, ports, self.settings.to, rules, list(_open_todos(port)))
+        record = extended_record(self.workspace.root, new)
         return {RECORD: record} | {path: (change.before, change.after) for path, change in port.changes.items()}
-
-
-def _open_todos(port: Port) -> Iterable[OpenTodo]:
-    todos = (item for item in port.items if item.status == "todo" and item.group is not None)
-    return (OpenTodo(item.path, item.code, item.rule, item.message) for item in todos)

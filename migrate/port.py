@@ -7,10 +7,9 @@ from fixers.edits.model import Edit
 from fixers.edits.render import Rendered
 from fixers.findings import Finding, Status
 from fixers.plan import Plan
-from fixers.syntax.base import File
 from fixers.syntax.lexing import LINE_BREAK
-from migrate.pins import Pins
-from migrate.record import Migrated
+from migrate.project.pins import Pins
+from migrate.project.record import Entry
 from migrate.result import FileChange, Item
 from migrate.sources.notebook import Notebook
 from migrate.sources.workspace import Workspace
@@ -18,10 +17,9 @@ from migrate.verify.request import Change, Migration, Overlay
 
 
 class Port:
-    def __init__(
-        self, plan: Plan, workspace: Workspace, records: Mapping[str, Migrated], pins: Pins | None = None
-    ) -> None:
-        self.plan, self.workspace, self._records = plan, workspace, records
+    def __init__(self, plan: Plan, workspace: Workspace, ports: Mapping[str, Entry], pins: Pins | None = None) -> None:
+        """`ports` are the files whose originals the plan did not see, with what the record says of each."""
+        self.plan, self.workspace, self.ports = plan, workspace, ports
         self.pins = pins or Pins({}, [])
         """The changes to files that are not Python. They belong to no group of the plan."""
         self._rendered = plan.rendered
@@ -29,10 +27,10 @@ class Port:
 
     def only(self, groups: Iterable[int]) -> "Port":
         """The port with just these edits. The others become to-dos."""
-        return Port(self.plan.only(groups), self.workspace, self._records, self.pins)
+        return Port(self.plan.only(groups), self.workspace, self.ports, self.pins)
 
     def without_pins(self) -> "Port":
-        return Port(self.plan, self.workspace, self._records, self.pins.declined())
+        return Port(self.plan, self.workspace, self.ports, self.pins.declined())
 
     def text(self, path: str) -> str:
         return self.plan.text(path)
@@ -63,15 +61,11 @@ class Port:
         spans = [(edit.path, edit.span) for edit in finding.edits if isinstance(edit, Edit)]
         lines: dict[str, list[int]] = {}
         for path, (start, end) in spans if finding.status == "fixed" else [(finding.path, finding.span)]:
-            file = self._files[path]
-            lines.setdefault(path, []).extend(self._port_lines(path, file.line_of(start), file.line_of(end)))
+            first, last = self.plan.line_of(path, start), self.plan.line_of(path, end)
+            lines.setdefault(path, []).extend(self._port_lines(path, first, last))
         return Change(
             index, finding.rule, finding.path, finding.line, {path: each for path, each in lines.items() if each}
         )
-
-    @cached_property
-    def _files(self) -> dict[str, File]:
-        return {path: File(path, source.document.text) for path, source in self.workspace.sources.items()}
 
     def _port_lines(self, path: str, first: int, last: int) -> list[int]:
         if path not in self._rendered:
@@ -88,7 +82,7 @@ class Port:
     def items(self) -> list[Item]:
         found = [self._item(index, finding) for index, finding in enumerate(self.plan.findings)]
         stated = {(item.path, item.rule, item.code) for item in found}
-        found += (item for item in self._still_open() if (item.path, item.rule, item.code) not in stated)
+        found += (item for item in self.still_open if (item.path, item.rule, item.code) not in stated)
         found += self._not_python(found) + self.pins.items
         return sorted(found, key=lambda item: (item.path, item.cell or 0, item.line))
 
@@ -119,10 +113,15 @@ class Port:
     def _split(self, path: str) -> list[str]:
         return LINE_BREAK.split(self.text(path))
 
-    def _still_open(self) -> Iterator[Item]:
-        for path in sorted(self._records.keys() & self.workspace.editable):
+    @cached_property
+    def still_open(self) -> list[Item]:
+        """The to-dos of earlier runs whose lines have not changed."""
+        return list(self._recorded_todos())
+
+    def _recorded_todos(self) -> Iterator[Item]:
+        for path in sorted(self.ports.keys() & self.workspace.editable):
             code = [line.strip() for line in self._lines(path)]
-            for todo in dict.fromkeys(self._records[path].todos):
+            for todo in dict.fromkeys(self.ports[path].todos):
                 if todo.code in code:
                     line = code.index(todo.code) + 1
                     yield self._placed(todo.rule, "todo", todo.message, path, line, line)

@@ -3,11 +3,13 @@
 import csv
 import re
 from collections.abc import Collection, Iterator
+from enum import IntEnum
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from fixers.era import Version, parse_version
+from fixers.releases.calendar import Release
 from fixers.syntax import nodes as n
 from fixers.syntax.base import File, Node
 from fixers.syntax.newer import may_name_two_classes
@@ -19,29 +21,56 @@ _PYTHON_2: Bounds = (None, (2, 7))
 _PYTHON_3: Bounds = ((3, 0), None)
 _PYTHON_2_NAMES = {"xrange", "unicode", "raw_input", "basestring", "unichr", "execfile"}
 _PYTHON_2_MODULES = {"cPickle", "cStringIO", "urllib2", "ConfigParser", "Queue", "StringIO"}
+_PYTHON_2_METHODS = {"has_key", "iteritems", "itervalues", "iterkeys"}
+_NO_TENSORS = {"numpy", "scipy", "pandas", "h5py", "astropy", "sklearn", "tensorflow"}
+_TORCH = ("torch", "torchvision")
 _COMPARING = {"eq", "ne", "lt", "le", "gt", "ge"}
+
+
+class Strength(IntEnum):
+    ABSENCE = 0
+    """Something is missing that older code would have."""
+    HINT = 1
+    """A habit that outlived its release, a README or a date. It counts only if nothing firmer contradicts it."""
+    FIRM = 2
+    PIN = 3
+    """An exact pin, or a release that the user stated."""
+    SYNTAX = 4
+    """Only one of Python 2 and 3 can read the file."""
 
 
 class Clue(NamedTuple):
     about: str
-    """`torch` or `python`."""
-    oldest: Version | None
-    newest: Version | None
+    """A package, or `python`."""
+    oldest: Release | None
+    newest: Release | None
     what: str
     path: str = ""
     line: int = 0
-    weak: bool = False
-    """A habit that outlived its release. It counts only if nothing in the project contradicts it."""
+    strength: Strength = Strength.FIRM
+    word: str = ""
+    """It is no clue in a project that has a method or a module of this name."""
+
+
+class _Sign(NamedTuple):
+    bounds: Bounds
+    what: str
+    strength: Strength = Strength.FIRM
+    word: str = ""
 
 
 @cache
-def _table() -> dict[tuple[str, str], Bounds]:
+def _table() -> dict[tuple[str, str], tuple[Bounds, Strength]]:
     rows = csv.DictReader(Path(__file__).with_suffix(".tsv").read_text().splitlines(), delimiter="\t")
     return {
-        (row["kind"], spelling): tuple(parse_version(row[end]) if row[end] else None for end in ("oldest", "newest"))  # type: ignore[misc]
+        (row["kind"], spelling): ((_bound(row["oldest"]), _bound(row["newest"])), Strength[row["strength"] or "FIRM"])
         for row in rows
         for spelling in row["spelling"].split()
     }
+
+
+def _bound(text: str) -> Version | None:
+    return parse_version(text) if text else None
 
 
 def code_clues(module: n.Module) -> list[Clue]:
@@ -53,20 +82,22 @@ def code_clues(module: n.Module) -> list[Clue]:
     prints = any(name == "__future__.print_function" for name in spelt.values())
     bound = {node.label for node in file.of(n.Name) if node.label in _PYTHON_2_NAMES and is_stored(node)} | spelt.keys()
     renamed = {name for name, full in spelt.items() if not _telling_words().isdisjoint(full.split("."))}
-    found: dict[tuple[str, Bounds, bool], Clue] = {}
+    found: dict[tuple[str, Bounds, Strength, str], Clue] = {}
     for node in _worth_a_look(file, renamed):
-        clues = [("python", *clue, False) for clue in _python_clues(node, bound, prints)]
-        clues += [("torch", *clue) for clue in _torch_clues(node, spelt)] if uses_torch else []
-        for about, bounds, what, weak in clues:
-            if (about, bounds, weak) not in found and not _is_optional(node):
-                found[about, bounds, weak] = Clue(about, *bounds, what, file.path, node.line, weak)
+        signs = [("python", sign) for sign in _python_signs(node, spelt, bound, prints)]
+        signs += [("torch", sign) for sign in _torch_signs(node, spelt)] if uses_torch else []
+        for about, (bounds, what, strength, word) in signs:
+            if (key := (about, bounds, strength, word)) not in found and (
+                strength == Strength.SYNTAX or not _is_optional(node)
+            ):
+                found[key] = Clue(about, *bounds, what, file.path, node.line, strength, word)
     return list(found.values())
 
 
 @cache
 def _telling_words() -> frozenset[str]:
     listed = {spelling.rpartition(".")[2] for _, spelling in _table()}
-    called = {"Variable", "backward", "has_key", "itervalues", "iterkeys", "super", "print"}
+    called = {"Variable", "backward", "super", "print", *_PYTHON_2_METHODS}
     return frozenset(listed | called | _PYTHON_2_NAMES | {"functional", "exec", "nonlocal", "<>", "-", "@"})
 
 
@@ -99,7 +130,7 @@ def _full_name(statement: Node, alias: n.Alias) -> str:
 
 def _is_optional(node: Node) -> bool:
     """Code that tries a name, or asks for a version first, runs without it too."""
-    for outer in () if isinstance(node, n.Handler) else node.ancestors():
+    for outer in node.ancestors():
         if isinstance(outer, n.Try) and len(outer.body.statements) <= 3 and outer.handlers:
             return True
         if isinstance(outer, n.If) and re.search(
@@ -117,31 +148,52 @@ def _dotted(node: Node, spelt: dict[str, str]) -> str:
     return spelt.get(node.label, "") if type(node) is n.Name else ""
 
 
-def _torch_clues(node: Node, spelt: dict[str, str]) -> Iterator[tuple[Bounds, str, bool]]:
+def _torch_signs(node: Node, spelt: dict[str, str]) -> Iterator[_Sign]:
     table, kind = _table(), type(node)
+
+    def listed(kind: str, spelling: str, what: str, word: str = "") -> list[_Sign]:
+        return [_Sign(row[0], what, row[1], word)] if (row := table.get((kind, spelling))) else []
+
     if kind in (n.Attribute, n.Alias):
         name = _dotted(node, spelt).replace("torch.nn.functional.", "torch.F.")
         parts = name.split(".")
-        if name.startswith(("torch", "scipy")):
+        if parts[0] in (*_TORCH, "scipy"):
             stretches = (".".join(parts[i:j]) for j in range(len(parts) + 1) for i in range(j))
-            yield from ((table["name", each], f"`{each}`", False) for each in stretches if ("name", each) in table)
-        if name.endswith("_Weights") and name.startswith("torchvision"):
-            yield ((1, 12), None), f"`{parts[-1]}`", False
+            yield from (sign for each in stretches for sign in listed("name", each, f"`{each}`"))
+        if name.endswith("_Weights") and parts[0] == "torchvision":
+            yield _Sign(((1, 12), None), f"`{parts[-1]}`")
     match node:
-        case n.Call(func=func) if _dotted(func, spelt).startswith("torch") and func.label == "Variable":
-            yield (None, (0, 3)), "`Variable`, and nothing newer", True
+        case n.Call(func=func) if _dotted(func, spelt).startswith("torch.") and func.label == "Variable":
+            yield _Sign((None, (0, 3)), "`Variable`, and nothing newer", Strength.HINT)
             if node.argument(None, "volatile"):
-                yield (None, (0, 3)), "`volatile`", False
-        case n.Call(method=str(method)) if ("method", method) in table:
-            yield table["method", method], f"`.{method}()`", False
+                yield _Sign((None, (0, 3)), "`volatile`")
+        case n.Call(method=str(method)) if ("method", method) in table and _may_be_torch(node.func, spelt):
+            yield from listed("method", method, f"`.{method}()`", method)
         case n.Call(method="backward"):
-            yield ((0, 4), None), "training without `Variable`", True
-        case n.Argument() if ("keyword", node.label) in table:
-            yield table["keyword", node.label], f"`{node.label}=`", False
+            yield _Sign(((0, 4), None), "training without `Variable`", Strength.ABSENCE)
+        case n.Argument(parent=n.Call() as call) if ("keyword", node.label) in table:
+            if _dotted(call.func, spelt).partition(".")[0] in _TORCH:
+                yield from listed("keyword", node.label, f"`{node.label}=`")
+            elif call.method and call.method != "__init__" and _may_be_torch(call.func, spelt):
+                yield from listed("keyword", node.label, f"`{node.label}=`", call.method)
         case n.Subscript(value=n.Attribute(label="data"), index=n.Number(value=0)) if _read_as_number(node):
-            yield (None, (0, 4)), "`.data[0]`", False
+            own = node.value.children[0].label == "self"
+            yield from [] if own else [_Sign((None, (0, 4)), "`.data[0]`")]
         case n.BinOp(label="-", left=n.Number(value=1), right=n.Call(method=method)) if method in _COMPARING:
-            yield (None, (1, 1)), "`1 - mask`", False
+            yield _Sign((None, (1, 1)), "`1 - mask`", word=method or "")
+
+
+def _may_be_torch(node: Node, spelt: dict[str, str], steps: int = 3) -> bool:
+    """False for what plainly comes from another package, as the `item` of `np.load(path).item()` does."""
+    while isinstance(node, n.Attribute | n.Subscript | n.Call):
+        if node.label == "numpy":
+            return False
+        node = node.children[0]
+    if node.label in spelt:
+        return spelt[node.label].partition(".")[0] not in _NO_TENSORS
+    scope = node.enclosing(n.FunctionDef, n.Module) if steps and type(node) is n.Name else None
+    given = [each.value for each in scope.find(n.Assign) if each.children[0].label == node.label] if scope else []
+    return not given or any(_may_be_torch(value, spelt, steps - 1) for value in given)
 
 
 def _read_as_number(node: Node) -> bool:
@@ -151,31 +203,30 @@ def _read_as_number(node: Node) -> bool:
     return bool(formatted or in_sum or percent) and not isinstance(node.parent, n.Attribute | n.Subscript)
 
 
-def _python_clues(node: Node, bound: set[str], prints: bool) -> Iterator[tuple[Bounds, str]]:
+def _python_signs(node: Node, spelt: dict[str, str], bound: set[str], prints: bool) -> Iterator[_Sign]:
     match node:
         case n.Name() if node.label in _PYTHON_2_NAMES and node.label not in bound:
-            yield _PYTHON_2, f"`{node.label}`"
+            yield _Sign(_PYTHON_2, f"`{node.label}`")
         case n.Print():
-            yield _PYTHON_2, "a print statement"
+            yield _Sign(_PYTHON_2, "a print statement", Strength.SYNTAX)
         case n.Handler(label=",") if not may_name_two_classes(node):
-            yield _PYTHON_2, "Python 2 syntax"
+            yield _Sign(_PYTHON_2, "Python 2 syntax", Strength.SYNTAX)
         case n.Backticks() | n.Keyword(label="exec") | n.Compare(label="<>") | n.Parameter(target=n.Tuple()):
-            yield _PYTHON_2, "Python 2 syntax"
-        case n.Alias() if (node.parent and node.parent.label or node.label) in _PYTHON_2_MODULES:
-            yield _PYTHON_2, f"`{node.parent and node.parent.label or node.label}`"
-        case n.Call(method="has_key" | "itervalues" | "iterkeys", receiver=receiver) if (
-            getattr(receiver, "label", "") != "six"
-        ):
-            yield _PYTHON_2, f"`.{node.method}()`"
+            yield _Sign(_PYTHON_2, "Python 2 syntax", Strength.SYNTAX)
+        case n.Alias() if (module := node.parent and node.parent.label or node.label) in _PYTHON_2_MODULES:
+            yield _Sign(_PYTHON_2, f"`{module}`", word=module)
+        case n.Call(method=str(method), receiver=Node() as receiver) if method in _PYTHON_2_METHODS:
+            if receiver.label not in spelt:  # `six.iteritems(table)`
+                yield _Sign(_PYTHON_2, f"`.{method}()`", word="" if isinstance(receiver, n.Dict) else method)
         case n.String() if "f" in node.label:
-            yield _PYTHON_3, "an f-string"
+            yield _Sign(_PYTHON_3, "an f-string", Strength.SYNTAX)
         case n.Call(func=n.Name(label="super"), arguments=[]):
-            yield _PYTHON_3, "`super()`"
-        case n.Call(func=n.Name(label="print")) if not prints and (
-            len(node.arguments) > 1 or node.argument(None, "end")
-        ):
-            yield _PYTHON_3, "`print` with several arguments"
+            yield _Sign(_PYTHON_3, "`super()`")
+        case n.Call(func=n.Name(label="print")) if not prints and node.argument(None, "end"):
+            yield _Sign(_PYTHON_3, "`print` with `end=`", Strength.SYNTAX)
+        case n.Call(func=n.Name(label="print")) if not prints and len(node.arguments) > 1:
+            yield _Sign(_PYTHON_3, "`print` with several arguments", Strength.HINT)
         case n.AnnAssign() | n.NamedExpr() | n.BinOp(label="@") | n.Keyword(label="nonlocal") | n.Yield(label="from"):
-            yield _PYTHON_3, "Python 3 syntax"
+            yield _Sign(_PYTHON_3, "Python 3 syntax", Strength.SYNTAX)
         case n.Parameter() if node.annotation or node.label == "keyword":
-            yield _PYTHON_3, "Python 3 syntax"
+            yield _Sign(_PYTHON_3, "Python 3 syntax", Strength.SYNTAX)

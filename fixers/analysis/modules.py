@@ -42,15 +42,15 @@ def canonical(name: str) -> str:
 
 
 class Modules:
-    """Modules are named by their path without a suffix; a package, by its folder."""
+    """Modules are named by their path from the project's top, without a suffix; a package, by its folder."""
 
     def __init__(self, project: Project) -> None:
-        self._package = project.package
+        self._package, _, self._root = project.place.partition("/")
         self.files: dict[str, int] = {}
         self._folders = {""}
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path, number in project.numbers.items():
-            folder, name = posixpath.split(path)
+            folder, name = posixpath.split(path := self.from_top(path))
             if name.endswith(".py"):
                 self.files[folder if name == "__init__.py" else path[:-3]] = number
                 while folder not in self._folders:
@@ -58,6 +58,9 @@ class Modules:
                     folder = posixpath.dirname(folder)
         for module in sorted(self._folders | self.files.keys()):
             self._by_name[posixpath.basename(module)].append(module)
+
+    def from_top(self, path: str) -> str:
+        return posixpath.normpath(f"{self._root}/{path}") if self._root else path
 
     def child(self, module: str, name: str) -> str | None:
         path = posixpath.join(module, name)
@@ -71,7 +74,7 @@ class Modules:
 
     def route(self, importer: str, dotted: str, python2: bool) -> list[str | None]:
         """The module that each step of an import reaches, or None once it leaves the project."""
-        names = dotted.lstrip(".").split(".")
+        names, importer = dotted.lstrip(".").split("."), self.from_top(importer)
         if level := len(dotted) - len(dotted.lstrip(".")):
             found: list[str | None] = ["/".join(importer.split("/")[:-level])]
         else:

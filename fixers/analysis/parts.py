@@ -12,9 +12,11 @@ LARGE = 500_000
 
 
 def split(project: Project) -> list[Project]:
+    return [project] if project.size <= LARGE else [Project(part, project.place) for part in linked(project)]
+
+
+def linked(project: Project) -> list[list[Summary]]:
     """Files are in one part if they share a folder, or if one may import the other."""
-    if project.size <= LARGE:
-        return [project]
     modules = Modules(project)
     leaders: dict[str, str] = {}
 
@@ -25,11 +27,11 @@ def split(project: Project) -> list[Project]:
 
     for summary in project.summaries:
         for folder in set(_imported_folders(summary, modules)):
-            leaders[leader(folder)] = leader(posixpath.dirname(summary.path))
+            leaders[leader(folder)] = leader(posixpath.dirname(modules.from_top(summary.path)))
     parts: dict[str, list[Summary]] = defaultdict(list)
     for summary in project.summaries:
-        parts[leader(posixpath.dirname(summary.path))].append(summary)
-    return [Project(summaries, project.package) for summaries in parts.values()]
+        parts[leader(posixpath.dirname(modules.from_top(summary.path)))].append(summary)
+    return list(parts.values())
 
 
 def _imported_folders(summary: Summary, modules: Modules) -> Iterator[str]:

@@ -97,9 +97,11 @@ def _unpack(summary: Summary, number: int, first: int) -> File:
 class Project:
     """Every file's summary, with the typed view of each on demand."""
 
-    def __init__(self, summaries: Sequence[Summary], package: str = "") -> None:
+    def __init__(self, summaries: Sequence[Summary], place: str = "") -> None:
         self.summaries = summaries
-        self.package = package
+        self.place = place
+        """The folders from the project's top to the root, which paths start from. Those outside it start with `../`."""
+        self.package = place.rpartition("/")[2]
         """The root folder's name, by which its own files may import it."""
         self.numbers = {summary.path: number for number, summary in enumerate(summaries)}
         self.size = sum(len(summary.text) for summary in summaries)
@@ -115,6 +117,9 @@ class Project:
     @cached_property
     def members(self) -> frozenset[str]:
         return frozenset().union(*(summary.members for summary in self.summaries))
+
+    def text(self, path: str) -> str:
+        return self.summaries[self.numbers[path]].text
 
     def file(self, number: int) -> File:
         if number not in self._live:

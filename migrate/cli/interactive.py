@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import click
 from rich.text import Text
 
-from migrate.pins import RULE as PIN_RULE
 from migrate.port import Port
+from migrate.project.pins import RULE as PIN_RULE
 from migrate.report.console import diff, open_console, styled, write
 
 _ANSWERS = {

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from migrate.git.draft import Draft
-from migrate.record import NAME as RECORD
+from migrate.project.record import NAME as RECORD
 from migrate.report import verdicts, wording
 from migrate.report.markdown import code, text
 from migrate.result import Item

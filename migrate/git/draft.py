@@ -13,7 +13,7 @@ from migrate.git.repository import EXECUTABLE, PLAIN
 from migrate.git.snapshot import Snapshot
 from migrate.pipeline import Run
 from migrate.port import Port
-from migrate.record import NAME as RECORD
+from migrate.project.record import NAME as RECORD
 from migrate.result import Result
 from migrate.settings import load_settings
 from migrate.stopping import temporary_folder

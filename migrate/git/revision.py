@@ -5,7 +5,7 @@ from pathlib import Path
 
 from migrate.errors import UsageError
 from migrate.git.repository import LINK, SUBMODULE, Repository, split_names
-from migrate.record import NAME as RECORD
+from migrate.project.record import NAME as RECORD
 from migrate.verify.request import Overlay
 
 

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from migrate.errors import UsageError
 from migrate.git.repository import EXECUTABLE, LINK, SUBMODULE, Entry, Repository, run_git, split_names
-from migrate.record import NAME as RECORD
+from migrate.project.record import NAME as RECORD
 from migrate.sources.discover import SUFFIXES, folder_excuse
 
 _MEDIA = re.compile(r"\.(png|jpe?g|gif|bmp|tiff?|wav|mp[34]|pdf|np[yz]|pth?|pkl|mat|gz|zip)$", re.IGNORECASE)

@@ -12,11 +12,13 @@ from fixers.analysis.summary import Project, Summary, summarise
 from fixers.syntax import SourceError, parse_module
 from migrate.cache import Cache
 from migrate.errors import UsageError
-from migrate.sources.discover import discover
+from migrate.project.boundary import is_marked, top_of
+from migrate.sources.discover import Discovery, discover
 from migrate.sources.document import Document, check_size, decode_document
 from migrate.workers import Workers
 
-_ROOT_MARKS = (".git", "setup.py", "setup.cfg", "pyproject.toml", "requirements.txt")
+_MOST_AROUND = 5_000_000
+"""Bytes of source outside the root that are read to understand it."""
 QUICK = 30_000
 """Characters of source that are read and analysed in a moment, so that progress would only flicker."""
 
@@ -36,6 +38,11 @@ class Workspace:
     """The other sources are read only to understand these."""
     unreadable: dict[str, SourceError] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
+    passed_over: set[str] = field(default_factory=set)
+    """The project's sources that are not editable, and the folders that may hold more."""
+    known_folder: str | None = None
+    """The folder of which every source is editable or passed over."""
+    notices: list[str] = field(default_factory=list)
     project: Project = field(default_factory=lambda: Project([]))
     workers: Workers = field(default_factory=Workers)
 
@@ -72,9 +79,7 @@ def open_workspace(
             workspace.skipped.update(found.skipped)
         else:
             workspace.editable.add(prefix)
-    # A folder that is no project may be a home folder, too large to read for the sake of one file.
-    whole = paths[0].resolve() == root or any((root / mark).exists() for mark in _ROOT_MARKS)
-    context = [] if paths[0].resolve() == root and not exclude else discover(root, depth=None if whole else 1).paths
+    context, place = _context(workspace, paths[0].resolve() == root, bool(exclude))
     for name in sorted({*workspace.editable, *context}):
         if overlay.get(name, b"") is not None:
             _read(workspace, name, overlay.get(name))
@@ -82,8 +87,45 @@ def open_workspace(
     if size > QUICK:
         progress("reading the sources")
     workspace.workers = Workers(jobs, Cache(root if cache and size > LARGE else None))
-    _summarise_sources(workspace)
+    _summarise_sources(workspace, place)
+    workspace.passed_over -= workspace.editable
     return workspace
+
+
+def _context(workspace: Workspace, root_is_asked_for: bool, excludes: bool) -> tuple[list[str], str]:
+    """The sources that are read to understand the editable ones, and the root's place among them."""
+    root, top = workspace.root, top_of(workspace.root)
+    if top == root and root_is_asked_for and not excludes:
+        found = Discovery([], {})
+    else:
+        # A folder that is no project may be a home folder, too large to read for the sake of one file.
+        whole = top != root or root_is_asked_for or is_marked(root)
+        found = discover(top, depth=None if whole else 1)
+        if not whole and any(path.count("/") for path in found.paths):
+            return found.paths, root.name
+    sources, skipped = ([_seen_from(root, top, name) for name in names] for names in found)
+    workspace.known_folder = _seen_from(root, top, "")
+    workspace.passed_over.update(sources, skipped, workspace.editable, workspace.skipped)
+    outside = {name for name in sources if name.startswith("../")}
+    if sum((root / name).stat().st_size for name in outside) <= _MOST_AROUND:
+        return sources, root.relative_to(top.parent).as_posix()
+    workspace.notices.append(
+        f"The code around this folder is too large to read, so its calls were not seen. To see them, migrate {top}."
+    )
+    return [name for name in sources if name not in outside], root.name
+
+
+def _seen_from(root: Path, top: Path, name: str) -> str:
+    return Path(os.path.relpath(top / name, root)).as_posix() + "/" * name.endswith("/")
+
+
+def project_with(workspace: Workspace, contents: Mapping[str, bytes]) -> Project:
+    """The project as it would be if some of its files had this content."""
+    texts = {name: decode_document(name, data).text for name, data in contents.items()}
+    files = [(name, text) for name, text in texts.items() if text != workspace.project.text(name)]
+    outcomes = workspace.workers.map(_summarise, files, iter, lambda file: len(file[1]))
+    new = {name: each._replace(text=text) for (name, text), each in zip(files, outcomes) if isinstance(each, Summary)}
+    return Project([new.get(each.path, each) for each in workspace.project.summaries], workspace.project.place)
 
 
 def _read(workspace: Workspace, name: str, data: bytes | None) -> None:
@@ -98,7 +140,7 @@ def _read(workspace: Workspace, name: str, data: bytes | None) -> None:
         workspace.unreadable[name] = error
 
 
-def _summarise_sources(workspace: Workspace) -> None:
+def _summarise_sources(workspace: Workspace, place: str) -> None:
     files = [(name, source.document.text) for name, source in workspace.sources.items()]
     outcomes = workspace.workers.map(_summarise, files, iter, lambda file: len(file[1]))
     summaries = []
@@ -110,7 +152,7 @@ def _summarise_sources(workspace: Workspace) -> None:
             summaries.append(outcome._replace(text=text))
     workspace.unreadable = {name: error for name, error in workspace.unreadable.items() if name in workspace.editable}
     workspace.editable &= workspace.sources.keys()
-    workspace.project = Project(summaries, workspace.root.name)
+    workspace.project = Project(summaries, place)
 
 
 def _summarise(file: tuple[str, str]) -> Summary | SourceError:

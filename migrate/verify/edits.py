@@ -17,10 +17,8 @@ Lines = tuple[int, ...]
 
 
 def read_source(tree: Tree, path: str) -> bytes:
-    if path in tree.overlay:
-        return tree.overlay[path] or b""
     with contextlib.suppress(OSError):
-        return (tree.root / path).read_bytes()
+        return tree.read(path)
     return b""
 
 

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from fixers.analysis.dating import Dating
 from migrate.stopping import temporary_folder
 from migrate.verify.interpreter import Interpreter, legacy_interpreter, port_interpreter
 from migrate.verify.process import DEFAULT_TIMEOUT, Exit, Limits, default_memory, run_shell
@@ -139,6 +140,7 @@ class Workspace:
 
     def _settings(self, side: Side, root: Path, out: Path, seed: int) -> dict[str, Any]:
         request = self.request
+        packages = dict(request.era.packages) or Dating.exactly(request.era).packages()
         return {
             "root": str(root),
             "out": str(out),
@@ -147,7 +149,7 @@ class Workspace:
             "steps": request.options.steps,
             "legacy": side.legacy,
             "emulated": side.emulated,
-            "era": {"torch": request.era.torch, "python": request.era.python},
+            "era": {"torch": request.era.torch, "python": request.era.python, "packages": packages},
             "sort_sets": bool(self.legacy_python and self.legacy_python.version != self.python.version),
             "order_ties": bool(self.legacy_python),
         }

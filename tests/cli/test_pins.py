@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from fixers.rules.pins.versions import new_spec
-from migrate.pins import raise_pins
+from migrate.project.pins import raise_pins
+from migrate.verify.request import Tree
 from tests.support.repositories import git, isolate, run
 
 PROJECT = {
@@ -35,7 +35,7 @@ def holds(root, side):
 
 
 def raised(text, target=(2, 14)):
-    pins = raise_pins(None, ["pins"], {"pins": text.encode()}, target)
+    pins = raise_pins(Tree(None, {"pins": text.encode()}), ["pins"], target)
     return pins.changes["pins"].after.decode() if pins.changes else text, [item.status for item in pins.items]
 
 
@@ -98,7 +98,7 @@ def test_a_raised_pin_allows_the_target():
     for _ in range(200):
         operator = draw.choice(["==", "===", "=", "<", "<=", ">", ">=", "~=", "^", "~", ""])
         spec, target = f"{operator}{draw.randrange(3)}.{draw.randrange(15)}.1", (2, draw.randrange(15))
-        assert new_spec("torch", new_spec("torch", spec, target) or spec, target) is None, spec
+        assert raised(raised(f"torch{spec}", target)[0], target)[1] == [], spec
 
 
 def test_preview_apply_and_undo(project):

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fixers.syntax import SourceError
-from migrate.record import NAME as RECORD
+from migrate.project.record import NAME as RECORD
 from migrate.sources.document import decode_document
 from tests.support.programs import PROGRAMS, read_program
 

@@ -19,7 +19,7 @@ def run(job):
     SETTINGS.update(root=job["folder"], out=job["folder"], watch=job["watch"])
     from migrate.verify.probe import era
 
-    era.install(job["torch"], job["python"])
+    era.install(job["torch"], job["python"], job["packages"])
     sys.path[0], sys.argv = job["folder"], ["main.py"]
     runpy.run_path(os.path.abspath("main.py"), run_name="__main__")
 

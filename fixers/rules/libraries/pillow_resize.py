@@ -8,8 +8,7 @@ from fixers.syntax import nodes as n
 class PillowResize(Rule):
     """State the nearest-neighbour filter that `Image.resize` used to default to.
 
-    Pillow 7 made it bicubic, which invents classes in a map of labels. Code for torch 1.4 or earlier is taken to
-    predate it.
+    Pillow 7 made it bicubic, which invents classes in a map of labels.
     """
 
     name = "pillow-resize"
@@ -21,7 +20,7 @@ class PillowResize(Rule):
     def transform(self, call: n.Call, context: Context) -> Outcome:
         if call.starred or call.argument(1, "resample") or not _on_image(call, context):
             return None
-        if not context.python2 and not context.before((1, 5)):
+        if not context.before((7, 0), "Pillow"):
             return None
         template = "resample=PIL.Image.NEAREST" if call.arguments[-1].label else "PIL.Image.NEAREST"
         return fixed("The default filter was nearest, and is now bicubic.", context.edit.add_argument(call, template))

@@ -21,7 +21,7 @@ class ScipyResults(Rule):
         if context.name(call.func) == "scipy.integrate.simps":
             return _simps(call, context)
         axis = call.arg(1, "axis")
-        if call.starred or call.argument(None, "keepdims") or not context.before((2, 1)):
+        if call.starred or call.argument(None, "keepdims") or not context.before((1, 11), "SciPy"):
             return None
         if axis and axis.text == "None":  # it flattened the input, and kept that one axis
             edits = [context.edit.wrap(call.args[0], "numpy.ravel($it)"), context.edit.replace(axis, "0")]

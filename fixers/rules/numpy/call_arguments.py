@@ -11,7 +11,7 @@ from fixers.syntax import nodes as n
 
 def _array(call: n.Call, context: Context) -> Outcome:
     copy, edit = call.argument(2, "copy"), context.edit
-    if copy is None or context.value(copy.value).const is not False or not context.before((2, 3)):
+    if copy is None or context.value(copy.value).const is not False or not context.before((2, 0), "NumPy"):
         return None
     message = "copy=False now forbids a copy; it used to avoid one where it could."
     if (

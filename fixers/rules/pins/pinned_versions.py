@@ -1,5 +1,6 @@
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.releases.pins import Pin
 from fixers.rule import Outcome, Rule
 from fixers.rules.pins.versions import new_spec, repins, why
 from fixers.syntax import nodes as n
@@ -25,9 +26,9 @@ class PinnedVersions(Rule):
         if string.file.path.rpartition("/")[2] != "setup.py" or not isinstance(value := string.value, str):
             return None
         if string.parent and string.parent.label == "python_requires":
-            new = new_spec("python", value, context.target) if value.strip() else None
-            message = why("python", value, context.target)
-            return fixed(message, context.edit.replace(string, repr(new))) if new else None
+            pin = Pin("python", "python", value, string.start, string.end)
+            new = new_spec(pin, context.target) if value.strip() else None
+            return fixed(why(pin, context.target), context.edit.replace(string, repr(new))) if new else None
         if isinstance(string.parent, n.ExprStatement):
             return None
         edit, at = context.edit, string.start

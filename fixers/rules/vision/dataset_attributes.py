@@ -33,7 +33,7 @@ class DatasetAttributes(Rule):
             likely = context.value(owner).unknown and facts.project.mentioned.intersection(_SETS)
             if not likely or facts.defines(owner, node.label) or _assigned_on_unknown(node, context):
                 return None
-        elif facts.defines(owner, node.label) and context.dating.era.torch >= (1, 1):
+        elif facts.defines(owner, node.label) and context.dating.releases("torchvision")[0] >= (0, 2, 2):
             return None
         if is_stored(node) and _collides(node):
             return todo(f"Both splits would become `{new}`. Keep the one that `self.train` selects.")

@@ -27,14 +27,14 @@ class NormalizeChannels(Rule):
         skip = int(context.name(call.func) == _FUNCTION)
         mean, std = call.arg(skip, "mean"), call.arg(skip + 1, "std")
         count = mean and _length(mean, context)
-        if not mean or not std or not count or context.dating.era.torch >= (1, 4):
+        if not mean or not std or not count or context.dating.releases("torchvision")[0] >= (0, 5):
             return None
         given = context.value(call.arg(0, "tensor") or call) if skip else context.facts.inputs(call)
         channels = {tensor.shape[0] for tensor in given.tensors if tensor.shape and tensor.rank == 3} - {None}
         channels = channels or _channels_in_pipeline(call, context)
         if not channels and count == 3 and _GREY_SETS & {node.label for node in call.file.nodes}:
             return todo("If these three means meet a grey image, that now raises. Keep only the first.")
-        if not channels or channels == {count} or (count == 1 and not context.before((1, 1))):
+        if not channels or channels == {count} or (count == 1 and not context.before((0, 2, 2), "torchvision")):
             return None
         if len(channels) > 1 or not (wanted := channels.pop()):
             return todo("Images with different numbers of channels come here. Each kind now needs its own means.")

@@ -26,7 +26,7 @@ class NormalizeInPlace(Rule):
         if context.name(call.func) == "torchvision.transforms.functional.normalize":
             places = [(call, 3)]
         calls = [each for each, at in places if isinstance(each, n.Call) and not each.argument(at, "inplace")]
-        if not calls or not context.before((1, 1)):
+        if not calls or not context.before((0, 2, 2), "torchvision"):
             return None
         edits = [context.edit.add_argument(each, "inplace=True") for each in calls]
         return fixed("The result is not kept, so this relied on the input being changed.", edits, certain=True)

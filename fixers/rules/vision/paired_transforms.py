@@ -38,7 +38,7 @@ class PairedTransforms(Rule):
         calls = [each for each in scope_of(call).find(n.Call) if each.args and each.args[0].text == seed.text]
         names = [context.name(each.func) for each in calls]
         repeated = names.count("random.seed") > 1 or call.enclosing(n.For, n.While, n.FunctionDef)
-        if not repeated or "torch.manual_seed" in names or not context.before((1, 6)):
+        if not repeated or "torch.manual_seed" in names or not context.before((0, 7), "torchvision"):
             return None
         edit = context.edit.insert_after(statement, "torch.manual_seed($seed)", seed=seed)
         return fixed("The transforms now draw from torch's generator.", edit)

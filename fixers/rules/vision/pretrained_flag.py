@@ -56,7 +56,7 @@ class PretrainedFlag(Rule):
             edits += name_arguments(context, zip(("progress", "num_classes"), call.arguments[1 : len(call.args)]))
         untrained = flag.value.text == "False" if flag else not call.argument(None, "weights")
         warns = last in ("inception_v3", "googlenet") and untrained and not call.argument(None, "init_weights")
-        if warns and not call.starred and context.dating.era.torch < (2, 0):
+        if warns and not call.starred and context.dating.releases("torchvision")[0] < (0, 15):
             edits.append(context.edit.add_argument(call, "init_weights=True"))
         return fixed("Name the weights that the flag stood for.", edits) if edits else None
 

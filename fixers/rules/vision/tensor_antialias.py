@@ -28,10 +28,11 @@ class TensorAntialias(Rule):
         kind = (context.name(call.func) or "").removeprefix("torchvision.transforms.")
         if kind not in _POSITIONS or call.starred or call.argument(_POSITIONS[kind], "antialias"):
             return None
-        if context.dating.newest < (1, 7) or any(each.text.endswith("NEAREST") for each in call.arguments):
+        newest = context.dating.releases("torchvision")[1]
+        if newest < (0, 8) or any(each.text.endswith("NEAREST") for each in call.arguments):
             return None
         tensor = _gets_tensor(call, "functional" in kind, context)
-        if tensor is False or (tensor is None and context.dating.newest >= (2, 2)) or not context.before((2, 2)):
+        if tensor is False or (tensor is None and newest >= (0, 17)) or not context.before((0, 17), "torchvision"):
             return None
         edit = context.edit.add_argument(call, "antialias=False" if tensor else "antialias=None")
         return fixed("Tensors were not antialiased by default.", edit)

@@ -40,7 +40,7 @@ class VisionKeywords(KeywordRule):
         name, third, version = context.name(call.func) or "", call.arg(2), call.arg(0, "version")
         if name == _SAVE_IMAGE and third and not context.value(third).is_scalar("str") and third.text != "None":
             certain = context.value(third).is_number or len(call.args) > 3
-            if certain or context.before((1, 5)):
+            if certain or context.before((0, 6), "torchvision"):
                 grid = zip(_GRID, (each for each in call.arguments[2:] if not each.label))
                 yield fixed("Pass the grid's layout by keyword.", name_arguments(context, grid))
         if name.endswith("SqueezeNet") and version and context.value(version).is_scalar("float"):

@@ -38,7 +38,7 @@ def start():
     if SETTINGS["emulated"]:
         from . import era
 
-        era.install(tuple(SETTINGS["era"]["torch"]), tuple(SETTINGS["era"]["python"]))
+        era.install(tuple(SETTINGS["era"]["torch"]), tuple(SETTINGS["era"]["python"]), SETTINGS["era"]["packages"])
 
 
 def _pin():

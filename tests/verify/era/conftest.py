@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from fixers.analysis.dating import Dating
 from migrate.verify.era import instrument_tree
 
 
@@ -18,6 +19,7 @@ def run_folder():
         def run(folder, era, sites=None):
             assert instrument_tree(folder, era, sites) == []
             job = {"folder": str(folder), "torch": era.torch, "python": era.python, "watch": sites is not None}
+            job["packages"] = Dating.exactly(era).packages()
             print(json.dumps(job), file=server.stdin, flush=True)
             assert server.stdout.readline() == "0\n", (folder / "stderr").read_text()
             return (folder / "stdout").read_text()

@@ -8,11 +8,13 @@ import numpy as np
 from . import release
 from .facade import moved
 from .registry import ALWAYS, ARRAY_OPERATOR, PLAIN_OPERATOR, Function, changed, defaulting, restored
+from .release import changed_in, removed_in
 from .standard import as_number
 
 ACTS_FOR_USER = True
 
-NUMPY_1_24, NUMPY_2 = (2, 0), (2, 3)
+NUMPY_1_24, NUMPY_2 = removed_in("numpy", 1, 24), removed_in("numpy", 2)
+OLD_SCALARS = changed_in("numpy", 2)
 
 _CATEGORIES = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 2}
 _PYTHON_NUMBERS = {bool: np.dtype(bool), int: np.dtype(np.int64), float: np.dtype(np.float64)}
@@ -34,10 +36,10 @@ restored(NUMPY_2, "numpy.asfarray")(lambda array, dtype=float: np.asarray(array,
 restored(NUMPY_2, "numpy.in1d")(lambda *args, **kwargs: np.isin(*args, **kwargs).ravel())
 restored(NUMPY_2, "numpy.ndarray.tostring")(np.ndarray.tobytes)
 restored(NUMPY_2, "numpy.ndarray.ptp")(np.ptp)
-changed((1, 1), "numpy.load")(defaulting(2, "allow_pickle", True))
+changed(removed_in("numpy", 1, 16, 3), "numpy.load")(defaulting(2, "allow_pickle", True))
 if release.python2():
     changed(ALWAYS, "numpy.load")(defaulting(4, "encoding", "latin1"))
-if release.torch < NUMPY_2 and np.lib.NumpyVersion(np.__version__) >= "2.0.0":
+if release.torch < OLD_SCALARS and np.lib.NumpyVersion(np.__version__) >= "2.0.0":
     np.set_printoptions(legacy="1.25")
 
 
@@ -74,17 +76,17 @@ _OPERATORS = (*_ARITHMETIC, *(f"i{name}" for name in _ARITHMETIC), "and_", "or_"
 _FUNCTIONS = ("add", "subtract", "multiply", "divide", "true_divide", "floor_divide", "power", "maximum", "minimum")
 
 
-@changed(NUMPY_2, *(f"{ARRAY_OPERATOR}.{name}" for name in _OPERATORS), *(f"numpy.{name}" for name in _FUNCTIONS))
+@changed(OLD_SCALARS, *(f"{ARRAY_OPERATOR}.{name}" for name in _OPERATORS), *(f"numpy.{name}" for name in _FUNCTIONS))
 def _by_value(today: Function, left: Any, right: Any, *args: Any, **kwargs: Any) -> Any:
     return today(*_promoted(left, right), *args, **kwargs)
 
 
-@changed(NUMPY_2, "numpy.clip", "numpy.ndarray.clip")
+@changed(OLD_SCALARS, "numpy.clip", "numpy.ndarray.clip")
 def _clip(today: Function, a: Any, *bounds: Any, **kwargs: Any) -> Any:
     return today(a, *(_promoted(a, bound)[1] for bound in bounds), **kwargs)
 
 
-@changed(NUMPY_2, "numpy.where")
+@changed(OLD_SCALARS, "numpy.where")
 def _where(today: Function, condition: Any, *choices: Any) -> Any:
     return today(condition, *(_promoted(*choices) if len(choices) == 2 else choices))
 
@@ -121,7 +123,7 @@ def _percent(today: Function, left: Any, right: Any) -> Any:
         return today(left, tuple(map(as_number, right)) if type(right) is tuple else as_number(right))
 
 
-@changed((1, 12), f"{ARRAY_OPERATOR}.getitem", f"{ARRAY_OPERATOR}.setitem")
+@changed(removed_in("numpy", 1, 23), f"{ARRAY_OPERATOR}.getitem", f"{ARRAY_OPERATOR}.setitem")
 def _list_as_tuple(today: Function, array: Any, index: Any, *value: Any) -> Any:
     """A short list that held slices or sequences indexed several axes."""
     if type(index) is list and len(index) <= 32 and any(_is_axis(item) for item in index):
@@ -161,7 +163,7 @@ def _stack(today: Function, arrays: Any, *args: Any, **kwargs: Any) -> Any:
     return today(list(arrays) if lazy else arrays, *args, **kwargs)
 
 
-@changed((1, 4), "numpy.linspace", "numpy.logspace")
+@changed(removed_in("numpy", 1, 18), "numpy.linspace", "numpy.logspace")
 def _spaced(today: Function, start: Any, stop: Any, num: Any = 50, *args: Any, **kwargs: Any) -> Any:
     return today(start, stop, int(num), *args, **kwargs)
 

@@ -4,8 +4,9 @@ from typing import Any
 
 from .facade import moved
 from .registry import changed, defaulting, restored
+from .release import changed_in, removed_in
 
-PILLOW_7, PILLOW_10 = (1, 5), (2, 1)
+PILLOW_7, PILLOW_10 = changed_in("pillow", 7), removed_in("pillow", 10)
 
 moved(
     PILLOW_10,

@@ -7,11 +7,12 @@ import numpy as np
 
 from .facade import gone, lookup, moved
 from .registry import ALWAYS, Function, attribute, changed, restored
+from .release import removed_in
 
-OLD_PANDAS, OLD_SKLEARN = (2, 1), (1, 8)
+OLD_PANDAS, OLD_SKLEARN = removed_in("pandas", 2), removed_in("scikit-learn", 0, 24)
 
 
-@changed((2, 1), "yaml.load", "yaml.load_all")
+@changed(removed_in("pyyaml", 6, 0, 1), "yaml.load", "yaml.load_all")
 def _load(today: Function, stream: Any, Loader: Any = None) -> Any:
     return today(stream, Loader or lookup("yaml:UnsafeLoader"))
 

@@ -1,6 +1,6 @@
 """The table of what the era had otherwise, by dotted name. An entry whose release does not apply is never made.
 
-`until` is the first torch release with today's behaviour; for other packages, the first that came out after them.
+`until` is the first torch release with today's behaviour. Other packages have their own: see `release.py`.
 """
 
 from collections import defaultdict
@@ -10,12 +10,11 @@ from functools import partial, wraps
 from typing import Any, TypeVar
 
 from . import release
-from .release import Version
+from .release import ALWAYS, Version
 
 Function = Callable[..., Any]
 F = TypeVar("F")
 
-ALWAYS: Version = (99, 0)
 TENSOR_OPERATOR, ARRAY_OPERATOR, PLAIN_OPERATOR = "<tensor>", "<array>", "<plain>"
 
 

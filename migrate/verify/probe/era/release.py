@@ -10,6 +10,11 @@ Version = tuple[int, int]
 
 torch: Version = (99, 0)
 python: Version = (99, 0)
+packages: dict[str, list[tuple[int, ...]]] = {}
+"""Of each other package, the oldest release that fits the code, and the likeliest."""
+
+ALWAYS: Version = (99, 0)
+NEVER: Version = (0, 0)
 
 watch_file = os.path.join(SETTINGS["out"], "watched") if SETTINGS.get("watch") else None
 """Where a watched run reports its values."""
@@ -21,6 +26,16 @@ _PROBE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 def before(major: int, minor: int) -> bool:
     return torch < (major, minor)
+
+
+def changed_in(package: str, *release: int) -> Version:
+    """The `until` of another package's behaviour, which goes by its likeliest release."""
+    return ALWAYS if packages[package][1] < release else NEVER
+
+
+def removed_in(package: str, *release: int) -> Version:
+    """The `until` of what now fails. If the code may be older, it is restored: using it shows that it is."""
+    return ALWAYS if packages[package][0] < release else NEVER
 
 
 def python2() -> bool:

@@ -7,8 +7,9 @@ import numpy as np
 
 from .facade import gone, moved
 from .registry import changed, defaulting, restored
+from .release import changed_in, removed_in
 
-SCIPY_1_11, SCIPY_1_14 = (2, 1), (2, 4)
+SCIPY_1_11, SCIPY_1_14 = changed_in("scipy", 1, 11), removed_in("scipy", 1, 14)
 _FILTERS = {"nearest": 0, "lanczos": 1, "bilinear": 2, "bicubic": 3, "cubic": 3}
 _WINDOWS = (
     "hann",

@@ -1,4 +1,4 @@
-"""Old torchvision. Each gate is the torch release that the changed torchvision came out with."""
+"""Old torchvision."""
 
 import os
 from functools import partial
@@ -14,14 +14,13 @@ from torchvision.transforms import functional
 from . import release
 from .facade import disguise, gone, moved
 from .registry import ALWAYS, Function, changed, computed, patched, renaming, restored
-from .release import before
+from .release import before, changed_in
 
-V_0_2_2, V_0_9, V_0_15, V_0_17 = (1, 1), (1, 8), (2, 0), (2, 2)
+V_0_2_2, V_0_9 = changed_in("torchvision", 0, 2, 2), changed_in("torchvision", 0, 9)
+V_0_15, V_0_17 = changed_in("torchvision", 0, 15), changed_in("torchvision", 0, 17)
 
 _FUNCTIONAL = "torchvision.transforms.functional"
-_MINOR = release.torch[1] + (1 if before(2, 0) else 15)
-_EARLY = {(0, 3): "0.2.0", (0, 4): "0.2.1", (1, 0): "0.2.1", (1, 1): "0.3.0", (1, 2): "0.4.0", (1, 3): "0.4.2"}
-restored(ALWAYS, "torchvision.__version__")(_EARLY.get(release.torch, f"0.{_MINOR}.0"))
+restored(ALWAYS, "torchvision.__version__")(".".join(map(str, (*release.packages["torchvision"][1], 0)[:3])))
 
 gone(
     V_0_17,
@@ -124,7 +123,7 @@ def _normalize(today: Function, tensor: Tensor, mean: Any, std: Any, inplace: bo
     return tensor
 
 
-@changed((0, 4), f"{_FUNCTIONAL}.to_tensor")
+@changed(changed_in("torchvision", 0, 2, 1), f"{_FUNCTIONAL}.to_tensor")
 def _to_tensor(today: Function, pic: Any) -> Tensor:
     """Any array was divided by 255, whatever its dtype."""
     tensor = today(pic)

@@ -2,21 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from fixers.era import Version
 from fixers.rules.pins.pinned_versions import PinnedVersions
 from fixers.rules.pins.versions import Repin, repins
-from migrate.outside_clues import PIN_FILES
+from migrate.project.pin_files import decode, pin_files_in
 from migrate.result import FileChange, Item
 from migrate.sources.ignores import excluding
-from migrate.verify.request import Overlay
+from migrate.verify.request import Tree
 
 RULE = PinnedVersions.name
-
-_PATTERNS = (*PIN_FILES, "*requirements*.txt", "requirements*.in", "requirements/*.in", "env*.y*ml", "conda*.y*ml")
-_BYTE_ORDER_MARKS = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
 
 
 class Pins(NamedTuple):
@@ -27,22 +24,22 @@ class Pins(NamedTuple):
         return Pins({}, [replace(item, status="todo") for item in self.items])
 
 
-def pin_files(root: Path, paths: Sequence[Path], exclude: Sequence[str]) -> list[str]:
-    """Those at the top of each folder that was asked for."""
-    folders = [path.resolve() for path in paths if path.is_dir()]
-    found = {file for folder in folders for pattern in _PATTERNS for file in folder.glob(pattern)}
-    own = (file for file in found if file.is_file() and file.resolve() == file and file.suffix != ".py")
+def pin_files(tree: Tree, paths: Sequence[Path], sources: Iterable[str], exclude: Sequence[str]) -> list[str]:
+    """Those in each folder that was asked for, and in the folders below it that lead to one of the `sources`."""
+    asked = {PurePosixPath(path.resolve().relative_to(tree.root)) for path in paths if path.is_dir()}
+    folders = {folder for path in sources for folder in PurePosixPath(path).parents}
+    folders = asked | {folder for folder in folders if not asked.isdisjoint(folder.parents)}
+    found = {name for folder in folders for name in pin_files_in(tree, "/".join(folder.parts))}
+    own = (name for name in found if not name.endswith(".py") and (tree.root / name).resolve() == tree.root / name)
     excluded = excluding(exclude)
-    return sorted(name for file in own if not excluded(name := file.relative_to(root).as_posix()))
+    return sorted(name for name in own if not excluded(name))
 
 
-def raise_pins(root: Path, names: Iterable[str], overlay: Overlay, target: Version) -> Pins:
+def raise_pins(tree: Tree, names: Iterable[str], target: Version) -> Pins:
     pins = Pins({}, [])
     for name in names:
         try:
-            before = overlay[name] if name in overlay else (root / name).read_bytes()
-            encoding = _BYTE_ORDER_MARKS.get((before or b"")[:2], "utf-8")
-            text = (before or b"").decode(encoding, "surrogateescape")
+            text, encoding = decode(before := tree.read(name))
         except (OSError, UnicodeError) as error:
             pins.items.append(Item(RULE, "todo", f"Not examined: {error}.", name, 1, 1))
             continue
@@ -51,7 +48,7 @@ def raise_pins(root: Path, names: Iterable[str], overlay: Overlay, target: Versi
         for pin in reversed(found):
             new = new if pin.new is None else new[: pin.start] + pin.new + new[pin.end :]
         pins.items.extend(_item(name, text, new, pin) for pin in found)
-        if before and new != text:
+        if new != text:
             pins.changes[name] = FileChange(before, new.encode(encoding, "surrogateescape"), _shown(text), _shown(new))
     return pins
 

@@ -27,6 +27,7 @@ from migrate.settings import Settings
 from migrate.sources.workspace import QUICK, Workspace, open_workspace, project_with
 from migrate.verify import verify
 from migrate.verify.request import Options, Overlay, Progress, Request, Tree
+from migrate.words import count
 from migrate.workers import Workers
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ class Run:
         """With `--run`, what the original is seen to do settles what the analysis could not."""
         workspace, settings = self.workspace, self.settings
         if workspace.project.size > QUICK:
-            self.progress(f"analysing {len(workspace.sources)} file{'s' * (len(workspace.sources) != 1)}")
+            self.progress(f"analysing {count(len(workspace.sources), 'file')}")
         job = Job(
             self._project,
             self.eras.datings,

@@ -69,7 +69,8 @@ def settle_eras(
             eras.done[path] = entry.rules
     if known := [entry for path, entry in ports.items() if path in editable]:
         outranks = ", which outranks --from" if settings.from_torch else ""
-        eras.notices.append(f"{len(known)} of these files were migrated before, according to {NAME}{outranks}.")
+        verb = "was" if len(known) == 1 else "were"
+        eras.notices.append(f"{len(known)} of these files {verb} migrated before, according to {NAME}{outranks}.")
     if not all(is_whole(entry, settings) for entry in known):
         eras.notices.append(
             "An earlier run applied only some rules. For the surest result, undo it and run all at once."

@@ -43,3 +43,16 @@ def test_one_use_that_cannot_change_leaves_every_file_alone():
     done = rewrite(files, "1.0", select=["legacy-function"])
     assert done.texts == files
     assert done.lines("todo") == [5]
+
+
+def test_cleared_flag_of_a_value_whose_volatility_was_not_seen_is_reported():
+    text = """
+        from torch import nn
+
+        def target_of(following):
+            wanted = nn.Linear(1, 1)(following)
+            wanted.volatile = False
+            return wanted
+    """
+    assert rewrite(text).lines("todo", "volatile-flag") == [6]
+    assert "wanted = wanted.detach()" in rewrite(text, unsafe=True).text

@@ -1,7 +1,10 @@
 """Edits of schedulers and optimizers that depend on other files."""
 
+import pytest
+
 from tests.support.rewriting import rewrite
 
+SCALED = "scaler.step(solver)"
 ENGINE = """
 def train(epoch, optimizer, scheduler):
     scheduler.step()
@@ -39,3 +42,30 @@ def test_own_zero_grad_takes_the_flag_that_an_unknown_optimizer_is_given():
     texts = rewrite(files, "1.4").texts
     assert "zero_grad(set_to_none=False)" in texts["main.py"]
     assert "def zero_grad(self, set_to_none=False):" in texts["wrapper.py"]
+
+
+@pytest.mark.parametrize("clear, step", [("solver", "solver.step()"), ("net", "solver.step()"), ("solver", SCALED)])
+def test_optimizer_of_unknown_class_is_known_by_its_use(clear, step):
+    text = f"""
+        import torch
+
+        def train(net, solver, a, b, data):
+            scaler = torch.cuda.amp.GradScaler()
+            for i, x in enumerate(data):
+                {clear}.zero_grad()
+                loss = torch.nn.Parameter(a).sum() if i % 2 else torch.nn.Parameter(b).sum()
+                loss.backward()
+                {step}
+    """
+    assert f"{clear}.zero_grad(set_to_none=False)" in rewrite(text, "1.8").text
+
+
+def test_scheduler_of_unknown_class_is_known_by_its_use():
+    text = """
+        def train(solver, decay, losses):
+            for loss in losses:
+                decay.step()
+                loss.backward()
+                solver.step()
+    """
+    assert rewrite(text, "1.0").lines("todo", "scheduler-step") == [4]

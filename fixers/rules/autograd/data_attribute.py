@@ -4,6 +4,7 @@ from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
 from fixers.rules.autograd.variable import VARIABLE
+from fixers.rules.gradients.writes import is_from_parameters
 from fixers.rules.usage import VIEWS, conversion, is_written, method_name, method_on, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -55,10 +56,7 @@ def _is_parameter(node: Node, context: Context) -> bool:
     """An optimizer changes it in place, and a detached view of it would take that for an error."""
     origins = context.facts.origins(node)
     made_leaf = any(isinstance(each, n.Call) and each.argument(None, "requires_grad") for each in origins)
-    return made_leaf or any(
-        isinstance(each, n.Attribute) or isinstance(each.parent, n.For) and "parameters" in each.parent.iterable.text
-        for each in origins
-    )
+    return made_leaf or is_from_parameters(node, context) or any(isinstance(each, n.Attribute) for each in origins)
 
 
 def _only_read(node: Node, context: Context) -> bool:

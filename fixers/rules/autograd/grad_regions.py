@@ -4,12 +4,16 @@ from collections.abc import Iterator, Sequence
 from enum import Flag, auto
 
 from fixers.analysis.library.tensors import any_of, requires_grad
-from fixers.analysis.scopes import own_nodes
-from fixers.analysis.values import Function, Instance, Object, Unknown, Value
+from fixers.analysis.scopes import own_nodes, scope_of
+from fixers.analysis.values import Container, Function, Instance, Object, Tensor, Unknown, Value, parts_of
 from fixers.context import Context
 from fixers.rules.autograd.variable import VARIABLE
+from fixers.rules.nn.construction import mentioning
+from fixers.rules.ops.provenance import operands, readers, steps_back
+from fixers.rules.optim.flow import executed
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _NO_PARAMETERS = ("Loss", "Softmax", "Sigmoid", "Tanh", "ReLU", "Dropout")
 
@@ -24,12 +28,15 @@ class Work(Flag):
     """It builds a graph that may be needed."""
     BACKWARD = auto()
     """It needs gradients to be on: it differentiates, or it yields to code that may."""
+    UNSEEN = auto()
+    """It calls, with nothing volatile, what may build a graph out of sight."""
 
 
 class Regions:
     def __init__(self, context: Context) -> None:
         self._context, self._facts = context, context.facts
         self._differentiating: dict[int, bool] = context.once("differentiating functions", dict)
+        self._opened: set[Node] = set()
 
     def work(self, statement: Node) -> Work:
         """Of the statement with all that it holds."""
@@ -50,6 +57,14 @@ class Regions:
             if isinstance(node, n.Call | n.BinOp | n.AugAssign) and self._work_of(node) & Work.VOLATILE
         )
 
+    def sees_to_itself(self, call: Node) -> bool:
+        """Whether a function that is given a volatile value also has work that needs gradients."""
+        if not isinstance(call, n.Call) or not (callees := self._facts.callees(call)):
+            return False
+        if self._differentiates(call) or self._holds_graph(self._facts.value(call)) and not self._absorbed_later(call):
+            return True
+        return any(self._keeps_graph(node) for function in callees for node in own_nodes(function))
+
     def runs(self, statements: Sequence[Node], wanted: Work) -> Iterator[Sequence[Node]]:
         """Stretches that hold all the `wanted` work, and nothing that needs gradients unless one statement has both."""
         run: list[Node] = []
@@ -61,7 +76,7 @@ class Regions:
                 for node in own_nodes(statement)
                 if isinstance(node, n.Block) and node.enclosing(n.Statement) is statement
             ]
-            needs_gradients = bool(work & (Work.GRAPH | Work.BACKWARD))
+            needs_gradients = bool(work & (Work.GRAPH | Work.BACKWARD)) or Work.UNSEEN in work
             if needs_gradients or (blocks and work & wanted and self._better_inside(statement, blocks, wanted)):
                 yield from [run[:last]] if last else []
                 run, last = [], 0
@@ -122,18 +137,83 @@ class Regions:
     def _work_of(self, node: Node) -> Work:
         if isinstance(node, n.Call) and self._context.name(node.func) == VARIABLE:
             return Work.NONE
-        operands, result = self._operands(node), self._facts.value(node)
-        volatile = any_of(value.volatile for value in operands)
+        given, result = self._operands(node), self._facts.value(node)
+        volatile = any_of(value.volatile for value in given)
+        kind = Work.VOLATILE if volatile else Work.SOMETIMES
+        if volatile is not False and self.sees_to_itself(node):
+            return Work.GRAPH | (kind if self._is_shared(node) else Work.NONE)
         if volatile is not False:
-            joins_graph = any(value.volatile is False and value.tensors and requires_grad(value) for value in operands)
+            joins_graph = any(value.volatile is False and value.tensors and requires_grad(value) for value in given)
             if joins_graph or self._has_parameters(node):
-                return Work.VOLATILE if volatile else Work.SOMETIMES
+                doubted = node.site in self._context.once("volatile losses", self._differentiated)
+                return kind | (Work.GRAPH if doubted else Work.NONE)
             return Work.NONE
         tracked = requires_grad(result)
         builds = tracked or (
-            tracked is None and any(value.tensors and value.common("variable") for value in (result, *operands))
+            tracked is None and any(value.tensors and value.common("variable") for value in (result, *given))
         )
-        return Work.GRAPH if builds and result.volatile is False and not self._absorbed(node) else Work.NONE
+        if result.volatile is not False or self._absorbed(node):
+            return Work.NONE
+        return Work.GRAPH if builds else Work.UNSEEN if self._may_build(node, given) else Work.NONE
+
+    def _holds_graph(self, value: Value, depth: int = 3) -> bool:
+        """Whether some part of it is not volatile, and may have a history."""
+        for atom in value.atoms:
+            if (
+                type(atom) is Tensor
+                and atom.volatile is False
+                and atom.grad is not False
+                and atom.variable is not False
+            ):
+                return True
+            inner = [self._facts.elements(Value(frozenset([atom])))] if type(atom) is Container else parts_of(atom)
+            if any(not depth or self._holds_graph(part, depth - 1) for part in inner):
+                return True
+        return False
+
+    def _keeps_graph(self, node: Node) -> bool:
+        """Whether it stores, where it outlives the call, a graph that owes nothing to a volatile value."""
+        match node:
+            case n.Assign(targets=[n.Attribute() | n.Subscript()], value=kept):
+                pass
+            case n.Call(method="append", receiver=n.Attribute(), args=[kept]):
+                pass
+            case _:
+                return False
+        value = self._facts.value(kept)
+        return value.volatile is False and requires_grad(value) is True
+
+    def _is_shared(self, call: Node) -> bool:
+        """A function that is shared with other callers cannot tell, inside, which of its values are volatile."""
+        callees = [function for function in self._facts.callees(call) if function not in self._opened]
+        self._opened.update(callees)
+        inside = [self.work(function.body) for function in callees]
+        self._opened.difference_update(callees)
+        return any(Work.SOMETIMES in work for work in inside)
+
+    def _may_build(self, node: Node, given: list[Value]) -> bool:
+        if not isinstance(node, n.Call):
+            return False
+        if callees := self._facts.callees(node):
+            return any(self._keeps_graph(inner) for function in callees for inner in own_nodes(function))
+        hidden = self._facts.value(node.func).unknown and not self._context.name(node.func) and node.arguments
+        kept = not isinstance(node.parent, n.ExprStatement) and requires_grad(self._facts.value(node)) is not False
+        models = any(
+            name.startswith("torch.nn.") for it in given for atom in it.atoms for name in self._facts.classes(atom)
+        )
+        return bool(hidden) and (kept or models)
+
+    def _differentiated(self) -> set[int]:
+        """What seems volatile and yet leads to a backward pass. That raised, so it cannot have been volatile."""
+        context, found = self._context, set[int]()
+        waiting = [it.value for it in mentioning("backward", context) if isinstance(it, n.Attribute)]
+        while waiting:
+            node = waiting.pop()
+            for step in steps_back(node, context) if self._facts.value(node).volatile else ():
+                if step.site not in found:
+                    found.add(step.site)
+                    waiting += operands(step)
+        return found
 
     def _absorbed(self, node: Node) -> bool:
         """Whether the statement goes on to make it volatile or to cut it off."""
@@ -146,13 +226,25 @@ class Regions:
                 return True
         return False
 
+    def _absorbed_later(self, call: Node) -> bool:
+        """Whether all of the result that has a graph goes into local names, whose every use absorbs it."""
+        if not isinstance(call.parent, n.Assign) or not isinstance(scope_of(call), n.FunctionDef):
+            return False
+        targets = [it for target in call.parent.targets for it in target.walk() if is_stored(it)]
+        parts = [
+            it for it in targets if not isinstance(it, n.Tuple | n.List) and self._holds_graph(self._facts.value(it))
+        ]
+        return bool(parts) and all(isinstance(it, n.Name) and all(map(self._absorbed, readers(it))) for it in parts)
+
     def _differentiates(self, call: n.Call) -> bool:
-        if call.method == "backward" or self._context.name(call.func) == "torch.autograd.grad":
-            return True
-        for function in self._facts.callees(call):
+        for function in (callees := self._facts.callees(call)):
             if function.site not in self._differentiating:
-                self._differentiating[function.site] = False
-                self._differentiating[function.site] = any(map(self._differentiates, function.find(n.Call)))
-            if self._differentiating[function.site]:
-                return True
-        return False
+                inside = executed([function.body], self._context)
+                self._differentiating[function.site] = any(map(self._is_backward, inside))
+        return self._is_backward(call) or any(self._differentiating[function.site] for function in callees)
+
+    def _is_backward(self, node: Node) -> bool:
+        return isinstance(node, n.Call) and (
+            node.method == "backward"
+            or self._context.name(node.func) in ("torch.autograd.grad", "torch.autograd.backward")
+        )

@@ -46,7 +46,7 @@ class Variable(Rule):
             if (
                 isinstance(call.parent, n.Assign)
                 and isinstance(call.parent.targets[0], n.Tuple | n.List)
-                and context.dating.era.torch < (0, 4)
+                and context.dating.newest < (0, 4)
             ):
                 return fixed("Remove Variable.", context.edit.replace(call, "$all", all=call.args[1]))
             return fixed("Detach, as Variable did.", context.edit.replace(node, "torch.Tensor.detach"))
@@ -98,7 +98,7 @@ def _grad_flag(call: n.Call, context: Context) -> Node | None:
 
 
 def _needs_detach(call: n.Call, data: Node, context: Context) -> bool:
-    if context.dating.era.torch >= (0, 4) and _may_have_history(data, context):
+    if context.dating.newest >= (0, 4) and _may_have_history(data, context):
         return not (isinstance(data, n.Attribute) and data.label == "data")
     if _is_temporary(data, context):
         return False
@@ -122,7 +122,9 @@ def _is_temporary(node: Node, context: Context) -> bool:
     if isinstance(node, n.Call):
         if node.receiver and (node.method in _RETURN_THEIR_RECEIVER or is_in_place(node.method)):
             return _is_temporary(node.receiver, context)
-        return not context.facts.callees(node) and bool(context.name(node.func) or context.tensor_call(node))
+        if name := context.name(node.func):
+            return name.startswith("torch.") and name != "torch.as_tensor"
+        return not context.facts.callees(node) and bool(context.tensor_call(node) and context.value(node).is_tensor)
     return isinstance(node, n.BinOp | n.UnaryOp) or (isinstance(node, n.Attribute) and node.label == "data")
 
 
@@ -138,7 +140,9 @@ def _gains_history(use: Node, context: Context) -> bool:
     call = method_on(use)
     if call is None or not is_in_place(call.method):
         return False
-    return call.method == "requires_grad_" or any(requires_grad(context.value(arg)) for arg in call.args)
+    return call.method == "requires_grad_" or any(
+        requires_grad(value) is not False and bool(value.tensors) for value in map(context.value, call.args)
+    )
 
 
 def _remove_statement(call: n.Call, context: Context) -> Change | None:

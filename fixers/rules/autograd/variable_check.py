@@ -43,6 +43,11 @@ class VariableCheck(Rule):
                 )
                 kinds = context.edit.code(test, "torch.Tensor") if listed is node else _others(listed, node, context)
                 edit = context.edit.replace(test, template, x=subject, kinds=kinds)
+                if context.dating.era.torch >= (0, 4) and not _recurses_into(subject, context):
+                    yield todo(
+                        "No tensor passed this test in this code's release. It was meant to pass them all.", edit
+                    )
+                    return
             case _ if (call := call_taking(listed)) and passed_to(listed, context) == "builtins.isinstance":
                 test, subject = call, call.args[0]
                 if any(context.name(other) == "torch.Tensor" for other in listed.children if listed is not node):
@@ -58,6 +63,14 @@ class VariableCheck(Rule):
         yield fixed("Test for torch.Tensor.", edit)
         if _changes_branch(test, subject, False, context):
             yield todo("A plain Tensor failed this test, and now passes it. Check which branch it should take.")
+
+
+def _recurses_into(subject: Node, context: Context) -> bool:
+    """A function that calls itself on each item of what fails the test has raised for every tensor since 0.4."""
+    function = subject.enclosing(n.FunctionDef)
+    loops = [it for it in function.walk() if isinstance(it, n.For | n.ForClause)] if function else []
+    bodies = [it if isinstance(it, n.For) else it.parent or it for it in loops if it.iterable.text == subject.text]
+    return any(function in context.facts.callees(call) for body in bodies for call in body.find(n.Call))
 
 
 def _others(listed: Node, node: Node, context: Context) -> Code:

@@ -7,10 +7,10 @@ from fixers.findings import Proposal, fixed, todo
 from fixers.rule import Rule
 from fixers.rules.autograd.grad_regions import Regions, Work
 from fixers.rules.autograd.variable import VARIABLE
+from fixers.rules.autograd.volatile_runs import NEVER, feeds, flag_of, gradients_on
+from fixers.rules.nn.construction import mentioning
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
-from fixers.syntax.precedence import NOT, precedence
-from fixers.syntax.targets import is_stored
 
 _BY_HAND = "Put the part that uses it under `with torch.no_grad():`."
 
@@ -30,16 +30,16 @@ class Volatile(Rule):
     after = "model = nn.Linear(4, 2)\nx = batch\nwith torch.no_grad():\n    scores = model(x)"
 
     def transform(self, scope: n.Module | n.FunctionDef | n.Lambda, context: Context) -> Iterator[Proposal]:
-        summaries = context.facts.project.summaries
-        used = context.once("volatile", lambda: any("volatile" in summary.text for summary in summaries))
-        if not used or not context.before((0, 4)):
+        if context.dating.era.torch >= (0, 4) or not context.once("volatile", lambda: _is_used(context)):
+            return
+        if not context.before((0, 4)):
             return
         body, regions = scope if isinstance(scope, n.Module) else scope.body, Regions(context)
         work = regions.work(body)
-        if not work & (Work.VOLATILE | Work.SOMETIMES) or _left_to_callers(scope, context):
+        if not work & (Work.VOLATILE | Work.SOMETIMES) or _left_to_callers(scope, regions, context):
             return
         if isinstance(scope, n.Lambda):
-            if work == Work.VOLATILE and any(_flag(node, context) for node in body.walk()):
+            if work == Work.VOLATILE and any(flag_of(node, context) for node in body.walk()):
                 yield fixed("Run it without gradients.", context.edit.wrap(scope, "torch.no_grad()($it)"))
             return
         if (
@@ -61,8 +61,16 @@ class Volatile(Rule):
             yield from _conditional(body, regions, context)
 
 
-def _left_to_callers(scope: Node, context: Context) -> bool:
-    if not isinstance(scope, n.FunctionDef) or not context.facts.callers(scope):
+def _is_used(context: Context) -> bool:
+    if any("volatile" in summary.text for summary in context.facts.project.summaries):
+        return True
+    calls = (it.parent for it in mentioning("Variable", context) if context.name(it) == VARIABLE)
+    return any(isinstance(call, n.Call) and call.arg(2) for call in calls)
+
+
+def _left_to_callers(scope: Node, regions: Regions, context: Context) -> bool:
+    callers = context.facts.callers(scope)
+    if not isinstance(scope, n.FunctionDef) or not callers or any(map(regions.sees_to_itself, callers)):
         return False
     return any(context.value(parameter.target).volatile for parameter in scope.parameters.items)
 
@@ -78,68 +86,19 @@ def _enclosed(run: Sequence[Node], header: str, regions: Regions, context: Conte
 
 
 def _conditional(body: Node, regions: Regions, context: Context) -> Iterator[Proposal]:
-    origins = [(node, flag) for node in own_nodes(body) if (flag := _flag(node, context)) is not None]
+    flags = {node: flag for node in own_nodes(body) if (flag := flag_of(node, context)) is not None}
     always = [statement for run in regions.runs(body.children, Work.VOLATILE) for statement in run]
-    for run in regions.runs(body.children, Work.SOMETIMES) if origins else ():
-        if any(statement.contains(run[0]) for statement in always):
+    for run in regions.runs(body.children, Work.SOMETIMES) if flags else ():
+        working = [statement for statement in run if Work.SOMETIMES in regions.work(statement)]
+        fed = [[node for node in flags if node.start < each.end and feeds(node, each)] for each in working]
+        if any(statement.contains(run[0]) for statement in always) or not any(fed):
             continue
-        conditions = {_gradients_on(node, flag, run[0], origins) for node, flag in origins if node.start < run[-1].end}
-        if len(conditions) == 1 and (condition := next(iter(conditions))):
-            yield _enclosed(run, f"with torch.set_grad_enabled({condition}):", regions, context)
-        elif conditions == {""} and not regions.work(body) & Work.BACKWARD:
-            yield _enclosed(run, "with torch.no_grad():", regions, context)
-        elif conditions - {""}:
+        origins = list(dict.fromkeys(node for nodes in fed for node in nodes))
+        conditions = {gradients_on(node, flags[node], run[0], origins, context) for node in origins}
+        condition = conditions.pop() if len(conditions) == 1 and all(fed) else None
+        if condition is None:
             yield todo("A value here was volatile on some runs. Use `with torch.set_grad_enabled(...)`.", at=run[0])
-
-
-def _flag(node: Node, context: Context) -> Node | None:
-    """The expression that makes the node's value volatile, if the node can do so."""
-    flag = None
-    if (
-        isinstance(node, n.Attribute)
-        and node.label == "volatile"
-        and is_stored(node)
-        and isinstance(node.parent, n.Assign)
-    ):
-        flag = node.parent.value
-    elif isinstance(node, n.Call) and context.name(node.func) == VARIABLE:
-        flag = node.arg(2, "volatile")
-    elif isinstance(node, n.Call) and context.value(node).volatile is not False:
-        for helper in context.facts.callees(node):
-            flag = flag or _passed_flag(node, helper, context)
-    copied = isinstance(flag, n.Attribute) and flag.label == "volatile"
-    return None if flag is None or flag.label == "False" or copied else flag
-
-
-def _passed_flag(call: n.Call, helper: n.FunctionDef | n.Lambda, context: Context) -> Node | None:
-    names = [parameter.name for parameter in helper.parameters.items if parameter.name != "self"]
-    for inner in helper.find(n.Call):
-        flag = inner.arg(2, "volatile") if context.name(inner.func) == VARIABLE else None
-        if isinstance(flag, n.Name) and flag.label in names:
-            return call.arg(names.index(flag.label), flag.label)
-        if flag is not None:
-            return flag if flag.label == "True" and context.value(call).volatile else call
-    return call.arg(None, "volatile")
-
-
-def _gradients_on(origin: Node, flag: Node, use: Node, origins: Sequence[tuple[Node, Node]]) -> str | None:
-    """The condition under which the value is not volatile at `use`; empty if it always is, None if unknown."""
-    if flag.label != "True":
-        return _negated(flag) if not any(flag.find(n.Call)) else None
-    for branch in origin.ancestors():
-        if isinstance(branch, n.Branch) and isinstance(choice := branch.parent, n.If) and not choice.contains(use):
-            others = [each for each in choice.branches if each is not branch]
-            if not any(each.contains(node) for each in others for node, _ in origins):
-                test = choice.branches[0].test
-                if len(others) > 1 or branch.label == "elif" or any(test.find(n.Call)):
-                    return None
-                return test.text if branch.label == "else" else _negated(test)
-    return ""
-
-
-def _negated(test: Node) -> str:
-    if isinstance(test, n.UnaryOp) and test.label == "not":
-        return test.operand.text
-    if isinstance(test, n.Compare) and test.label in ("==", "!="):
-        return f"{test.left.text} {'!=' if test.label == '==' else '=='} {test.right.text}"
-    return f"not {test.text}" if precedence(test) >= NOT else f"not ({test.text})"
+        elif condition != NEVER:
+            yield _enclosed(run, f"with torch.set_grad_enabled({condition}):", regions, context)
+        elif not regions.work(body) & Work.BACKWARD:
+            yield _enclosed(run, "with torch.no_grad():", regions, context)

@@ -1,7 +1,10 @@
+from fixers.analysis.library.tensors import requires_grad
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.autograd.variable import VARIABLE
+from fixers.rules.gradients.writes import is_from_parameters
+from fixers.rules.nn.construction import mentioning
 from fixers.syntax import nodes as n
 from fixers.syntax.targets import is_stored
 
@@ -27,22 +30,39 @@ class VolatileFlag(Rule):
         value = context.value(node.value)
         if context.facts.defines(node.value, "volatile") or not (value.tensors or value.unknown):
             return None
-        if not value.tensors and ("torch" not in node.file.text or not is_stored(node)):
-            return None
-        if isinstance(node.parent, n.UnaryOp) and node.parent.label == "not":
-            return fixed("Ask whether gradients are on.", context.edit.replace(node.parent, "torch.is_grad_enabled()"))
         if not is_stored(node):
-            return fixed("Ask whether gradients are off.", context.edit.replace(node, "not torch.is_grad_enabled()"))
+            return _read(node, context) if value.tensors else None
+        if not value.tensors and (context.dating.era.torch >= (0, 4) or _read_elsewhere(context)):
+            return None
         statement = node.parent
         if not isinstance(statement, n.Assign) or len(statement.targets) > 1:
             return todo("`volatile` has no effect. Remove this assignment.")
-        looped = any(
-            isinstance(each.parent, n.For) and "parameters" in each.parent.iterable.text
-            for each in context.facts.origins(node.value)
-        )
-        if looped and statement.value.label != "False" and context.before((0, 4)):
+        removal, cleared = context.edit.delete(statement), statement.value.label == "False"
+        if not cleared and is_from_parameters(node.value, context) and context.before((0, 4)):
             return todo("Volatile parameters made every output volatile. Run the model under `with torch.no_grad():`.")
-        return fixed("Remove the assignment, which has no effect.", context.edit.delete(statement))
+        if not cleared and not value.tensors and context.before((0, 4)):
+            return todo("If this is a Variable, compute what follows from it under `with torch.no_grad():`.", removal)
+        if cleared and value.volatile is False and requires_grad(value) is not False and context.before((0, 4)):
+            detach = context.edit.replace(statement, "$x = $x.detach()", x=node.value.text)
+            return todo("If this was volatile, it had no history. Detach it, or gradients now flow through it.", detach)
+        return fixed("Remove the assignment, which has no effect.", removal)
+
+
+def _read(flag: n.Attribute, context: Context) -> Outcome:
+    negated = isinstance(flag.parent, n.UnaryOp) and flag.parent.label == "not"
+    whole = flag.parent if negated and flag.parent else flag
+    if context.dating.era.torch >= (0, 4):
+        return fixed("It was already always False.", context.edit.replace(whole, str(negated)))
+    if context.value(flag.value).volatile:  # the test may stand outside the block that turns gradients off
+        return fixed("It is always volatile here.", context.edit.replace(whole, str(not negated)))
+    edit = context.edit.replace(whole, "not " * (not negated) + "torch.is_grad_enabled()")
+    return fixed(f"Ask whether gradients are {'on' if negated else 'off'}.", edit)
+
+
+def _read_elsewhere(context: Context) -> bool:
+    """Whether the project reads a `volatile` of something that may be no tensor, such as an option."""
+    reads = (it for it in mentioning("volatile", context) if isinstance(it, n.Attribute) and not is_stored(it))
+    return any(not context.value(it.value).tensors for it in reads)
 
 
 def _presence_test(call: n.Call, context: Context) -> Outcome:

@@ -1,12 +1,13 @@
 """What each `torch.save` of the project writes, and where."""
 
-import posixpath
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from fixers.analysis import values as v
 from fixers.context import Context
+from fixers.rules.checkpoints.places import Place, places_of
 from fixers.rules.ops.provenance import history, operation_of
+from fixers.rules.optim.flow import binding
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -17,52 +18,66 @@ _MAX_DEPTH = 6
 
 class Save(NamedTuple):
     where: str
-    place: Hashable
-    keys: frozenset[str] | None
-    """Those of the dict that it saves; empty if it is no dict, None if they may be any."""
+    places: list[Place]
     holds: frozenset[str]
     """What the safe loader refuses in it."""
-    is_object: bool
+    entries: Mapping[str, frozenset[str]]
+    """The same for each known key, if it saves a dict."""
 
 
 def all_saves(context: Context) -> list[Save]:
     project, found = context.facts.project, []
     for number, summary in enumerate(project.summaries):
         for call in project.module(number).find(n.Call) if "save" in summary.mentioned else ():
-            if context.name(call.func) == "torch.save" and (payload := call.arg(0, "obj")):
-                value = context.value(payload)
-                where, place = f"{summary.path}:{call.line}", place_of(call.arg(1, "f"), context)
-                is_object = value.unknown or any(type(atom) in (v.Instance, v.Object) for atom in value.atoms)
-                found.append(Save(where, place, _keys(value, context), frozenset(_refused(value, context)), is_object))
+            if context.name(call.func) == "torch.save":
+                for payload, file in _written(call, context):
+                    places = places_of(file, context) if file else []
+                    found.append(_save(f"{summary.path}:{call.line}", context.value(payload), places, context))
     return found
 
 
-def place_of(file: Node | None, context: Context) -> Hashable:
-    """A file's name as a string, something else that identifies it, or None."""
-    if file is None:
-        return None
-    if isinstance(const := context.value(file).const, str):
-        return posixpath.basename(const)
-    match context.facts.origins(file):
-        case [n.Call() as call] if (name := operation_of(call, context)) in ("open", "join") and call.args:
-            return place_of(call.args[0 if name == "open" else -1], context)
-        case [n.Call() as call] if operation_of(call, context) == "BytesIO" and not call.arguments:
-            return call.site
-    return ("option", file.label) if isinstance(file, n.Attribute) and file.label != "name" else None
+def _written(call: n.Call, context: Context) -> list[tuple[Node, Node | None]]:
+    """What is saved, and where. A helper that only passes both on counts once for each of its callers."""
+    payload, file = call.arg(0, "obj"), call.arg(1, "f")
+    helper = call.enclosing(n.FunctionDef)
+    callers = [it for it in context.facts.callers(helper) if isinstance(it, n.Call)] if helper else []
+    if not helper or not callers:
+        return [(payload, file)] if payload else []
+    parameters = helper.parameters.items[isinstance(helper.parent and helper.parent.parent, n.ClassDef) :]
+
+    def given(node: Node | None, caller: n.Call, place: int) -> Node | None:
+        forwarded = node is None and call.arguments and call.arguments[0].label == "*"
+        name = call.arguments[0].value if forwarded else node
+        target = binding(name) if isinstance(name, n.Name) else None
+        for position, parameter in enumerate(parameters):
+            if parameter.target is target and forwarded:
+                return caller.arg(position + place, ("obj", "f")[place])
+            if parameter.target is target and not caller.starred and not helper.decorators:
+                return caller.arg(position, parameter.name) or parameter.default or node
+        return node
+
+    pairs = dict.fromkeys((given(payload, it, 0), given(file, it, 1)) for it in callers)
+    return [(what, where) for what, where in pairs if what]
 
 
-def _keys(value: v.Value, context: Context) -> frozenset[str] | None:
-    dicts = [atom for atom in value.of(v.Container) if atom.kind == "dict"]
-    if value.unknown or any(context.facts.cell(each.key, "loose") for each in dicts):
-        return None
-    return frozenset(ref.name for each in dicts for ref in context.facts.cell(each.key, "names").of(v.Ref))
+def _save(where: str, value: v.Value, places: list[Place], context: Context) -> Save:
+    cell, dicts = context.facts.cell, [atom for atom in value.of(v.Container) if atom.kind == "dict"]
+    keys = {ref.name for each in dicts for ref in cell(each.key, "names").of(v.Ref)}
+    entries = {key: v.join_all(cell(each.key, f"[{key}") for each in dicts) for key in keys}
+    return Save(
+        where,
+        places,
+        frozenset(_refused(value, context)),
+        {key: frozenset(_refused(entry, context, 1)) for key, entry in entries.items()},
+    )
 
 
 def _refused(value: v.Value, context: Context, depth: int = 0) -> Iterator[str]:
-    for atom in value.atoms if depth < _MAX_DEPTH else ():
-        if type(atom) is v.Unknown:
-            yield from [] if _known_safe(value, context) else [UNSURE]
-        elif reason := _reason(atom, context):
+    for atom in value.atoms:
+        if type(atom) is v.Unknown or depth == _MAX_DEPTH:
+            yield from [] if depth < _MAX_DEPTH and _known_safe(value, context, part=depth > 0) else [UNSURE]
+            continue
+        if reason := _reason(atom, context):
             yield reason
         for part in _contents(atom, context):
             yield from _refused(part, context, depth + 1)
@@ -76,6 +91,8 @@ def _reason(atom: Any, context: Context) -> str | None:
         if getattr(atom, "name", "").startswith(_PLAIN):
             return None
         modules = any(name.startswith(("torch.nn.", "torchvision.models.")) for name in context.facts.classes(atom))
+        if kind is v.Ref or kind is v.Object and atom.name.endswith(("Tensor", "Parameter")):
+            return UNSURE  # a name from another package may stand for a number as well as for a class
         return MODULE if modules else OBJECT
     if kind is v.Container and isinstance(atom.key, tuple) and isinstance(atom.key[0], int):
         maker = operation_of(context.facts.project.node(atom.key[0]), context)
@@ -93,10 +110,10 @@ def _contents(atom: Any, context: Context) -> list[v.Value]:
     return [*named, cell(atom.key, "loose"), cell(atom.key, "key").where(lambda key: type(key) is not v.Unknown)]
 
 
-def _known_safe(value: v.Value, context: Context) -> bool:
-    """Whether what is unknown in it is a state dict, or came out of an earlier checkpoint."""
+def _known_safe(value: v.Value, context: Context, part: bool) -> bool:
+    """Whether what is unknown in it is a state dict, or is a `part` that came out of an earlier checkpoint."""
     sources = context.facts.makers(value)
     unknown = [source for source in sources if context.value(source).unknown]
     steps = (step for source in unknown for step in history(source, context, lambda step: type(step) is n.Subscript))
     made = {operation_of(step, context) for step in steps if type(step) is not n.Subscript}
-    return bool(made) and made <= {"state_dict", "load", "get_rng_state"}
+    return bool(made) and made <= {"state_dict", "get_rng_state", *["load"] * part}

@@ -32,6 +32,11 @@ class AutogradArguments(Rule):
             return fixed(f"{node.label} is now {_RENAMED[node.label]}.", edit.rename(node, _RENAMED[node.label]))
         if node.label != "only_inputs" or name != "torch.autograd.grad":
             return None
+        if node.children[0].label == "True" and context.dating.era.torch >= (
+            2,
+            0,
+        ):  # current code, and it does not warn
+            return None
         dropped = edit.remove_items(call, [node])
         if node.children[0].label != "True" and context.before((0, 4)):
             return todo("only_inputs=False also filled in .grad of the other leaves. Call backward for that.", dropped)

@@ -30,7 +30,7 @@ class ClampBound(Rule):
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         clamp = context.tensor_call(call)
-        if not clamp or context.target < (2, 14) or not repeatable(clamp.subject) or without_grad(call):
+        if not clamp or context.target < (2, 14) or not repeatable(clamp.subject) or without_grad(call, context):
             return None
         bounds = [context.value(it).const for it in (clamp.arg(0, "min"), clamp.arg(1, "max")) if it]
         if not is_leaf(clamp.subject, context) or context.dating.era.torch < (0, 4) and len(bounds) < 2:

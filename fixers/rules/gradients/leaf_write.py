@@ -1,3 +1,4 @@
+from fixers.analysis.library.tensors import requires_grad
 from fixers.analysis.values import INTEGRAL
 from fixers.context import Context
 from fixers.findings import fixed, todo
@@ -11,7 +12,7 @@ class LeafWrite(Rule):
     """Write to part of a parameter under `no_grad`.
 
     Assigning to an element or slice of a leaf that requires grad went unchecked, and now raises. So does giving such a
-    leaf integer data.
+    leaf integer data. A value that may have a history of its own is reported, since `no_grad` would cut it off.
     """
 
     name = "leaf-write"
@@ -35,9 +36,20 @@ class LeafWrite(Rule):
                 return todo("A tensor that requires grad can no longer hold integers. Freeze it first.", freeze)
             return None
         target = written_by(statement if isinstance(statement, n.AugAssign) else first, context)
-        if not isinstance(target, n.Subscript) or not is_leaf(whole(target), context) or without_grad(statement):
+        if (
+            not isinstance(target, n.Subscript)
+            or not is_leaf(whole(target), context)
+            or without_grad(statement, context)
+        ):
             return None
         if not context.before((1, 8)):
             return None
         edit = context.edit.enclose([statement], "with torch.no_grad():")
+        written = [it.value for it in first.arguments] if isinstance(first, n.Call) else [statement.children[-1]]
+        if any(requires_grad(context.value(it)) is not False for it in written):
+            return todo(
+                "Autograd now refuses writes to a view of a leaf. If gradients should flow into what is written, make "
+                "the tensor without requires_grad. If not, write under `torch.no_grad()`.",
+                edit,
+            )
         return fixed("Autograd now refuses writes to a view of a leaf.", edit, certain=True)

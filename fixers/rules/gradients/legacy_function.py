@@ -5,6 +5,7 @@ from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
 from fixers.rules.gradients.function_class import FunctionClass
 from fixers.rules.nn.construction import mentioning
+from fixers.rules.ops.provenance import is_repeatable
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -78,9 +79,28 @@ def _check_only_called(instance: Node, cls: n.ClassDef, context: Context) -> Non
     for use in context.facts.appearances(instance):
         if isinstance(use.parent, n.Attribute) and not cls.contains(use):
             raise CannotEdit(f"line {use.line} of {use.file.path} uses an instance's {use.parent.label}")
-    stores = [it for it in cls.find(n.Attribute) if is_stored(it) and isinstance(it.parent, n.AugAssign)]
-    if stores:
-        raise CannotEdit(f"an instance keeps {stores[0].label} from one call to the next")
+    if kept := _kept_between_calls(cls, context):
+        raise CannotEdit(f"an instance keeps `{kept.text}` from one call to the next")
+
+
+def _kept_between_calls(cls: n.ClassDef, context: Context) -> Node | None:
+    """Each call gets a new context, and runs the constructor again."""
+    constructor, forward = cls.methods.get("__init__"), cls.methods["forward"]
+    for node in constructor.body.walk() if constructor else ():
+        mutable = isinstance(node, n.List | n.Dict | n.Set) and not node.children
+        called = isinstance(node, n.Call) and not isinstance(node.enclosing(n.Statement), n.ExprStatement | n.Keyword)
+        if mutable or called and not is_repeatable(node, context):
+            return node
+    for store in (it for it in cls.find(n.Attribute) if is_stored(it)):
+        if isinstance(store.parent, n.AugAssign):
+            return store
+        if constructor and constructor.contains(store):
+            continue
+        reads = [it for it in forward.find(n.Attribute) if it.text == store.text and not is_stored(it)]
+        writes = [it.parent or it for it in forward.find(n.Attribute) if it.text == store.text and is_stored(it)]
+        if reads and not any(it.end <= reads[0].start for it in writes):
+            return store
+    return None
 
 
 def _applied(call: n.Call, function: FunctionClass, context: Context) -> Edit:

@@ -4,7 +4,8 @@ from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.gradients.writes import whole, without_grad, written_by
-from fixers.rules.optim.flow import bound_to, scope_of
+from fixers.rules.optim.flow import bound_to, loops_around, scope_of
+from fixers.rules.usage import VIEWS, is_in_place
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -38,22 +39,27 @@ class SavedResultWrite(Rule):
             return None
         tensor = target if context.value(target).tensors and not context.value(whole(target)).tensors else whole(target)
         value = context.value(tensor)
-        if not any(it.grad is not False and not it.volatile for it in value.tensors) or without_grad(node):
+        if not any(it.grad is not False and not it.volatile for it in value.tensors) or without_grad(node, context):
             return None
         if _in_autograd_function(node, context):
             return None
-        relus = [it for it in context.facts.origins(tensor) if _is_relu(it, context)]
+        origins = context.facts.origins(tensor)
+        relus = [it for it in origins if _is_relu(it, context)]
         cut = _cut(whole(target), context)
         if not (relus or cut) or not _applies(context):
             return None
-        if cut and _read_after(cut.subject, node):
-            return todo(f"A piece from {cut.op} can no longer be written to. Slice {cut.subject.text} instead.")
-        if isinstance(node, n.AugAssign) and isinstance(target, n.Name) and (cut or _one_name(relus, target, context)):
+        sources: list[Node] = [cut.call] if cut else [it for it in origins if not isinstance(it, n.AugAssign)]
+        if isinstance(node, n.AugAssign) and (cut or sources == relus) and _only_holder(target, sources):
             edits = [context.edit.replace(node, f"{target.text} = {target.text} {node.label[:-1]} $it", it=node.value)]
         elif cut:
             edits = [context.edit.wrap(cut.call, "[piece.clone() for piece in $it]")]
         else:
             edits = [context.edit.wrap(it, "$it.clone()") for it in relus]
+        if cut and _read_after(cut.subject, node):
+            return todo(f"A piece from {cut.op} can no longer be written to. Slice {cut.subject.text} instead.")
+        if cut and _held_elsewhere(cut.subject, context):
+            message = f"A piece from {cut.op} can no longer be written to if it requires grad."
+            return todo(f"{message} Copy it, or slice {cut.subject.text} if that must show the write.", edits)
         return fixed("Autograd needs the tensor that this overwrites.", edits)
 
 
@@ -69,6 +75,8 @@ def _in_autograd_function(node: Node, context: Context) -> bool:
 
 def _is_relu(node: Node, context: Context) -> bool:
     if not isinstance(node, n.Call):
+        return False
+    if written_by(node, context):  # in place, it needed its result all along
         return False
     plain = context.name(node.func) in _RELUS or node.method == "relu" and context.tensor_call(node) is not None
     return plain or _ends_in_relu(context.value(node.func), context)
@@ -91,18 +99,51 @@ def _cut(node: Node, context: Context) -> TensorCall | None:
 
 
 def _read_after(base: Node, write: Node) -> bool:
-    """Whether the tensor that was cut up would have shown the write."""
-    if not isinstance(base, n.Name | n.Attribute):
+    """Whether the tensor that was cut up would have shown the write, further on or in a loop's next turn."""
+    if not isinstance(base, n.Name):
         return False
-    later = [it for it in scope_of(write).find(type(base)) if it.start > write.end and it.text == base.text]
-    return bool(later) and not is_stored(later[0])
+    places = [it for it in scope_of(write).find(n.Name) if it.label == base.label]
+    ahead = [it for it in places if it.start > write.end]
+    ahead += [it for loop in loops_around(write) for it in places if loop.body.contains(it)]
+    statement = ahead[0].enclosing(n.Statement) if ahead else None
+    return any(
+        not is_stored(it) or type(statement) is n.AugAssign for it in ahead if statement and statement.contains(it)
+    )
 
 
-def _one_name(relus: list[Node], name: Node, context: Context) -> bool:
-    """Whether nothing but this name holds the result, so that rebinding it is as good as writing to it."""
-    assigned = all(isinstance(it.parent, n.Assign) and scope_of(it) is scope_of(name) for it in relus)
-    places = [it for relu in relus for it in context.facts.appearances(relu) if it is not relu]
-    return assigned and all(it.text == name.text for it in places if scope_of(it) is scope_of(name))
+def _held_elsewhere(tensor: Node, context: Context) -> bool:
+    """Whether a caller, an attribute or another name may share its memory."""
+    if isinstance(tensor, n.Name):
+        source = bound_to(tensor)
+        if source is None or scope_of(source) is not scope_of(tensor) or not isinstance(source.parent, n.Assign):
+            return True
+        return not _only_holder(tensor, [source]) or _held_elsewhere(source, context)
+    operation = context.tensor_call(tensor)
+    if operation and (operation.op in VIEWS or is_in_place(operation.op)):
+        return _held_elsewhere(operation.subject, context)
+    return not isinstance(tensor, n.Call | n.BinOp | n.UnaryOp)
+
+
+def _only_holder(name: Node, sources: list[Node]) -> bool:
+    """Whether nothing but this name has got hold of the value since, so that rebinding is as good as writing."""
+    if not isinstance(name, n.Name):
+        return False
+    for source in sources:
+        statement = source.parent
+        if not isinstance(statement, n.Assign) or len(statement.targets) > 1 or scope_of(source) is not scope_of(name):
+            return False
+        if not any(it.label == name.label for it in statement.targets[0].find(n.Name)) or statement.end > name.start:
+            return False
+        between = (it for it in scope_of(name).find(n.Name) if statement.end <= it.start < name.start)
+        if any(it.label == name.label and not is_stored(it) and _may_keep(it) for it in between):
+            return False
+    return True
+
+
+def _may_keep(use: Node) -> bool:
+    if isinstance(use.parent, n.Attribute):
+        return use.parent.label in {*VIEWS, "data"}
+    return not isinstance(use.parent, n.BinOp | n.UnaryOp | n.Compare)
 
 
 def _dropout_after_relu(call: n.Call, context: Context) -> list[Edit]:

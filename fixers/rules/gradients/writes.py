@@ -6,6 +6,7 @@ from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
 
 _NO_WRITE = ("requires_grad_", "detach_", "share_memory_")
+_NO_GRAD = ("torch.no_grad", "torch.autograd.no_grad", "torch.inference_mode")
 
 
 def written_by(node: Node, context: Context) -> Node | None:
@@ -31,10 +32,10 @@ def whole(node: Node) -> Node:
     return whole(node.value) if isinstance(node, n.Subscript) else node
 
 
-def without_grad(node: Node) -> bool:
+def without_grad(node: Node, context: Context) -> bool:
     for owner in node.ancestors():
         headers = owner.items if isinstance(owner, n.With) else getattr(owner, "decorators", ())
-        if any("no_grad" in it.text or "inference_mode" in it.text for it in headers):
+        if any(context.name(it.func) in _NO_GRAD for header in headers for it in header.find(n.Call)):
             return True
     return False
 
@@ -45,6 +46,13 @@ def is_leaf(node: Node, context: Context) -> bool:
         return False
     origins = [it for it in context.facts.origins(node) if not context.facts.callees(it)]
     return bool(origins) and all(_makes_leaf(it, context) for it in origins)
+
+
+def is_from_parameters(node: Node, context: Context) -> bool:
+    """Whether it may have come out of a module's `parameters()`."""
+    loops = [it.enclosing(n.ForClause) or it.enclosing(n.For) for it in context.facts.origins(node) if is_stored(it)]
+    sources = [it for loop in loops if loop for it in (loop.iterable, *context.facts.origins(loop.iterable))]
+    return any(call.method in ("parameters", "named_parameters") for it in sources for call in it.find(n.Call))
 
 
 def _makes_leaf(node: Node, context: Context) -> bool:

@@ -1,7 +1,8 @@
 from fixers.context import Context
 from fixers.findings import todo
 from fixers.rule import Outcome, Rule
-from fixers.rules.optim.flow import classes_of, is_backward, is_gradient, is_zero_grad, next_after, stepped
+from fixers.rules.optim.flow import is_backward, is_gradient, is_zero_grad, next_after
+from fixers.rules.optim.optimizers import classes_of, stepped
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -30,7 +31,9 @@ class DecayedGradient(Rule):
 
         def read(node: Node) -> bool:
             statement = node.enclosing(n.Statement) if is_gradient(node, context) else None
-            return statement is not None and "zero_()" not in statement.text and node.parent is not statement
+            if statement is None or node.parent is statement:
+                return False
+            return not any(it.method == "zero_" for it in statement.find(n.Call))
 
         found = next_after(call, read, lambda node: is_zero_grad(node) or is_backward(node), context)
         if not found or not context.before((1, 5)):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from fixers.context import Context
 from fixers.rules.nn.construction import repeatable
 from fixers.rules.optim.flow import earlier, scope_of
+from fixers.rules.optim.idle_parameters import reassigned
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -32,7 +33,7 @@ def counters(step: n.Call, made: Node, context: Context) -> list[Counter] | None
                 if not counter or names is not None and (counter.name not in names or not counter.start.isdigit()):
                     return None
                 found.append(counter if names is None else counter._replace(name=names[counter.name]))
-            elif not _always_reaches(owner, inner, step):
+            elif not _always_reaches(owner, inner, step, made, context):
                 return None
         calls = context.facts.callers(function := scope_of(node))
         if len(calls) != 1 or not isinstance(calls[0], n.Call) or not isinstance(function, n.FunctionDef):
@@ -74,22 +75,29 @@ def _names_phase(test: Node, loop: n.For) -> bool:
     return test.left.text == loop.target.text and [it.text for it in loop.iterable.children].count(test.right.text) == 1
 
 
-def _always_reaches(owner: Node, inner: Node, step: n.Call) -> bool:
+def _always_reaches(owner: Node, inner: Node, step: n.Call, made: Node, context: Context) -> bool:
     """Whether `inner` runs in every turn of the loops around it, if in any."""
     if isinstance(owner, n.Block):
         skips = (it for statement in earlier(inner) for it in statement.find(n.Keyword) if it.label == "continue")
+        returns = (it for statement in earlier(inner) for it in statement.find(n.Return))
+        if any(scope_of(it) is scope_of(owner) is not scope_of(made) for it in returns):
+            return False
         return not any(it.enclosing(n.For, n.While) is owner.enclosing(n.For, n.While) for it in skips)
     if not isinstance(owner, n.If):
         return not isinstance(owner, n.While | n.Lambda | n.Comprehension | n.Handler)
     loops = [it for it in owner.ancestors() if isinstance(it, n.For)]
     tests = [branch.test for branch in owner.branches if branch.start <= inner.start]
     varying = {it.label for it in (loops[-1] if loops else scope_of(owner)).find(n.Name) if is_stored(it)}
+    if scope_of(owner) is not scope_of(made):  # a global may be counted up by the caller
+        varying |= {it.label for it in owner.file.of(n.Name) if is_stored(it) and it.enclosing(n.For, n.While)}
     varying -= {"self", step.receiver.text if step.receiver else ""}
-    return all(
-        any(_names_phase(test, loop) for loop in loops)
-        or not any(isinstance(it, n.Call) or isinstance(it, n.Name) and it.label in varying for it in test.walk())
-        for test in tests
-    )
+
+    def varies(node: Node) -> bool:
+        if isinstance(node, n.Attribute):
+            return node.text != step.func.children[0].text and reassigned(node.label, context)
+        return isinstance(node, n.Call) or isinstance(node, n.Name) and node.label in varying
+
+    return all(any(_names_phase(test, loop) for loop in loops) or not any(map(varies, test.walk())) for test in tests)
 
 
 def _passed(call: n.Call, function: n.FunctionDef, names: dict[str, str] | None) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""What runs after what, across the project's functions. Branches are taken to run one after another."""
+"""What runs after what, across the project's functions."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -7,11 +7,10 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 Test = Callable[[Node], object]
-SCHEDULERS = "torch.optim.lr_scheduler."
 
 
 def executed(nodes: Iterable[Node], context: Context, seen: set[int] | None = None) -> Iterator[Node]:
-    """The nodes in the order of evaluation, with the body of each function that they call, once."""
+    """The nodes in the order of evaluation, with every branch, and the body of each function that they call, once."""
     seen = set() if seen is None else seen
     waiting = [(node, False) for node in reversed(list(nodes))]
     while waiting:
@@ -26,22 +25,74 @@ def executed(nodes: Iterable[Node], context: Context, seen: set[int] | None = No
             waiting += [(node, True), *((child, False) for child in reversed(node.children))]
 
 
+class _Search:
+    """Looks for a wanted node on any path. A path ends at a stop; a loop is taken to run at least once."""
+
+    def __init__(self, wanted: Test, stop: Test, context: Context) -> None:
+        self._wanted, self._stop, self._facts = wanted, stop, context.facts
+        self._functions: dict[int, Node | bool] = {}
+        self.jumps: set[Node | None] = set()
+        """The loops and functions to whose end some path has jumped."""
+
+    def through(self, nodes: Iterable[Node]) -> Node | bool:
+        """The wanted node, or else whether every path that does not jump meets a stop."""
+        return next(filter(None, map(self._visit, nodes)), False)
+
+    def _visit(self, node: Node) -> Node | bool:
+        match node:
+            case n.FunctionDef() | n.ClassDef() | n.Lambda():
+                return False
+            case n.If():
+                return _merged([*map(self._visit, node.branches), node.branches[-1].label == "else"])
+            case n.IfExp():
+                return self._visit(node.test) or _merged([self._visit(node.body), self._visit(node.orelse)])
+            case n.Handler() | n.Case():
+                return _merged([self.through(node.children), False])
+        found = self.through(node.children)
+        if isinstance(node, n.For | n.While):
+            self.jumps.discard(node)
+        if found:
+            return found
+        if self._wanted(node):
+            return node
+        if isinstance(node, n.Return):
+            self.jumps.add(scope_of(node))
+        elif isinstance(node, n.Keyword) and node.label in ("break", "continue"):
+            self.jumps.add(node.enclosing(n.For, n.While))
+        callees = self._facts.callees(node) if isinstance(node, n.Call) else []
+        return bool(self._stop(node)) or bool(callees) and _merged(list(map(self._call, callees)))
+
+    def _call(self, function: n.FunctionDef | n.Lambda) -> Node | bool:
+        if function.site not in self._functions:
+            self._functions[function.site] = False
+            found = self._visit(function.body)
+            self._functions[function.site] = _merged([found, function not in self.jumps])
+            self.jumps.discard(function)
+        return self._functions[function.site]
+
+
+def _merged(paths: list[Node | bool]) -> Node | bool:
+    return next((found for found in paths if isinstance(found, Node)), all(paths))
+
+
 def next_after(start: Node, wanted: Test, stop: Test, context: Context, seen: set[int] | None = None) -> Node | None:
     """A wanted node that can run after `start` with no `stop` between: further on, next turn, or in a caller."""
-
-    def first(nodes: Iterable[Node]) -> Node | None:
-        return next((node for node in executed(nodes, context) if wanted(node) or stop(node)), None)
-
     seen = set() if seen is None else seen
+    search, stopped = _Search(wanted, stop, context), False
     for node in (start, *start.ancestors()):
+        stopped = stopped and node not in search.jumps
         if isinstance(node, n.FunctionDef):
-            calls = [] if node.site in seen else context.facts.callers(node)
-            seen.add(node.site)
+            calls = [] if stopped or node.site in seen else context.facts.callers(node)
+            seen.update([] if stopped else [node.site])
             return next(filter(None, (next_after(call, wanted, stop, context, seen) for call in calls)), None)
-        if isinstance(node, n.For | n.While) and (found := first([node.body])) and wanted(found):
+        if stopped:
+            continue
+        if isinstance(node, n.For | n.While) and isinstance(found := search.through([node.body]), Node):
             return found
-        if isinstance(node.parent, n.Block) and (found := first(later(node))):
-            return found if wanted(found) else None
+        if isinstance(node.parent, n.Block):
+            if isinstance(found := search.through(later(node)), Node):
+                return found
+            stopped = found
     return None
 
 
@@ -77,18 +128,17 @@ def is_gradient(node: Node, context: Context) -> bool:
     return not context.name(node.value) and bool(context.value(node.value).tensors or context.value(node.value).unknown)
 
 
-def classes_of(node: Node, context: Context) -> set[str]:
-    return {name for atom in context.value(node).atoms for name in context.facts.classes(atom)}
-
-
-def stepped(node: Node, context: Context) -> Node | None:
-    """The optimizer, if this is a call of its `step`. One of unknown kind goes by its name."""
-    if not isinstance(node, n.Call) or node.method != "step" or node.receiver is None:
-        return None
-    classes = classes_of(node.receiver, context)
-    if any(name.startswith("torch.optim.") and not name.startswith(SCHEDULERS) for name in classes):
-        return node.receiver
-    return node.receiver if not classes and "opt" in node.receiver.text.lower() else None
+def runs_once(node: Node, context: Context) -> bool:
+    """Whether one chain of calls leads here from the top of a file, through no loop."""
+    seen = set()
+    while not loops_around(node) and (scope := scope_of(node)) not in seen:
+        if isinstance(scope, n.Module):
+            return True
+        seen.add(scope)
+        if len(callers := context.facts.callers(scope)) != 1:
+            break
+        node = callers[0]
+    return False
 
 
 def binding(name: Node) -> Node | None:

@@ -3,7 +3,7 @@
 from fixers.analysis.values import NOTHING, Instance, Object
 from fixers.context import Context
 from fixers.rules.nn.construction import mentioning
-from fixers.rules.optim.flow import executed, is_backward, loops_around, scope_of
+from fixers.rules.optim.flow import executed, is_backward, loops_around, runs_once, scope_of
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -22,8 +22,9 @@ def reason_to_idle(start: Node, context: Context) -> Node | None:
 
 def _step_around(node: Node, context: Context) -> Node:
     """The body of the nearest loop or function that runs a backward pass."""
-    for _ in range(3):
-        scope = scope_of(node)
+    seen = set()
+    while (scope := scope_of(node)) not in seen:
+        seen.add(scope)
         for body in [*(loop.body for loop in loops_around(node)), getattr(scope, "body", scope)]:
             if any(map(is_backward, executed([body], context))):
                 return body
@@ -39,7 +40,7 @@ def _chooses(node: Node, forward: set[int], context: Context) -> bool:
         case n.IfExp():
             tests, parts = [node.test], [node.body, node.orelse]
         case n.For(iterable=n.Call() | n.Subscript() as counted):
-            drawn = any(it.label in _DRAWS for x in (counted, *_origins(counted, context)) for it in x.walk())
+            drawn = any(_draws(it) for x in (counted, *_origins(counted, context)) for it in x.walk())
             tests, parts = [counted] if drawn or isinstance(counted, n.Subscript) else [], [node.body]
         case n.Subscript() if _learns(node, context) or _one_of_several_results(node, context):
             return node.site in forward and _varies(node.index, context) and not _goes_through_all(node)
@@ -51,6 +52,10 @@ def _chooses(node: Node, forward: set[int], context: Context) -> bool:
             return False
     inside = (it for part in parts for it in part.walk() if it.site in forward)
     return any(_varies(test, context) for test in tests) and any(_joins_graph(it, context) for it in inside)
+
+
+def _draws(node: Node) -> bool:
+    return isinstance(node, n.Call) and node.func.label in _DRAWS
 
 
 def _origins(node: Node, context: Context) -> list[Node]:
@@ -101,7 +106,7 @@ def _varies(test: Node, context: Context) -> bool:
     region = scope if isinstance(scope, n.FunctionDef) else loops[-1] if loops else test
     changing = {it.label for it in region.find(n.Name) if is_stored(it)}
     for node in test.walk():
-        if node.label in _DRAWS or isinstance(node, n.Attribute) and _reassigned(node.label, context):
+        if _draws(node) or isinstance(node, n.Attribute) and reassigned(node.label, context):
             return True
         if isinstance(node, n.Name) and node.label in changing and not isinstance(node.parent, n.Attribute):
             return True
@@ -110,21 +115,29 @@ def _varies(test: Node, context: Context) -> bool:
     return False
 
 
-def _reassigned(attribute: str, context: Context) -> bool:
+def reassigned(attribute: str, context: Context) -> bool:
+    """Whether an attribute of this name may change once the program is set up."""
     stores = (it for it in mentioning(attribute, context) if isinstance(it, n.Attribute) and is_stored(it))
-    return any(loops_around(it) or scope_of(it).label not in ("__init__", "", "main") for it in stores)
+    return any(loops_around(it) or scope_of(it).label != "__init__" and not runs_once(it, context) for it in stores)
 
 
 def _late_freeze(start: Node, context: Context) -> Node | None:
     """A parameter that is frozen once training has begun."""
     for node in (*mentioning("requires_grad", context), *mentioning("requires_grad_", context)):
-        if node.file is start.file and (is_stored(node) or node.label.endswith("_")):
-            statement = node.enclosing(n.Statement)
-            if statement and "False" in statement.text:
-                places = [node, *context.facts.callers(scope_of(node))]
-                if any(_after_training_starts(place, context) for place in places):
-                    return node
+        if node.file is start.file and _may_freeze(node, context):
+            places = [node, *context.facts.callers(scope_of(node))]
+            if any(_after_training_starts(place, context) for place in places):
+                return node
     return None
+
+
+def _may_freeze(attribute: Node, context: Context) -> bool:
+    match attribute.parent:
+        case n.Assign(value=flag) if is_stored(attribute):
+            return not context.value(flag).const
+        case n.Call(method="requires_grad_", arguments=[argument]):
+            return not context.value(argument.value).const
+    return False
 
 
 def _after_training_starts(node: Node, context: Context) -> bool:

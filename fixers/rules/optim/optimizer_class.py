@@ -2,7 +2,7 @@ from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.nn.construction import repeatable
-from fixers.rules.optim.flow import SCHEDULERS
+from fixers.rules.optim.optimizers import SCHEDULERS
 from fixers.syntax import nodes as n
 
 
@@ -26,7 +26,7 @@ class OptimizerClass(Rule):
             return None
         subject, classes = call.args
         named = {context.name(it): it for it in (classes.children if isinstance(classes, n.Tuple) else [classes])}
-        if base := named.get(f"{SCHEDULERS}_LRScheduler"):
+        if (base := named.get(f"{SCHEDULERS}_LRScheduler")) and context.dating.era.torch < (2, 0):
             # The plateau scheduler has joined the family, and its step takes other arguments.
             newcomer, edits = (
                 f"{SCHEDULERS}ReduceLROnPlateau",
@@ -37,8 +37,9 @@ class OptimizerClass(Rule):
             newcomer, edits, possible = "torch.optim.AdamW", [], "AdamW" in context.facts.project.mentioned
         else:
             return None
-        if possible and newcomer not in named and (edits or context.before((2, 6))):
-            if not repeatable(subject):
+        covered = named.keys() & {newcomer, "builtins.object", *([] if edits else ["torch.optim.Optimizer"])}
+        if possible and not covered and (edits or context.before((2, 6))):
+            if not repeatable(subject) or not all(name and name.startswith("torch.") for name in named):
                 return todo(f"{newcomer} now passes this test too. Rule it out.", edits)
             edits.append(context.edit.wrap(call, f"$it and not isinstance($x, {newcomer})", x=subject))
         return fixed("The class hierarchy has changed.", edits) if edits else None

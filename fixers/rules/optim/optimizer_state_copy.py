@@ -1,7 +1,8 @@
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
-from fixers.rules.optim.flow import SCHEDULERS, bound_to, classes_of
+from fixers.rules.optim.flow import bound_to
+from fixers.rules.optim.optimizers import is_optimizer
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -16,28 +17,28 @@ class OptimizerStateCopy(Rule):
     name = "optimizer-state-copy"
     changed_in = "torch 2.1"
     methods = ("load_state_dict",)
-    before = "new_optimizer.load_state_dict(optimizer.state_dict())"
+    before = "optim.Adam(params).load_state_dict(optimizer.state_dict())"
     after = """
         import copy
-
-        new_optimizer.load_state_dict(copy.deepcopy(optimizer.state_dict()))
+        optim.Adam(params).load_state_dict(copy.deepcopy(optimizer.state_dict()))
     """
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         owner, state = call.receiver, call.arg(0, "state_dict")
         if owner is None or state is None or isinstance(state, n.Call) and state.func.label == "deepcopy":
             return None
-        classes = classes_of(owner, context)
-        known = any(name.startswith("torch.optim.") and not name.startswith(SCHEDULERS) for name in classes)
-        if not (known or not classes and "optim" in owner.text.lower()) or not _is_live(state, context):
+        sources = _live_sources(state, context)
+        candidates = [owner, *sources] if context.value(owner).unknown and len(sources) == 1 else [owner]
+        if not sources or not any(is_optimizer(it, context) for it in candidates):
             return None
         if not context.before((2, 1)):
             return None
         return fixed("The state is no longer copied.", context.edit.wrap(state, "copy.deepcopy($it)"), certain=True)
 
 
-def _is_live(state: Node, context: Context) -> bool:
+def _live_sources(state: Node, context: Context) -> list[Node]:
+    """The objects whose `state_dict()` this may be."""
     while isinstance(state, n.Subscript):
         state = state.value
     made = [state, *filter(None, [bound_to(state)]), *context.facts.origins(state)]
-    return any(call.method == "state_dict" for node in made for call in node.find(n.Call))
+    return [call.func.children[0] for node in made for call in node.find(n.Call) if call.method == "state_dict"]

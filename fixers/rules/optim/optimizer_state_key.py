@@ -1,5 +1,5 @@
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 
@@ -31,4 +31,8 @@ class OptimizerStateKey(Rule):
             return None
         template = "[id(p) for g in $me.param_groups for p in g['params']].index($it)"
         edit = context.edit.wrap(call, template, me=method.parameters.items[0].name)
+        if any(context.name(it.func) == "builtins.id" and not method.contains(it) for it in cls.find(n.Call)):
+            return todo(
+                "Parameters are now numbered by position. Other methods go by id too: change all or none.", edit
+            )
         return fixed("Parameters are now numbered by position.", edit)

@@ -1,7 +1,9 @@
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
-from fixers.rules.optim.flow import bound_to, classes_of
+from fixers.rules.optim.flow import bound_to
+from fixers.rules.optim.optimizers import classes_of
+from fixers.rules.usage import passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -46,14 +48,22 @@ class OptimizerStepCount(Rule):
             )
         consumer = node.enclosing(n.Call, n.Statement)
         converted = isinstance(consumer, n.Call) and consumer.func.label == "int"
-        if is_stored(node) or converted or isinstance(node.parent, n.Attribute) or not context.before((1, 12)):
+        as_tensor = any(_takes_a_tensor(use, context) for use in context.facts.uses(node))
+        if is_stored(node) or converted or as_tensor or not context.before((1, 12)):
             return None
         return fixed("The step count was an integer.", context.edit.wrap(node, "int($it)"), certain=True)
 
 
+def _takes_a_tensor(use: Node, context: Context) -> bool:
+    """Such code was written for the tensor, or for both."""
+    return isinstance(use.parent, n.Attribute) or passed_to(use, context) in ("torch.is_tensor", "builtins.isinstance")
+
+
 def _is_state(node: Node | None, context: Context) -> bool:
     """Whether it is part of the state of an optimizer that runs torch's own `step`."""
-    for _ in range(8):
+    seen = set()
+    while node not in seen:
+        seen.add(node)
         match node:
             case n.Attribute(label="state" | "state_dict"):
                 return bool(classes_of(node.value, context) & _COUNTING) and not context.facts.defines(

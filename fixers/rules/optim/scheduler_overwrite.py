@@ -2,8 +2,9 @@ from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.nn.construction import repeatable
-from fixers.rules.optim.flow import SCHEDULERS, scope_of
-from fixers.rules.optim.schedulers import CHAINED, rate_accesses
+from fixers.rules.optim.flow import scope_of
+from fixers.rules.optim.optimizers import SCHEDULERS, may_be_same
+from fixers.rules.optim.schedulers import CHAINED, asked_of, group_owners, rate_accesses
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -13,6 +14,7 @@ _FACTORS = {
     "MultiStepLR": ("milestones gamma", "$gamma ** sum(n >= m for m in $milestones)"),
     "ExponentialLR": ("gamma", "$gamma ** n"),
 }
+_LAMBDA_HAS_TOO = {"step", "get_lr", "get_last_lr", "last_epoch", "optimizer", "state_dict", "load_state_dict"}
 
 
 class SchedulerOverwrite(Rule):
@@ -48,20 +50,25 @@ class SchedulerOverwrite(Rule):
             return todo(f"{message} LambdaLR still overwrites.")
         template = f"torch.optim.lr_scheduler.LambdaLR($optimizer, lambda n: {factor})"
         fillers: dict[str, Node | float] = {"optimizer": optimizer, "gamma": 0.1, **settings}
-        return fixed(message, context.edit.replace(call, template, **fillers))
+        edit = context.edit.replace(call, template, **fillers)
+        if asked_of(call, context) - _LAMBDA_HAS_TOO:
+            return todo(f"{message} LambdaLR still overwrites, but has other attributes and cannot be pickled.", edit)
+        return fixed(message, edit)
 
 
 def _sets_rate(access: Node, optimizer: Node, context: Context) -> bool:
     if not isinstance(access, n.Subscript) or not is_stored(access):
         return False
-    owners = [it.value for it in scope_of(access).find(n.Attribute) if it.label == "param_groups"]
-    atoms = context.value(optimizer).atoms
-    known = not context.value(optimizer).unknown
-    return any(context.value(it).atoms & atoms if known else it.text == optimizer.text for it in owners)
+    return any(may_be_same(it, optimizer, context) for it in group_owners(access, context))
 
 
 def _steady(node: Node) -> bool:
-    """Whether it means the same inside the lambda."""
+    """Whether it means the same inside the lambda, which reads it at every step."""
     if isinstance(node, n.List | n.Tuple):
         return all(map(_steady, node.children))
-    return isinstance(node, n.Number) or repeatable(node) and not {"n", "m"} & {it.label for it in node.find(n.Name)}
+    if not repeatable(node):
+        return isinstance(node, n.Number)
+    parts = {it.text for it in node.walk()}
+    stores = [it for it in scope_of(node).walk() if it.text in parts and is_stored(it)]
+    rebound = any(it.start > node.start or it.enclosing(n.For, n.While) for it in stores)
+    return not rebound and not {"n", "m"} & parts

@@ -1,8 +1,11 @@
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
-from fixers.rules.optim.schedulers import CHAINED, kinds_of
+from fixers.rules.optim.optimizers import SCHEDULERS
+from fixers.rules.optim.schedulers import kinds_of
 from fixers.syntax import nodes as n
+
+_COMPUTED_AFRESH = {"LambdaLR", "CyclicLR", "OneCycleLR", "CosineAnnealingWarmRestarts"}
 
 
 class SchedulerRate(Rule):
@@ -24,10 +27,14 @@ class SchedulerRate(Rule):
         if scope and any("lr_scheduler" in base for base in context.facts.bases(scope)):
             return None
         kinds = kinds_of(scheduler, context)
-        if not kinds and not (context.value(scheduler).unknown and "scheduler" in scheduler.text.lower()):
-            return None
         edit = context.edit.rename(call.func, "get_last_lr")
-        computed_afresh = kinds and not kinds & CHAINED or (1, 2) <= context.dating.era.torch < (1, 4)
-        if computed_afresh or context.before((1, 1)):
+        if context.value(scheduler).unknown and not call.arguments and context.before((1, 4)):
+            return todo("If this is a scheduler of torch's, get_last_lr now gives the rate in use.", edit)
+        if not kinds:
+            return None
+        all_torch = context.facts.is_a(scheduler, SCHEDULERS)
+        if all_torch and (
+            kinds <= _COMPUTED_AFRESH or context.before((1, 4 if context.dating.era.torch >= (1, 2) else 1))
+        ):
             return fixed("get_last_lr gives the rate in use.", edit)
         return todo("get_lr warns and, as it did, applies a decay twice. get_last_lr gives the rate in use.", edit)

@@ -1,11 +1,13 @@
+from fixers.analysis.values import Object
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, note, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.nn.construction import mentioning
 from fixers.rules.optim.epochs import Counter, counters
-from fixers.rules.optim.flow import earlier, executed, later, loops_around, scope_of, stepped
-from fixers.rules.optim.schedulers import kinds_of, makers, rate_accesses
+from fixers.rules.optim.flow import earlier, executed, is_backward, later, loops_around, scope_of
+from fixers.rules.optim.optimizers import SCHEDULERS, may_be_same, optimizer_steps, stepped
+from fixers.rules.optim.schedulers import asked_of, kinds_of, makers, rate_accesses
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -39,25 +41,56 @@ class SchedulerStep(Rule):
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         scheduler, statement = call.receiver, call.parent
-        if scheduler is None or statement is None or context.facts.defines(scheduler, "step"):
+        if scheduler is None or statement is None:
             return None
-        kinds = kinds_of(scheduler, context)
+        kinds, own = kinds_of(scheduler, context), context.facts.defines(scheduler, "step")
+        if own and not any(it.name.startswith(SCHEDULERS) for it in context.value(scheduler).of(Object)):
+            return None
         if not kinds - {"ReduceLROnPlateau"}:
-            unseen = context.value(scheduler).unknown and "scheduler" in scheduler.text.lower() and not call.arguments
-            return todo(f"{_LAG} If this is one of torch's, skip it.") if unseen and context.before((1, 1)) else None
+            unseen = _may_be_a_scheduler(call, scheduler, context) and context.before((1, 1))
+            return todo(f"{_LAG} If this is a scheduler of torch's, skip it.") if unseen else None
         if call.arguments and kinds & _OWN_ARGUMENT or call.starred or isinstance(scheduler, n.Call):
             return None
         epoch, made = call.arg(0, "epoch"), makers(scheduler, context)
         turns = counters(call, made[0], context) if made and _only_step(call, made, context) else None
         first = _first_epoch(epoch, turns) if epoch else int(not context.before((1, 1)))
         dropped = context.edit.remove_items(call, call.arguments)
+        if (epoch or first == 0) and (doubt := _doubt(call, scheduler, made, context)):
+            return todo(f"{'step(epoch) is deprecated.' if epoch else _LAG} {doubt}")
         if first == 0 and isinstance(statement, n.ExprStatement) and _only_step(call, made, context):
-            return _skip_first(call, statement, turns, dropped, context)
+            return _skip_first(call, statement, made, turns, dropped, context)
         if first != 1:
             return todo(f"{'step(epoch) is deprecated.' if epoch else _LAG} Call step() once after each epoch.")
         if _before_training(statement, context):
             return todo("Stepping before the optimizer skips the first rate, as it did, and warns. Move it after.")
         return fixed("The scheduler counts the epochs itself.", dropped) if epoch else None
+
+
+def _may_be_a_scheduler(call: n.Call, receiver: Node, context: Context) -> bool:
+    """A bare `step()` on something unknown that is no optimizer, in code that trains or has schedulers."""
+    if call.arguments or not isinstance(call.parent, n.ExprStatement) or not context.value(receiver).unknown:
+        return False
+    if stepped(call, context):
+        return False
+    around = executed(scope_of(call).children, context)
+    return "lr_scheduler" in context.facts.project.mentioned or any(
+        is_backward(it) or stepped(it, context) for it in around
+    )
+
+
+def _doubt(call: n.Call, scheduler: Node, made: list[Node], context: Context) -> str | None:
+    """Why counting the calls of `step` may not give the epoch, or the same rate for it."""
+    if not context.facts.is_a(scheduler, SCHEDULERS) or context.facts.defines(scheduler, "step"):
+        return "Only some of the schedulers that get here are torch's. Step those once after each epoch."
+    if any("load_state_dict" in asked_of(it, context) for it in made):
+        return (
+            "Call step() once after each epoch, and before the scheduler's state is saved, or a resumed run will lag."
+        )
+    if call.arguments and any(isinstance(it, n.Call) and it.argument(None, "last_epoch") for it in made):
+        return "Call step() once after each epoch, and check that last_epoch starts the count where the argument did."
+    if call.arguments and any(map(is_stored, rate_accesses(context))):
+        return "It overwrites a rate that is set by hand, which step() builds on. LambdaLR still overwrites."
+    return None
 
 
 def _only_step(call: n.Call, made: list[Node], context: Context) -> bool:
@@ -89,9 +122,9 @@ def _before_training(statement: Node, context: Context) -> bool:
 
 
 def _skip_first(
-    call: n.Call, statement: Node, turns: list[Counter] | None, dropped: list[Edit], context: Context
+    call: n.Call, statement: Node, made: list[Node], turns: list[Counter] | None, dropped: list[Edit], context: Context
 ) -> Outcome:
-    if moved := _moved(call, statement, context):
+    if moved := _moved(call, statement, made, context):
         return fixed(f"{_LAG} Step after the training.", moved)
     if not turns or any(map(is_stored, rate_accesses(context))):
         return todo(f"{_LAG} Skip the first call to keep the schedule.")
@@ -102,7 +135,7 @@ def _skip_first(
     return proposals
 
 
-def _moved(call: n.Call, statement: Node, context: Context) -> list[Edit]:
+def _moved(call: n.Call, statement: Node, made: list[Node], context: Context) -> list[Edit]:
     """Move the step to the end of its loop or function, if nothing can tell the difference."""
     rest, owner = later(statement), statement.parent and statement.parent.parent
     if not isinstance(owner, n.For | n.While | n.FunctionDef) or _trains(earlier(statement), context):
@@ -111,7 +144,10 @@ def _moved(call: n.Call, statement: Node, context: Context) -> list[Edit]:
         rest.pop()
     names = {it.label for it in call.func.find(n.Name)}
     inside = [node for it in rest for node in it.walk()]
-    if any(_leaves(it, owner) or isinstance(it, n.Name) and it.label in names and is_stored(it) for it in inside):
+    again = bool(loops_around(owner)) or any(scope_of(it) is not scope_of(call) for it in made)
+    if any(
+        _leaves(it, owner, again) or isinstance(it, n.Name) and it.label in names and is_stored(it) for it in inside
+    ):
         return []
     between = {node.site for node in executed(rest, context)}
     outside = {node.site for node in executed(_around(owner, rest), context)}
@@ -119,21 +155,35 @@ def _moved(call: n.Call, statement: Node, context: Context) -> list[Edit]:
     watched = [it for it in rate_accesses(context) if it.site in outside or it.file.path in files]
     if not _trains(rest, context) or any(it.site not in between or it.site in outside for it in watched):
         return []
+    if any(it.site in outside or it.site not in between for it in _steps_at_its_rate(made, context)):
+        return []
     comment = statement.file.text[statement.end : statement.file.line_end(statement.end)]
     line = f"{call.func.text}(){comment if '#' in comment and '$' not in comment else ''}"
     return [context.edit.delete(statement), context.edit.insert_after(rest[-1], line)]
 
 
+def _steps_at_its_rate(made: list[Node], context: Context) -> list[Node]:
+    given = [it.arg(0, "optimizer") or it for it in made if isinstance(it, n.Call)]
+    steps = [(it, stepped(it, context) or it) for it in optimizer_steps(context)]
+    known = [(it, optimizer) for it, optimizer in steps if not context.value(optimizer).unknown]
+    return [it for it, optimizer in known if any(may_be_same(optimizer, each, context) for each in given)]
+
+
 def _around(owner: Node, rest: list[Node]) -> list[Node]:
     """The statements that see the scheduler one step further on, once its step has moved."""
     others = [it for it in getattr(owner, "body", owner).children if it not in rest]
-    return others if isinstance(owner, n.FunctionDef) else others + later(owner)
+    if isinstance(owner, n.FunctionDef):
+        return others
+    path = (
+        it for it in (owner, *owner.ancestors()) if isinstance(it.parent, n.Block) and scope_of(it) is scope_of(owner)
+    )
+    return others + [statement for it in path for statement in later(it)]
 
 
-def _leaves(node: Node, owner: Node) -> bool:
-    """Whether it skips the end of the block, in a way that a later step would notice."""
+def _leaves(node: Node, owner: Node, again: bool) -> bool:
+    """Whether it skips the end of the block, in a way that a later step would notice. The block may run `again`."""
     if isinstance(node, n.Return | n.Yield):
-        return scope_of(node) is owner or scope_of(node) is scope_of(owner) and isinstance(node, n.Yield)
+        return scope_of(node) is owner or scope_of(node) is scope_of(owner) and (again or isinstance(node, n.Yield))
     if not isinstance(node, n.Keyword) or node.enclosing(n.For, n.While) is not owner:
         return False
-    return node.label == "continue" or node.label == "break" and bool(loops_around(owner))
+    return node.label == "continue" or node.label == "break" and again

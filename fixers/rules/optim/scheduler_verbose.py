@@ -3,7 +3,7 @@ from fixers.findings import fixed, note, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.nn.construction import callee, without
 from fixers.rules.nn.spread import is_spread, spread_entry
-from fixers.rules.optim.flow import SCHEDULERS
+from fixers.rules.optim.optimizers import SCHEDULERS
 from fixers.syntax import nodes as n
 
 _PLATEAU = "optimizer mode factor patience verbose threshold threshold_mode cooldown min_lr eps"

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+from fixers.analysis.scopes import own_nodes
 from fixers.analysis.values import Instance, Object
 from fixers.context import Context
-from fixers.rules.optim.flow import SCHEDULERS, classes_of
+from fixers.rules.optim.flow import scope_of
+from fixers.rules.optim.optimizers import SCHEDULERS, classes_of
+from fixers.rules.usage import is_condition
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -39,11 +42,20 @@ def _touches_rate(node: Node, context: Context) -> bool:
     if isinstance(node, n.Subscript):
         scope = node.enclosing(n.ClassDef)
         own = scope is not None and any(base.startswith("torch.optim.") for base in context.facts.bases(scope))
-        return not own and isinstance(node.index, n.String) and node.index.value == "lr" and _of_group(node)
+        rate = isinstance(node.index, n.String) and node.index.value == "lr"
+        return not own and rate and bool(group_owners(node, context))
     asks = isinstance(node, n.Attribute) and node.label in ("get_lr", "get_last_lr", "last_epoch")
     return asks and node.children[0].label != "self" and bool(kinds_of(node.children[0], context))
 
 
-def _of_group(node: n.Subscript) -> bool:
-    scope = node.enclosing(n.FunctionDef, n.Module)
-    return scope is not None and "param_groups" in scope.text
+def group_owners(access: n.Subscript, context: Context) -> list[Node]:
+    """The optimizers whose `param_groups` are read beside `group['lr']`, or where the group came from."""
+    scopes = dict.fromkeys(map(scope_of, [access, *context.facts.origins(access.value)]))
+    read = (it for scope in scopes for it in own_nodes(scope) if isinstance(it, n.Attribute))
+    return [it.value for it in read if it.label == "param_groups"]
+
+
+def asked_of(made: Node, context: Context) -> set[str]:
+    """The attributes that are asked of a scheduler. An empty name stands for any other use but a test for None."""
+    uses = [use for use in context.facts.uses(made) if not isinstance(use.parent, n.Compare) and not is_condition(use)]
+    return {use.parent.label if isinstance(use.parent, n.Attribute) else "" for use in uses}

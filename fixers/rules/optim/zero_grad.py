@@ -1,11 +1,11 @@
-from fixers.analysis.values import Container, Object
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
 from fixers.rules.nn.construction import mentioning
-from fixers.rules.optim.flow import is_backward, is_gradient, next_after, stepped
+from fixers.rules.optim.flow import is_backward, is_gradient, next_after
 from fixers.rules.optim.idle_parameters import reason_to_idle
+from fixers.rules.optim.optimizers import is_plain_sgd, stepped
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -51,7 +51,7 @@ def _accepting_the_flag(context: Context) -> list[Edit]:
         method = name.parent
         if isinstance(method, n.FunctionDef) and name is method.name and method.parameters.items:
             last = method.parameters.items[-1]
-            if last.label != "**" and "set_to_none" not in method.parameters.text:
+            if last.label != "**" and all(it.name != "set_to_none" for it in method.parameters.items):
                 edits.append(context.edit.splice(method.parameters, last.end, last.end, ", set_to_none=False"))
     return edits
 
@@ -61,7 +61,10 @@ def _reason(call: n.Call, context: Context, only_direct: bool) -> str | None:
         return is_gradient(node, context) or _moves_on_zeros(node, context)
 
     def refills(node: Node) -> bool:
-        return is_backward(node) or bool(stepped(node, context) and node.children[1:])
+        with_closure = (
+            len(node.children) > 1 and (optimizer := stepped(node, context)) and optimizer.start == node.start
+        )
+        return is_backward(node) or bool(with_closure)
 
     if found := next_after(call, depends, refills, context):
         return f"Line {found.line} of {found.file.path} can see the zeros, which are now None."
@@ -77,13 +80,8 @@ def _reason(call: n.Call, context: Context, only_direct: bool) -> str | None:
 
 def _moves_on_zeros(node: Node, context: Context) -> bool:
     """Whether this is the step of an optimizer to which a zero gradient and none are not the same."""
-    if not (optimizer := stepped(node, context)):
-        return False
-    value = context.value(optimizer)
-    settings = (context.facts.held(value, name) for name in ("momentum", "weight_decay", "<open>"))
-    grouped = any(it.kind == "dict" for it in context.facts.elements(context.facts.held(value, "params")).of(Container))
-    plain = value.every(lambda atom: type(atom) is Object and atom.name == "torch.optim.SGD")
-    return not plain or grouped or any(setting and setting.const != 0 for setting in settings)
+    optimizer = stepped(node, context)
+    return optimizer is not None and not is_plain_sgd(context.value(optimizer), context)
 
 
 def _shared_gradient(context: Context) -> bool:

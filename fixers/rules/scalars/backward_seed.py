@@ -33,7 +33,12 @@ class BackwardSeed(Rule):
         if loss == {0} and given == {1}:
             return fixed("The loss is 0-dim.", context.edit.wrap(seed, "$it.squeeze()"), at=seed)
         single = context.value(seed).shape in ((1,), ())
-        if single and loss != given and is_plain(output) and context.dating.era.torch < (1, 2):
+        if (
+            (single or 0 in loss and given == {1})
+            and loss != given
+            and is_plain(output)
+            and context.dating.era.torch < (1, 2)
+        ):
             return fixed(
                 "Match the loss's shape.", context.edit.wrap(seed, "$it.view_as($loss)", loss=output.text), at=seed
             )
@@ -42,4 +47,5 @@ class BackwardSeed(Rule):
 
 def _ranks(value: Value) -> set[int | None]:
     """On today's torch."""
-    return {0 if tensor.zero_dim else tensor.rank for tensor in value.tensors} or {None}
+    ranks = {0 if tensor.zero_dim else tensor.rank for tensor in value.tensors}
+    return ranks | {None} if value.unknown or not ranks else ranks

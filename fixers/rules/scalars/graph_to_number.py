@@ -1,11 +1,16 @@
 from collections.abc import Iterator
 
+from fixers.analysis.values import FLOAT, Scalar, Tensor
 from fixers.context import Context
+from fixers.edits.model import Edit
 from fixers.findings import Proposal, fixed
 from fixers.rule import Rule
+from fixers.rules.gradients.writes import without_grad
 from fixers.rules.usage import conversion
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+
+_TAKE_SEQUENCES = ("math.fsum", "math.prod", "math.dist", "math.sumprod")
 
 
 class GraphToNumber(Rule):
@@ -24,17 +29,18 @@ class GraphToNumber(Rule):
 
     def transform(self, node: n.Call | n.BinOp, context: Context) -> Iterator[Proposal]:
         if isinstance(node, n.Call):
-            operands = node.args
+            operands = [] if context.name(node.func) in _TAKE_SEQUENCES else node.args
         else:
             fields = node.right.children if isinstance(node.right, n.Tuple) else [node.right]
             operands = [field for field in fields if (conversion(field) or "s") in "feEgG"]
         for operand in operands:
             value = context.value(operand)
-            if not any(tensor.grad for tensor in value.tensors) or value.volatile or _without_gradients(node):
+            if not any(tensor.grad for tensor in value.tensors) or value.volatile or without_grad(node, context):
                 continue
-            if not value.is_tensor:  # a sum that starts as a number
-                edit = context.edit.wrap(operand, "torch.as_tensor($it).item()") if not value.unknown else None
-            elif isinstance(node, n.Call) and context.name(node.func) == "builtins.float":
+            floating = value.dtype == FLOAT or value.common("grad")
+            if not value.is_tensor:
+                edit = _as_number(operand, context)
+            elif isinstance(node, n.Call) and context.name(node.func) == "builtins.float" and floating:
                 edit = context.edit.replace(node, "$x.item()", x=operand)
             else:
                 edit = context.edit.wrap(operand, "$it.item()")
@@ -42,11 +48,10 @@ class GraphToNumber(Rule):
                 yield fixed("It requires grad: use .item().", edit, at=operand)
 
 
-def _without_gradients(node: Node) -> bool:
-    for outer in node.ancestors():
-        heads = (
-            outer.items if isinstance(outer, n.With) else outer.decorators if isinstance(outer, n.FunctionDef) else ()
-        )
-        if any(part.label in ("no_grad", "inference_mode") for head in heads for part in head.walk()):
-            return True
-    return False
+def _as_number(operand: Node, context: Context) -> Edit | None:
+    """Of a tensor or a number, as in a sum that starts at 0. Single precision would round any other number."""
+    value = context.value(operand)
+    if not value.every(lambda atom: type(atom) is Tensor or type(atom) is Scalar and atom.type in ("int", "float")):
+        return None
+    exact = all(atom.const == 0 for atom in value.of(Scalar))
+    return context.edit.wrap(operand, f"torch.as_tensor($it{'' if exact else ', dtype=torch.double'}).item()")

@@ -1,7 +1,9 @@
+from fixers.analysis.library.tensors import requires_grad
 from fixers.analysis.values import Array, Scalar, Tensor, Unknown, Value
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
+from fixers.rules.ops.provenance import steps_back
 from fixers.rules.usage import method_name, method_on, used_as_number
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -30,6 +32,10 @@ class ScalarIndex(Rule):
             item = context.edit.replace(node, "$x", x=core)
         flags = _zero_dim(value)
         summed = value.only(Tensor, Scalar, Unknown) and _sums_data(node.value, context)
+        if context.dating.era.torch >= (1, 0) and not (
+            summed or _unwraps(node.value) or _is_reduced(node.value, context)
+        ):
+            return None  # had it been 0-dim, the code would have failed on its own release
         if summed and (flags != {True} or value.unknown) and flags != {False}:
             return self._unknown_rank(node, core, context)
         if not value.only(Tensor, Array, Scalar):
@@ -37,7 +43,7 @@ class ScalarIndex(Rule):
             return fixed("Use .item().", item) if sure else None
         variable = value.where(lambda atom: type(atom) in (Tensor, Array)).common("variable")
         if flags == {True}:
-            if variable:  # still a Variable, with its graph
+            if variable or _stays_a_tensor(node, value, variable, context):
                 return fixed("A 0-dim tensor needs no index.", context.edit.replace(node, "$x", x=node.value))
             return fixed("Use .item().", item)
         if flags == {True, False} and value.rank == 1 and not variable:
@@ -52,11 +58,23 @@ class ScalarIndex(Rule):
         item = context.edit.replace(node, "$x.item()", x=core)
         if not used_as_number(node, context):
             return todo("The rank is not known. Use `.item()` if this is a loss; a row of a matrix can stay.", item)
-        if all(isinstance(each, n.Call) and len(each.args) > 1 for each in context.facts.origins(core)):
-            # The result of a criterion. If it is a vector after all, this raises.
-            return fixed("Use .item(): it is used as a number.", item, certain=True)
         general = context.edit.replace(node, "$x.reshape(-1)[0].item()", x=core)
         return fixed("It is used as a number, and may be 0-dim or a vector.", general, certain=True)
+
+
+def _stays_a_tensor(node: n.Subscript, value: Value, variable: bool | None, context: Context) -> bool:
+    """Only a plain Tensor of 0.3 gave a number. Otherwise `.item()` would cut a graph, or lose a tensor's methods."""
+    if variable is False or not value.tensors or value.of(Array):
+        return False
+    uses = [use for use in context.facts.uses(node) if method_name(use) != "item"]
+    tracked = requires_grad(value) is not False and not used_as_number(node, context)
+    return any(map(_used_as_tensor, uses)) or bool(uses) and tracked
+
+
+def _is_reduced(node: Node, context: Context) -> bool:
+    """Whether a call made it, as of a loss, rather than indexing or unpacking what has an inferred rank."""
+    calls = [step for step in steps_back(node, context) if isinstance(step, n.Call)]
+    return len(calls) == len(steps_back(node, context)) > 0
 
 
 def _zero_dim(value: Value) -> set[bool | None]:

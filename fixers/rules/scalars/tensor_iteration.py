@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
-from fixers.analysis.values import BOOL
+from fixers.analysis.values import BOOL, Value
 from fixers.context import Context
 from fixers.findings import Proposal, fixed, todo
 from fixers.rule import Rule
-from fixers.rules.usage import needs_number, used_as_number
+from fixers.rules.usage import is_plain, needs_number, passed_to, used_as_number
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -13,6 +13,7 @@ _CONSUMERS = (
     *(f"builtins.{name}" for name in ("enumerate", "zip", "map", "filter", "min", "max")),
     *("collections.Counter", "itertools.izip", "itertools.groupby", "itertools.chain", "itertools.product"),
 )
+_TYPE_TESTS = ("builtins.isinstance", "builtins.hasattr", "builtins.type", "torch.is_tensor")
 
 
 class TensorIteration(Rule):
@@ -40,20 +41,33 @@ class TensorIteration(Rule):
             if not any(tensor.rank in (1, None) for tensor in plain):
                 continue
             target = node.target if isinstance(node, n.For | n.ForClause) else None
-            required = target is not None and any(needs_number(use, context) for use in context.facts.uses(target))
-            vector = value.rank == 1 or required or (target is not None and used_as_number(target, context))
-            if not vector or not context.before((0, 4)):
+            uses = list(context.facts.uses(target)) if target else []
+            required = any(needs_number(use, context) for use in uses)
+            tested = any(passed_to(use, context) in _TYPE_TESTS for use in uses)
+            numbers = required or (target is not None and used_as_number(target, context))
+            if not (numbers or tested or any(tensor.rank == 1 for tensor in plain)) or not context.before((0, 4)):
                 continue
-            if value.is_tensor and len(plain) == len(value.tensors):
-                template = "$it.byte().tolist()" if value.dtype == BOOL else "$it.tolist()"
-                yield fixed(
-                    "The elements were Python numbers.",
-                    context.edit.wrap(iterable, template),
-                    at=iterable,
-                    certain=required,
-                )
-            elif required:
+            all_plain = len(plain) == len(value.tensors)
+            if all_plain and (template := _listed(value, iterable, numbers and not tested, required)):
+                edit = context.edit.wrap(iterable, template, x=iterable.text)
+                yield fixed("The elements were Python numbers.", edit, at=iterable, certain=required)
+            elif required or tested:
                 yield todo("Where this is a tensor, its elements were numbers. Pass `.tolist()` there.", at=iterable)
+
+
+def _listed(value: Value, iterable: Node, numbers: bool, required: bool) -> str | None:
+    """A form that is right for all that the value can be. `numbers` says that each element is used as one number."""
+    listed = ".byte().tolist()" if all(tensor.dtype == BOOL for tensor in value.tensors) else ".tolist()"
+    if value.is_tensor and (value.rank == 1 or required):
+        return f"$it{listed}"
+    if value.is_tensor and numbers:  # the rows of a column passed for numbers too
+        return f"$it.reshape(-1){listed}"
+    if value.unknown or not is_plain(iterable):  # what is unknown may have been a Variable
+        return None
+    tests = ["torch.is_tensor($x)"] * (not value.is_tensor) + ["$x.dim() == 1"] * any(
+        it.rank != 1 for it in value.tensors
+    )
+    return f"$x{listed} if {' and '.join(tests)} else $it"
 
 
 def _iterated(node: Node, context: Context) -> Iterator[Node]:

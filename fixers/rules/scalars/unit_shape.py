@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from fixers.analysis.library.layers import KEEPS_SHAPE
 from fixers.analysis.values import Array, Container, Items, Stream, Value
 from fixers.context import Context
-from fixers.findings import Proposal, fixed
+from fixers.findings import Proposal, fixed, todo
 from fixers.rule import Rule
 from fixers.rules.usage import conversion, method_name, method_on, passed_to
 from fixers.syntax import nodes as n
@@ -45,6 +45,10 @@ class UnitShape(Rule):
                 and not any(map(value.of, (Items, Stream, Container, Array)))  # these have no such `view`
                 and context.before((0, 4))
             ):
+                if value.unknown:
+                    edit = context.edit.wrap(operand, "torch.atleast_1d($it)")
+                    yield todo("This may have had shape (1,), and be 0-dim now.", edit, at=operand)
+                    continue
                 size = 1 if _always(value) else -1
                 yield fixed("This had shape (1,).", context.edit.wrap(operand, "$it.view($n)", n=size), at=operand)
 
@@ -54,7 +58,7 @@ def _tensors_only(value: Value) -> Value:
 
 
 def _always(value: Value) -> bool:
-    return bool(value.tensors) and all(tensor.zero_dim for tensor in value.tensors)
+    return bool(value.tensors) and not value.unknown and all(tensor.zero_dim for tensor in value.tensors)
 
 
 def _shape_used(node: Node, context: Context) -> Iterator[Node]:

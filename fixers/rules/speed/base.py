@@ -17,11 +17,6 @@ class SpeedRule(Rule):
     run_order = 8  # an edit that keeps the results outranks one that saves time
 
 
-def project_mentions(context: Context, *words: str) -> bool:
-    summaries = context.facts.project.summaries
-    return context.once(words, lambda: any(word in summary.text for summary in summaries for word in words))
-
-
 def namesakes(name: Node) -> list[Node]:
     """Every other place in its scope, nested scopes included, that spells this name."""
     return [node for node in scope_of(name).find(n.Name) if node.label == name.label and node is not name]

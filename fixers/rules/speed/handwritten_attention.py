@@ -5,7 +5,8 @@ from fixers.edits.model import Code
 from fixers.findings import fixed, note, todo
 from fixers.rule import Outcome
 from fixers.rules.speed.attention_parts import Attention, is_plain, is_private, product, read_scores, resolve
-from fixers.rules.speed.base import SpeedRule, project_mentions
+from fixers.rules.speed.base import SpeedRule
+from fixers.rules.timing.steps import project_mentions
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -1,8 +1,8 @@
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome
-from fixers.rules.speed.base import SpeedRule, namesakes, project_mentions, reachable
-from fixers.rules.timing.steps import is_forward
+from fixers.rules.speed.base import SpeedRule, namesakes, reachable
+from fixers.rules.timing.steps import is_forward, project_mentions
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.lexing import LINE_BREAK
@@ -87,15 +87,28 @@ def _may_write(use: Node, context: Context) -> bool:
         return parent.label.endswith("_") or parent.label in _ALIASES or is_stored(parent)
     if isinstance(parent, n.Argument) and isinstance(call := parent.parent, n.Call):
         if is_forward(call, context):
-            return project_mentions(context, "inplace", "LU(True", ", True)") and not context.facts.is_a(
+            return _has_in_place_layers(context) and not context.facts.is_a(
                 call.func, "torch.nn.Linear", "torch.nn.Conv", *_LOSSES
             )
         name = context.name(call.func) or ""
         harmless = name.startswith("torch.nn.functional.") or name in ("torch.cat", "torch.mm", "torch.matmul")
-        return (
-            not harmless or name.endswith("_") or "inplace" in call.text or "True" in call.text or parent.label == "out"
-        )
+        return not harmless or name.endswith("_") or _may_be_in_place(call, context) or parent.label == "out"
     return not isinstance(parent, n.BinOp | n.Compare)
+
+
+def _may_be_in_place(call: n.Call, context: Context) -> bool:
+    flags = (it for it in call.args if context.value(it).is_scalar("bool"))
+    return bool(call.argument(None, "inplace")) or any(context.value(it).const is not False for it in flags)
+
+
+def _has_in_place_layers(context: Context) -> bool:
+    def find() -> bool:
+        project = context.facts.project
+        calls = (it for number in range(len(project.summaries)) for it in project.file(number).of(n.Call))
+        layers = (it for it in calls if (context.name(it.func) or "").startswith("torch.nn."))
+        return project_mentions(context, "inplace") or any(_may_be_in_place(it, context) for it in layers)
+
+    return context.once("layers that work in place", find)
 
 
 def _unchanging(whole: Node, loop: Node, context: Context) -> bool:

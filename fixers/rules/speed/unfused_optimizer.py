@@ -1,7 +1,8 @@
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome
-from fixers.rules.speed.base import SpeedRule, project_mentions
+from fixers.rules.speed.base import SpeedRule
+from fixers.rules.timing.steps import project_mentions
 from fixers.syntax import nodes as n
 
 _CHOICES = ("fused", "foreach", "capturable", "differentiable")

@@ -1,8 +1,8 @@
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome
-from fixers.rules.speed.base import SpeedRule, project_mentions
-from fixers.rules.timing.steps import uses_cuda
+from fixers.rules.speed.base import SpeedRule
+from fixers.rules.timing.steps import project_mentions, uses_cuda
 from fixers.syntax import nodes as n
 
 _PIN_MEMORY = 7

@@ -1,8 +1,10 @@
-from fixers.analysis.values import Value
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome
-from fixers.rules.speed.base import SpeedRule, project_mentions
+from fixers.rules.nn.construction import mentioning
+from fixers.rules.optim.optimizers import is_plain_sgd
+from fixers.rules.speed.base import SpeedRule
+from fixers.rules.timing.steps import project_mentions
 from fixers.syntax import nodes as n
 
 
@@ -31,11 +33,8 @@ class ZeroedGradients(SpeedRule):
         if not context.facts.is_a(call.receiver, "torch.optim.", "torch.nn."):
             return None
         edits = context.edit.remove_items(call, [flag])
-        if _plain_sgd(context.value(call.receiver), context) and not project_mentions(context, ".grad"):
+        asked = (it for word in ("grad", "_grad", "add_param_group") for it in mentioning(word, context))
+        seen = any(isinstance(it, n.Attribute) for it in asked) or project_mentions(context, "momentum", "weight_decay")
+        if is_plain_sgd(context.value(call.receiver), context) and not seen:
             return fixed("Drop the gradients instead of zeroing them.", edits)
         return todo("Dropping the gradients is faster, and the same if every parameter gets one on every step.", edits)
-
-
-def _plain_sgd(optimizer: Value, context: Context) -> bool:
-    plain = optimizer.common("name") == "torch.optim.SGD" and not project_mentions(context, "momentum", "weight_decay")
-    return plain and not context.facts.held(optimizer, "momentum")

@@ -1,8 +1,9 @@
-from fixers.analysis.scopes import own_nodes, scope_of
+from fixers.analysis.scopes import own_nodes
 from fixers.context import Context
 from fixers.findings import note
 from fixers.rule import Outcome, Rule
-from fixers.rules.timing.steps import ADVICE, LOOPS, is_forward, is_work, loop_around, stretches
+from fixers.rules.optim.flow import runs_once
+from fixers.rules.timing.steps import ADVICE, LOOPS, is_forward, is_work, stretches
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -30,17 +31,9 @@ class ColdTiming(Rule):
             nodes, first = stretch.nodes, stretch.statements[0]
             if any(is_work(node, context) for node in nodes) and not any(isinstance(node, LOOPS) for node in nodes):
                 earlier = (node for node in own_nodes(scope) if node.end <= first.start)
-                if _runs_once(first, context) and not any(is_forward(node, context) for node in earlier):
+                if runs_once(first, context) and not any(is_forward(node, context) for node in earlier):
                     return note(
                         "This times one first step, which is mostly start-up. Run a few steps first, then time many.",
                         at=stretch.end,
                     )
         return None
-
-
-def _runs_once(node: Node, context: Context, depth: int = 3) -> bool:
-    scope = scope_of(node)
-    if loop_around(node) or not depth:
-        return False
-    callers = [] if isinstance(scope, n.Module) else context.facts.callers(scope)
-    return isinstance(scope, n.Module) or len(callers) == 1 and _runs_once(callers[0], context, depth - 1)

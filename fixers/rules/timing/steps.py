@@ -6,8 +6,9 @@ from typing import NamedTuple
 from fixers.analysis.scopes import own_nodes, scope_of
 from fixers.analysis.values import Class
 from fixers.context import Context
+from fixers.rules.optim.flow import is_backward
 from fixers.syntax import nodes as n
-from fixers.syntax.base import Node
+from fixers.syntax.base import File, Node
 
 ADVICE = "no release"
 """The `changed_in` of a rule that no change in torch made necessary."""
@@ -28,11 +29,30 @@ class Stretch(NamedTuple):
         return [node for statement in self.statements for node in (statement, *own_nodes(statement))] + [*self.leading]
 
 
+def mentions(file: File, context: Context, *words: str) -> bool:
+    """Whether a word is part of an attribute, keyword, import or string. Comments and variables prove nothing."""
+    kinds = (n.Attribute, n.Argument, n.Alias, n.ImportFrom)
+
+    def spelt() -> str:
+        strings = (it.text for it in file.of(n.String) if not isinstance(it.parent, n.ExprStatement))
+        return " ".join({*strings, *(it.label for kind in kinds for it in file.of(kind))})
+
+    return any(word in context.once(("spelt", file.path), spelt) for word in words)
+
+
+def project_mentions(context: Context, *words: str) -> bool:
+    project = context.facts.project
+    likely = (number for number, it in enumerate(project.summaries) if any(word in it.text for word in words))
+    return context.once(words, lambda: any(mentions(project.file(number), context, *words) for number in likely))
+
+
 def uses_cuda(node: Node, context: Context) -> bool:
     """Whether its file does, or moves tensors in a project that does."""
-    text, summaries = node.file.text, context.facts.project.summaries
-    anywhere = context.once("cuda", lambda: any("cuda" in summary.text for summary in summaries))
-    return anywhere and context.once(("cuda", node.file.path), lambda: "cuda" in text or ".to(" in text)
+
+    def here() -> bool:
+        return mentions(node.file, context, "cuda") or any(it.method == "to" for it in node.file.of(n.Call))
+
+    return project_mentions(context, "cuda") and context.once(("cuda", node.file.path), here)
 
 
 def is_forward(node: Node, context: Context) -> bool:
@@ -41,10 +61,6 @@ def is_forward(node: Node, context: Context) -> bool:
         and not context.value(node.func).only(Class)
         and context.facts.is_a(node.func, "torch.nn.", "torchvision.models.")
     )
-
-
-def is_backward(node: Node) -> bool:
-    return isinstance(node, n.Call) and node.method == "backward"
 
 
 def is_work(node: Node, context: Context) -> bool:

@@ -2,7 +2,8 @@ from fixers.analysis.scopes import own_nodes
 from fixers.context import Context
 from fixers.findings import note
 from fixers.rule import Outcome, Rule
-from fixers.rules.timing.steps import ADVICE, fetches, is_backward, loop_around, uses_cuda
+from fixers.rules.optim.flow import is_backward
+from fixers.rules.timing.steps import ADVICE, fetches, loop_around, uses_cuda
 from fixers.syntax import nodes as n
 
 

@@ -30,7 +30,7 @@ class UnsynchronisedTimer(Rule):
     """
 
     def transform(self, scope: Node, context: Context) -> Outcome:
-        if not uses_cuda(scope, context) or "synchronize" in scope.text:
+        if not uses_cuda(scope, context) or any(it.func.label == "synchronize" for it in scope.find(n.Call)):
             return None
         messages = ((stretch, _trap(stretch, scope, context)) for stretch in stretches(scope, context))
         return next((note(f"{message} {_CURE}", at=stretch.end) for stretch, message in messages if message), None)

@@ -8,7 +8,8 @@ from fixers.rules.ops.provenance import history
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_NARROW = re.compile(r"\b(?:(?:Int|Short|Char)Tensor|u?int(?:8|16|32))\b|\.(?:int|short|char)\(\)")
+_NARROW = re.compile(r"(Int|Short|Char)Tensor|u?int(8|16|32)|int|short|char")
+_WIDE = re.compile(r"LongTensor|long|int64")
 _BOOLS = "Python bools were batched as int64, and are now batched as bool."
 
 
@@ -62,7 +63,14 @@ def _is_narrow_vector(node: Node, context: Context) -> bool:
     value = context.value(node)
     if not value.is_tensor or value.rank != 1 or value.dtype != LONG:
         return value.is_tensor and value.rank == 1 and value.dtype in (BYTE, BOOL)
-    steps = history(
-        node, context, lambda step: not re.search(r"(?i)long", step.children[0].text if step.children else "")
-    )
-    return any(_NARROW.search(step.text) and not re.search(r"(?i)long", step.text) for step in steps)
+    steps = history(node, context, lambda step: not _sets_dtype(step, _WIDE, context))
+    return any(_sets_dtype(step, _NARROW, context) for step in steps)
+
+
+def _sets_dtype(step: Node, dtypes: re.Pattern[str], context: Context) -> bool:
+    if not isinstance(step, n.Call):
+        return False
+    names = [context.name(step.func) or step.method]
+    names += [context.name(each.value) or context.value(each.value).const for each in step.arguments]
+    spelt = (each for each in names if isinstance(each, str) and each not in ("builtins.int", "numpy.int"))
+    return any(dtypes.fullmatch(each.rpartition(".")[2]) for each in spelt)

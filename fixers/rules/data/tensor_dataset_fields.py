@@ -38,7 +38,10 @@ class TensorDatasetFields(Rule):
         likely = context.value(owner).unknown and "TensorDataset" in facts.project.mentioned
         if not (known or likely) or facts.defines(owner, node.label):
             return None
-        return fixed(f"Read tensors[{position}].", context.edit.rename(node, f"tensors[{position}]"))
+        edit = context.edit.rename(node, f"tensors[{position}]")
+        if known:
+            return fixed(f"Read tensors[{position}].", edit)
+        return todo(f"If this is a TensorDataset, read tensors[{position}].", edit) if context.before((0, 4)) else None
 
 
 def _constructs(call: n.Call, context: Context) -> bool:

@@ -1,22 +1,29 @@
+from collections.abc import Iterator
+
+from fixers.analysis.scopes import scope_of
+from fixers.analysis.summary import Summary
+from fixers.analysis.values import Unknown
 from fixers.context import Context
+from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
-from fixers.rules.libraries.frames import frame_makers
-from fixers.rules.python2.dialect import call_of, is_plain
+from fixers.rules.libraries.frames import frames
+from fixers.rules.python2.dialect import call_of, is_plain, made_by
 from fixers.rules.python2.sequence_uses import callee
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
 
 _READERS = ("pandas.read_csv", "pandas.read_table", "pandas.read_excel")
-_SHARE_MEMORY = ("torch.from_numpy", "torch.as_tensor", "numpy.random.shuffle")
+_SHARE_MEMORY = ("torch.from_numpy", "torch.as_tensor")
 
 
 class PandasMethods(Rule):
     """Replace `as_matrix`, `append` and `ix` of a frame, and copy `values` where it is written to.
 
     `ix` read an integer as a label if the axis had integer labels, and as a position otherwise. The array that a
-    frame gives out is read-only since pandas 3, which `torch.from_numpy` warns about.
+    frame gives out is read-only since pandas 3, which `torch.from_numpy` warns about. Where writing to it also changed
+    a frame that is still in use, no copy does the same, and the rule gives a to-do.
     """
 
     name = "pandas-methods"
@@ -27,11 +34,12 @@ class PandasMethods(Rule):
 
     def transform(self, node: n.Attribute, context: Context) -> Outcome:
         call, edit, owner = call_of(node), context.edit, node.value
-        if not context.once("pandas", lambda: any("pandas" in each.text for each in context.facts.project.summaries)):
+        if not context.once("pandas", lambda: any(map(_imports_pandas, context.facts.project.summaries))):
             return None
         if call and (node.label == "values" or node.label == "append" and isinstance(call.parent, n.ExprStatement)):
             return None  # a dict's or a list's
-        if context.facts.defines(owner, node.label) and not frame_makers(owner, context):
+        made = frames(owner, context)
+        if context.facts.defines(owner, node.label) and not made.makers:
             return None
         if node.label == "ix":
             return (
@@ -39,40 +47,68 @@ class PandasMethods(Rule):
                 if isinstance(node.parent, n.Subscript) and node.parent.value is node
                 else None
             )
-        if node.label == "as_matrix" and call and (frame_makers(owner, context) or "Rotation" not in node.file.text):
+        if node.label == "as_matrix" and call:
             columns = call.arg(0, "columns")
             template = "$frame[$columns].to_numpy(copy=True)" if columns else "$frame.to_numpy(copy=True)"
-            return fixed("as_matrix is now to_numpy.", edit.replace(call, template, frame=owner, columns=columns))
+            copied = edit.replace(call, template, frame=owner, columns=columns)
+            if made.sure:
+                return _copy("as_matrix is now to_numpy.", copied, call, owner, context)
+            unknown = context.value(owner).only(Unknown) and not any(_made_elsewhere(owner, context))
+            if made.makers or unknown and context.dating.releases("pandas")[0] < (1, 0):
+                return todo("If this is a pandas frame, as_matrix is now to_numpy.", copied)
         if node.label == "append" and call and call.arguments:
-            return (
-                _append(call, owner, context)
-                if frame_makers(owner, context) or call.argument(None, "ignore_index")
-                else None
-            )
-        if (
-            node.label == "values"
-            and any(_writes(use, context) for use in context.facts.uses(node))
-            and frame_makers(owner, context)
-        ):
-            return fixed(
-                "A frame's values are read-only.", edit.replace(node, "$frame.to_numpy(copy=True)", frame=owner)
-            )
+            return _append(call, owner, context) if made.makers or call.argument(None, "ignore_index") else None
+        if node.label == "values" and made.makers and any(_writes(use, context) for use in context.facts.uses(node)):
+            copied = edit.replace(node, "$frame.to_numpy(copy=True)", frame=owner)
+            if made.sure:
+                return _copy("A frame's values are read-only.", copied, node, owner, context)
+            return todo("If this is a pandas frame, its values are read-only. Copy them.", copied)
         return None
 
 
-def _writes(use: Node, context: Context) -> bool:
+def _imports_pandas(summary: Summary) -> bool:
+    return any(name.partition(".")[0] == "pandas" for name in summary.imports)
+
+
+def _made_elsewhere(node: Node, context: Context) -> Iterator[bool]:
+    """By a function of another library, such as SciPy's rotations, which still have an `as_matrix`."""
+    return (bool(name) for name, _ in made_by(node, context))
+
+
+def _copy(message: str, copied: Edit, array: Node, frame: Node, context: Context) -> Outcome:
+    if any(_changes(use, context) for use in context.facts.uses(array)) and _outlives(frame):
+        return todo(f"{message} Writing to this array also changed the frame; write to the frame itself.", copied)
+    return fixed(message, copied)
+
+
+def _outlives(frame: Node) -> bool:
+    """Whether other code may read the frame afterwards."""
+    while isinstance(frame, n.Subscript | n.Attribute):
+        frame = frame.value
+    if not isinstance(frame, n.Name):
+        return False
+    same = [each for each in scope_of(frame).find(n.Name) if each.label == frame.label]
+    own = any(isinstance(each.parent, n.Assign) and is_stored(each) for each in same)
+    return not own or any(each.start > frame.start and not is_stored(each) for each in same)
+
+
+def _changes(use: Node, context: Context) -> bool:
     stored = isinstance(use.parent, n.Subscript) and use.parent.value is use and is_stored(use.parent)
-    return callee(use, context) in _SHARE_MEMORY or (isinstance(use, n.Name) and (stored or is_stored(use)))
+    return stored or callee(use, context) == "numpy.random.shuffle" or isinstance(use, n.Name) and is_stored(use)
+
+
+def _writes(use: Node, context: Context) -> bool:
+    return callee(use, context) in _SHARE_MEMORY or _changes(use, context)
 
 
 def _append(call: n.Call, frame: Node, context: Context) -> Outcome:
     other, edit = call.arguments[0].value, context.edit
     if any(
-        name.endswith("Index") for name in (context.name(each.func) or "" for each in frame_makers(frame, context))
+        name.endswith("Index") for name in (context.name(each.func) or "" for each in frames(frame, context).makers)
     ) or frame.label in ("index", "columns"):
         return None
-    value, makers = context.value(other), {context.name(each.func) for each in frame_makers(other, context)}
-    own = {context.name(each.func) for each in frame_makers(frame, context)}
+    value, makers = context.value(other), {context.name(each.func) for each in frames(other, context).makers}
+    own = {context.name(each.func) for each in frames(frame, context).makers}
     rest = [each if each.label else edit.code(call, "ignore_index=$v", v=each.value) for each in call.arguments[1:]]
     one_row = (
         isinstance(other, n.Subscript) and other.value.label in ("loc", "iloc") and context.value(other.index).is_int
@@ -88,7 +124,7 @@ def _append(call: n.Call, frame: Node, context: Context) -> Outcome:
     else:
         parts = "[$frame, $other]"
     joined = edit.replace(call, f"pandas.concat({parts}, $rest)", frame=frame, other=other, rest=rest)
-    if makers or value.common("kind"):
+    if frames(other, context).sure or value.common("kind"):
         return fixed("append is gone; concat does the same.", joined)
     return todo("append is gone. Use concat, and wrap a dict or a series in DataFrame([...]) first.", joined)
 
@@ -96,8 +132,9 @@ def _append(call: n.Call, frame: Node, context: Context) -> Outcome:
 def _ix(subscript: n.Subscript, node: n.Attribute, context: Context) -> Outcome:
     index, edit = subscript.index, context.edit
     rows, columns = index.children[:2] if isinstance(index, n.Tuple) and len(index.children) == 2 else (index, None)
-    makers = frame_makers(node.value, context)
-    plain = bool(makers) and not {"set_index", "groupby", "pivot", "transpose"} & context.facts.project.mentioned
+    makers, _, same_axes = frames(node.value, context)
+    touched = (use.parent for each in makers for use in context.facts.uses(each))
+    plain = same_axes and not any(isinstance(each, n.Attribute) and _relabels(each) for each in touched)
     numbered_rows = plain and all(_has_default_index(each, context) for each in makers)
     named_columns = plain and all(_has_named_columns(each, context) for each in makers)
     if numbered_rows or _is_label(rows, context):
@@ -112,6 +149,13 @@ def _ix(subscript: n.Subscript, node: n.Attribute, context: Context) -> Outcome:
         "ix is gone. Use loc if the axis has integer labels (a slice then includes its end), else iloc.",
         edit.rename(node, "iloc"),
     )
+
+
+def _relabels(attribute: n.Attribute) -> bool:
+    call = call_of(attribute)
+    if call and call.argument(None, "inplace"):
+        return attribute.label in ("set_index", "rename", "set_axis")
+    return attribute.label in ("index", "columns") and is_stored(attribute)
 
 
 def _bounds(node: Node) -> list[Node]:

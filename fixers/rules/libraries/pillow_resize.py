@@ -1,6 +1,6 @@
 from fixers.analysis.values import Items, Object, Unknown
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 
@@ -20,10 +20,14 @@ class PillowResize(Rule):
     def transform(self, call: n.Call, context: Context) -> Outcome:
         if call.starred or call.argument(1, "resample") or not _on_image(call, context):
             return None
-        if not context.before((7, 0), "Pillow"):
+        sure = _uses_pillow(call, context)
+        if not (sure or {"Image", "torchvision"} & context.facts.project.mentioned) or not context.before(
+            (7, 0), "Pillow"
+        ):
             return None
         template = "resample=PIL.Image.NEAREST" if call.arguments[-1].label else "PIL.Image.NEAREST"
-        return fixed("The default filter was nearest, and is now bicubic.", context.edit.add_argument(call, template))
+        message, edit = "The default filter was nearest, and is now bicubic.", context.edit.add_argument(call, template)
+        return fixed(message, edit) if sure else todo(f"This may be an image of Pillow's. {message}", edit)
 
 
 def _on_image(call: n.Call, context: Context) -> bool:
@@ -37,4 +41,9 @@ def _on_image(call: n.Call, context: Context) -> bool:
     if not value.every(lambda atom: type(atom) is Unknown or (type(atom) is Object and atom.name.startswith("PIL."))):
         return False
     pair = context.value(size).every(lambda atom: type(atom) is Items and len(atom.items) == 2)
-    return bool(value.of(Object)) or (pair and "PIL" in call.file.text and not isinstance(call.parent, n.ExprStatement))
+    return bool(value.of(Object)) or (pair and not isinstance(call.parent, n.ExprStatement))
+
+
+def _uses_pillow(call: n.Call, context: Context) -> bool:
+    made = context.value(call.receiver or call).of(Object)
+    return bool(made) or any((context.name(each) or "").startswith("PIL") for each in call.file.of(n.Alias))

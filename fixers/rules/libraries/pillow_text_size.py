@@ -1,6 +1,6 @@
 from fixers.analysis.values import Ref
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.python2.dialect import made_by
 from fixers.rules.renames.arguments import prepend_argument
@@ -23,11 +23,12 @@ class PillowTextSize(Rule):
         owner, old, edit = call.receiver, call.method or "", context.edit
         if owner is None or not call.arguments or context.value(owner).of(Ref) or context.facts.defines(owner, old):
             return None
-        from_pillow = any(name.startswith("PIL.") for name, _ in made_by(owner, context))
-        if old == "getsize" and not from_pillow and "font" not in owner.text.lower():
+        makers = [name for name, each in made_by(owner, context) if not context.facts.callees(each)]
+        sure = old != "getsize" or bool(makers) and all(name.startswith("PIL.") for name in makers)
+        if not sure and not ("ImageFont" in context.facts.project.mentioned and context.value(owner).unknown):
             return None
         edits = [edit.rename(call.func, old.replace("size", "bbox")), edit.wrap(call, "$it[2:]")]
         if old != "getsize":
             edits.append(prepend_argument(context, call, "(0, 0)"))
             edits += [edit.rename(each, "spacing") for each in call.arguments[2:3] if not each.label]
-        return fixed(f"{old} is gone.", edits)
+        return fixed(f"{old} is gone.", edits) if sure else todo("If this is a font, getsize is gone.", edits)

@@ -80,7 +80,7 @@ def _defined(function: str, at: Node, context: Context) -> tuple[str, list[Edit]
 
 
 def _name_for(function: str, at: Node, context: Context) -> str:
-    from_ndimage = function == "imread" and "ndimage import" in at.file.text and "misc import" not in at.file.text
+    from_ndimage = any(context.name(each) == f"scipy.ndimage.{function}" for each in at.file.of(n.Alias))
     return free_name(function, at, context, f"scipy.{'ndimage' if from_ndimage else 'misc'}.{function}")
 
 

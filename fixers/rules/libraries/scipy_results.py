@@ -28,7 +28,9 @@ class ScipyResults(Rule):
         else:
             edits = []
         above = call.parent.parent if isinstance(call.parent, n.Subscript | n.Attribute) else None
-        fails_today = isinstance(above, n.Subscript) and context.value(call.arg(0) or call).rank in (1, None)
+        given = context.value(call.arg(0) or call)
+        flat = given.rank == 1 or context.facts.elements(given).is_number
+        fails_today = isinstance(above, n.Subscript) and flat
         return fixed(
             "mode no longer keeps the axis.",
             edits,

@@ -4,7 +4,7 @@ from fixers.analysis.values import Scalar, Stream
 from fixers.context import Context
 from fixers.edits.model import Keep
 from fixers.edits.templates import concatenate
-from fixers.findings import fixed
+from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 
@@ -64,7 +64,10 @@ def _histogram(call: n.Call, context: Context) -> Outcome:
     normed = call.argument(None, "normed")
     if normed is None or call.argument(None, "density"):
         return None
-    return fixed("normed= is now density=.", context.edit.rename(normed, "density"))
+    edit, bins = context.edit.rename(normed, "density"), call.arg(1, "bins")
+    if call.func.label == "histogram" and bins and not context.value(bins).is_scalar("int", "str"):
+        return todo("normed= is now density=, which gives other numbers if the bins differ in width.", edit)
+    return fixed("normed= is now density=.", edit)
 
 
 def _reshape(call: n.Call, context: Context) -> Outcome:

@@ -1,6 +1,6 @@
-from fixers.analysis.values import Container
+from fixers.analysis.values import Container, Value, as_value
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -27,11 +27,19 @@ class ListIndex(Rule):
             and not context.value(node.value).unknown
         ):
             return None
-        held = context.facts.elements(index)
-        sliced = any(getattr(atom, "name", "") in ("builtins.slice", "builtins.Ellipsis") for atom in held.atoms)
-        if not sliced and not any(_is_slice(it, context) for it in context.facts.makers(held)):
+        sliced = [_holds_slices(as_value(atom), context) for atom in index.of(Container)]
+        if not any(sliced):
             return None
-        return fixed("A list of slices must be a tuple.", context.edit.wrap(node.index, "tuple($it)"))
+        edit = context.edit.wrap(node.index, "tuple($it)")
+        if all(sliced):
+            return fixed("A list of slices must be a tuple.", edit)
+        return todo("A list of slices must be a tuple, but a list of positions comes here too, and must stay one.")
+
+
+def _holds_slices(index: Value, context: Context) -> bool:
+    held = context.facts.elements(index)
+    sliced = any(getattr(atom, "name", "") in ("builtins.slice", "builtins.Ellipsis") for atom in held.atoms)
+    return sliced or any(_is_slice(each, context) for each in context.facts.makers(held))
 
 
 def _is_slice(node: Node, context: Context) -> bool:

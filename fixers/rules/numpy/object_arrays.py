@@ -1,9 +1,11 @@
 from collections.abc import Iterator
 
-from fixers.analysis.values import Array, Container, Instance, Items, Scalar, Value
+from fixers.analysis.values import Array, Container, Instance, Items, Scalar, Value, as_value
 from fixers.context import Context
-from fixers.findings import fixed, note
+from fixers.findings import fixed, note, todo
 from fixers.rule import Outcome, Rule
+from fixers.rules.python2.dialect import call_of
+from fixers.rules.saved_files import same_file
 from fixers.rules.usage import call_taking
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -15,7 +17,8 @@ class ObjectArrays(Rule):
     """Ask for arrays of objects, which NumPy no longer makes or loads by itself.
 
     Rows of different lengths need `dtype=object`. `np.load` needs `allow_pickle=True` for a file that holds a dict or
-    such rows; it is added where the result is unwrapped with `.item()`, or where the project saves such a file.
+    such rows; it is added where the code takes a dict out of the result, or where the project saves objects to that
+    very file. Where either is only likely, it is a to-do.
     """
 
     name = "object-arrays"
@@ -29,9 +32,28 @@ class ObjectArrays(Rule):
             return None
         if context.name(call.func) == "numpy.load":
             return _load(call, context)
-        if call.argument(1, "dtype") or not _is_ragged(context.value(call.args[0]), context):
+        rows = context.value(call.args[0])
+        if call.argument(1, "dtype") or not _is_ragged(rows, context):
             return None
-        return fixed("Rows of different lengths need dtype=object.", context.edit.add_argument(call, "dtype=object"))
+        edit = context.edit.add_argument(call, "dtype=object")
+        if rows.every(lambda atom: _is_ragged(as_value(atom), context, surely_at=call)):
+            return fixed("Rows of different lengths need dtype=object.", edit)
+        doubt = "If these rows differ in length, they now need dtype=object."
+        if not context.before((1, 24), "NumPy"):
+            return None
+        if sizes := _sizes_listed(call.args[0], context):
+            return fixed(doubt, context.edit.add_argument(call, f"dtype=object if len(set({sizes})) > 1 else None"))
+        return todo(doubt, edit)
+
+
+def _sizes_listed(rows: Node, context: Context) -> str | None:
+    """The list of the rows' lengths, where the code has one."""
+    match rows:
+        case n.Comprehension(clauses=[n.ForClause(iterable=n.Name() as sizes, conditions=[], target=size)]):
+            listed = context.value(sizes).only(Container, Items) and context.facts.elements(context.value(sizes)).is_int
+            given = _size_given(rows.element, context)
+            return sizes.label if listed and given and given.text == size.text else None
+    return None
 
 
 def _length(value: Value, context: Context) -> int | str | None:
@@ -45,30 +67,39 @@ def _length(value: Value, context: Context) -> int | str | None:
     return "some" if value.only(Container, Items) else None
 
 
-def _is_ragged(value: Value, context: Context, depth: int = 3) -> bool:
+def _is_ragged(value: Value, context: Context, depth: int = 3, surely_at: Node | None = None) -> bool:
+    """Whether it may be, or whether it is so where that call gets it."""
     if not depth or not value.only(Container, Items):
         return False
     rows = context.facts.items(value)
     if rows is None:
         row = context.facts.elements(value)
         made = context.facts.makers(row)
-        return any(_length_varies(it, context) for it in made) or _is_ragged(row, context, depth - 1)
+        return any(_length_varies(it, context, surely_at) for it in made) or _is_ragged(
+            row, context, depth - 1, surely_at
+        )
     lengths = {_length(row, context) for row in rows} - {None}
     if len(lengths - {"some"}) > 1 or lengths == {"number", "some"}:
         return True
-    return any(_is_ragged(row, context, depth - 1) for row in rows)
+    return any(_is_ragged(row, context, depth - 1, surely_at) for row in rows)
 
 
-def _length_varies(row: Node, context: Context) -> bool:
+def _length_varies(row: Node, context: Context, surely_at: Node | None) -> bool:
     """Whether a row is made in a loop, with the loop's variable or a fresh draw for its length."""
     loop = row.enclosing(n.Comprehension, n.For)
     size = _size_given(row, context)
     if loop is None or size is None or not (isinstance(loop, n.Comprehension) and row is loop.element or _added(row)):
         return False
+    if surely_at and loop.contains(surely_at):
+        return False
     if isinstance(size, n.Call):
         return size.func.label in ("randint", "randrange")
-    target = loop.clauses[-1].target if isinstance(loop, n.Comprehension) else loop.children[0]
-    return isinstance(size, n.Name) and size.text == target.text
+    target, iterable = (loop.clauses[-1] if isinstance(loop, n.Comprehension) else loop).children[:2]
+    if not isinstance(size, n.Name) or size.text != target.text:
+        return False
+    sizes = context.value(iterable)
+    spelt = {each.const for each in context.facts.items(sizes) or ()} - {None}
+    return not surely_at or sizes.common("kind") == "range" or len(spelt) > 1
 
 
 def _added(row: Node) -> bool:
@@ -92,18 +123,34 @@ def _size_given(row: Node, context: Context) -> Node | None:
 def _load(call: n.Call, context: Context) -> Outcome:
     if call.argument(2, "allow_pickle"):
         return None
-    unwrapped = any(_unwraps(use) for use in {call, *context.facts.uses(call)})
-    if not unwrapped and not any(
-        _same_file(call.args[0], site, context)
-        for site in context.once("pickled arrays", lambda: list(_pickling_saves(context)))
-    ):
-        return None
+    project = context.facts.project
+    saves = context.once("pickled arrays", lambda: list(_pickling_saves(context)))
+    answers = {same_file(call.args[0], project.node(site), context) for site in saves}
+    unwrapped = [use.parent for use in {call, *context.facts.uses(call)} if use.parent and _unwraps(use)]
     encoding = ["encoding='latin1'"] if context.python2 and not call.argument(4, "encoding") else []
     edits = [context.edit.add_argument(call, each) for each in ("allow_pickle=True", *encoding)]
-    return [
-        fixed("This file holds pickled objects.", edits),
-        note("A pickle can run code: load only files that you trust."),
-    ]
+    if True in answers or any(_is_collection(call_of(each) or each, context) for each in unwrapped):
+        advice = "A pickle can run code: load only files that you trust."
+        return [fixed("This file holds pickled objects.", edits), note(advice)]
+    if (unwrapped or None in answers) and context.before((1, 16, 3), "NumPy"):
+        return todo("If this file holds a dict or rows of different lengths, and you trust it, allow pickles.", edits)
+    return None
+
+
+def _is_collection(node: Node, context: Context) -> bool:
+    """Whether it is used as no number or string could be."""
+
+    def shows(use: Node) -> bool:
+        match parent := use.parent:
+            case n.Subscript():
+                return use is parent.value and not isinstance(parent.index, n.Slice | n.Number)
+            case n.Attribute():
+                return parent.label.removeprefix("iter") in ("keys", "values", "items", "get", "has_key")
+            case n.Compare(label="==", right=n.Dict()) | n.Argument(label="**"):
+                return True
+        return False
+
+    return any(map(shows, {node, *context.facts.uses(node)}))
 
 
 def _unwraps(use: Node) -> bool:
@@ -124,6 +171,10 @@ def _pickling_saves(context: Context) -> Iterator[int]:
                     yield call.arguments[0].value.site
 
 
+def _is_object_dtype(node: Node, context: Context) -> bool:
+    return (context.name(node) or context.value(node).const) in ("builtins.object", "numpy.object", "object", "O")
+
+
 def _holds_objects(node: Node, context: Context) -> bool:
     value = context.value(node)
     held = value if value.common("kind") != "list" else context.facts.elements(value)
@@ -131,16 +182,6 @@ def _holds_objects(node: Node, context: Context) -> bool:
         return True
     made = [each for each in (node, *context.facts.origins(node)) if isinstance(each, n.Call) and each.args]
     return bool(value.of(Array)) and any(
-        "object" in each.arguments[-1].text or _is_ragged(context.value(each.args[0]), context) for each in made
+        _is_object_dtype(each.arguments[-1].value, context) or _is_ragged(context.value(each.args[0]), context)
+        for each in made
     )
-
-
-def _same_file(path: Node, site: int, context: Context) -> bool:
-    """Unless both are named, and differently."""
-    names = [_file_name(each, context) for each in (path, context.facts.project.node(site))]
-    return None in names or names[0] == names[1]
-
-
-def _file_name(path: Node, context: Context) -> str | None:
-    spelt = [each.value for part in (path, *context.facts.origins(path)) for each in part.find(n.String)]
-    return str(spelt[-1]).rpartition("/")[2].partition(".")[0] or None if spelt else None

@@ -1,3 +1,5 @@
+import re
+
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome
@@ -28,6 +30,7 @@ _RENAMED = {
     "vstack": "row_stack",
     "pad": "lib.pad",
 }
+_FLOAT = re.compile(r"(builtins\.|numpy\.)?float(_|\d*)")
 _WARNINGS = ("VisibleDeprecationWarning", "ComplexWarning", "RankWarning", "AxisError")
 
 
@@ -67,7 +70,7 @@ class NumpyNames(TableRule):
         if call and name == "numpy.in1d" and len(call.arguments) > 2:
             return fixed("in1d is a flat isin.", edit.retarget(node, "numpy.isin"), edit.wrap(call, "$it.ravel()"))
         dtype = call.arg(1, "dtype") if call and name == "numpy.asfarray" else None
-        if dtype and "float" in dtype.text:
+        if dtype and _FLOAT.fullmatch(str(context.name(dtype) or context.value(dtype).const)):
             return fixed("With a float dtype, asfarray is asarray.", edit.retarget(node, "numpy.asarray"))
         return super().use(node, name, row, context)
 

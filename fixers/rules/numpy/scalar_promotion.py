@@ -1,4 +1,4 @@
-from fixers.analysis.values import Scalar
+from fixers.analysis.values import Scalar, Value
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
@@ -34,7 +34,7 @@ class ScalarPromotion(Rule):
     def transform(self, node: Node, context: Context) -> Outcome:
         if isinstance(node, n.Call):
             return _builtin_sum(node, context)
-        if "numpy" not in node.file.text and not any(context.value(each).is_array for each in node.children):
+        if not any(_is_numpy(context.value(each)) for each in node.children):
             return None
         for first, second in (node.children, node.children[::-1]):
             if (edit := _edit(node, first, second, context)) and context.before(NUMPY_2, "NumPy"):
@@ -46,6 +46,10 @@ class ScalarPromotion(Rule):
                 advice = f"If {second.text} is one number, this was float32 and is now float64. Wrap it in float()."
                 return todo(advice, context.edit.wrap(second, "float($it)"))
         return None
+
+
+def _is_numpy(value: Value) -> bool:
+    return value.is_array or any(atom.numpy for atom in value.of(Scalar))
 
 
 def _may_widen(node: Node, array: Node, other: Node, context: Context) -> bool:
@@ -88,13 +92,18 @@ def _edit(node: Node, first: Node, second: Node, context: Context) -> Edit | Non
 
 
 def _is_scalar(node: Node, context: Context) -> bool:
-    """The analysis gives up on some of NumPy's functions; of plain numbers they all give a scalar."""
+    """The analysis gives up on some of NumPy's functions; those of known width give a scalar for numbers."""
     if context.value(node).is_number:
         return True
-    call = node if isinstance(node, n.Call) else next(iter(context.facts.origins(node)), None)
-    if not isinstance(call, n.Call) or not call.args or not context.value(node).unknown:
+    calls = [node] if isinstance(node, n.Call) else context.facts.origins(node)
+    if (
+        not calls
+        or not context.value(node).unknown
+        or not all(isinstance(each, n.Call) and each.args for each in calls)
+    ):
         return False
-    return all(context.value(each).is_number and width(each, context) == PYTHON for each in call.args)
+    given = (each.children[0] for call in calls for each in call.children[1:] if not each.label)
+    return all(context.value(each).is_number and width(each, context) == PYTHON for each in given)
 
 
 def _wider(kind: str, number: int) -> str | None:

@@ -27,7 +27,10 @@ class ScalarRepr(Rule):
     def transform(self, node: Node, context: Context) -> Outcome:
         if not any(_holds_scalars(context.value(each), context) for each in _shown(node)):
             return None
-        if "legacy=" in node.file.text or context.dating.releases("numpy")[1] >= NUMPY_2:
+        if (
+            any(each.label == "legacy" for each in node.file.of(n.Argument))
+            or context.dating.releases("numpy")[1] >= NUMPY_2
+        ):
             return None
         edits = below_imports("numpy.set_printoptions(legacy='1.25')", node, context)
         return fixed("NumPy 2 prints the type of each scalar in a list.", edits)

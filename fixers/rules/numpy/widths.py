@@ -97,7 +97,8 @@ def _of_call(call: n.Call, context: Context, depth: int) -> str | None:
     if dtype := call.arg(position, "dtype"):
         return _stated(dtype, context)
     if last == "numpy" and call.receiver:
-        return "float32" if context.value(call.receiver).dtype == FLOAT and "ouble" not in call.file.text else None
+        doubles = any(each.label in ("double", "DoubleTensor") for each in call.file.of(n.Attribute))
+        return "float32" if context.value(call.receiver).dtype == FLOAT and not doubles else None
     if last in _MAKE_DOUBLES and context.value(call).of(Scalar) == [] and context.value(call).is_array:
         return "float64"
     subject = call.arg(0) if name else call.receiver

@@ -7,6 +7,7 @@ from fixers.syntax.targets import is_stored
 _NEW = {"train_data": "data", "test_data": "data", "train_labels": "targets", "test_labels": "targets"}
 _DIGITS = ("MNIST", "FashionMNIST", "EMNIST", "KMNIST", "QMNIST")
 _SETS = (*_DIGITS, "CIFAR10", "CIFAR100")
+_CLASSES = tuple(f"torchvision.datasets.{name}" for name in _SETS)
 
 
 class DatasetAttributes(Rule):
@@ -29,21 +30,20 @@ class DatasetAttributes(Rule):
 
     def transform(self, node: n.Attribute, context: Context) -> Outcome:
         facts, owner, new = context.facts, node.value, _NEW[node.label]
-        if not facts.is_a(owner, *(f"torchvision.datasets.{name}" for name in _SETS)):
-            likely = context.value(owner).unknown and facts.project.mentioned.intersection(_SETS)
-            if not likely or facts.defines(owner, node.label) or _assigned_on_unknown(node, context):
+        edit, value = context.edit.rename(node, new), context.value(owner)
+        if not facts.is_a(owner, *_CLASSES):
+            some = any(name.startswith(_CLASSES) for atom in value.atoms for name in facts.classes(atom))
+            likely = some or value.unknown and facts.project.mentioned.intersection(_SETS)
+            if not likely or facts.defines(owner, node.label) and not some:
                 return None
-        elif facts.defines(owner, node.label) and context.dating.releases("torchvision")[0] >= (0, 2, 2):
+            return todo(f"If this is one of torchvision's data sets, the attribute is now `{new}`.", edit)
+        if facts.defines(owner, node.label) and context.dating.releases("torchvision")[0] >= (0, 2, 2):
             return None
+        if facts.defines(owner, new) and facts.defines(owner, node.label):
+            return todo(f"It is now `{new}`, which the class already uses for something else. Rename that first.")
         if is_stored(node) and _collides(node):
             return todo(f"Both splits would become `{new}`. Keep the one that `self.train` selects.")
-        return fixed(f"It is now `{new}`.", context.edit.rename(node, new))
-
-
-def _assigned_on_unknown(node: n.Attribute, context: Context) -> bool:
-    """Whether the file may keep an attribute of its own under this name, on something that is no data set."""
-    same = (each for each in node.file.nodes if isinstance(each, n.Attribute) and each.label == node.label)
-    return any(is_stored(each) and context.value(each.value).unknown and "set" not in each.value.text for each in same)
+        return fixed(f"It is now `{new}`.", edit)
 
 
 def _collides(node: n.Attribute) -> bool:

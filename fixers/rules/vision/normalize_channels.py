@@ -1,13 +1,13 @@
+from fixers.analysis.values import Tensor
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import operation_of
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 _FUNCTION = "torchvision.transforms.functional.normalize"
-_GREY_SETS = {"MNIST", "FashionMNIST", "EMNIST", "KMNIST"}
+_GREY_SETS = {f"torchvision.datasets.{name}" for name in ("MNIST", "FashionMNIST", "EMNIST", "KMNIST")}
 
 
 class NormalizeChannels(Rule):
@@ -31,14 +31,18 @@ class NormalizeChannels(Rule):
             return None
         given = context.value(call.arg(0, "tensor") or call) if skip else context.facts.inputs(call)
         channels = {tensor.shape[0] for tensor in given.tensors if tensor.shape and tensor.rank == 3} - {None}
-        channels = channels or _channels_in_pipeline(call, context)
-        if not channels and count == 3 and _GREY_SETS & {node.label for node in call.file.nodes}:
+        sure = given.every(lambda atom: type(atom) is Tensor and atom.rank == 3 and atom.shape and atom.shape[0])
+        if grey := _channels_in_pipeline(call, context):
+            channels, sure = {grey}, True
+        if not channels and count == 3 and any(context.name(each.func) in _GREY_SETS for each in call.file.of(n.Call)):
             return todo("If these three means meet a grey image, that now raises. Keep only the first.")
         if not channels or channels == {count} or (count == 1 and not context.before((0, 2, 2), "torchvision")):
             return None
         if len(channels) > 1 or not (wanted := channels.pop()):
             return todo("Images with different numbers of channels come here. Each kind now needs its own means.")
         edits = [*_fitted(mean, count, wanted, 0, context), *_fitted(std, count, wanted, 1, context)]
+        if not sure:
+            return todo(f"Some of the images have {wanted} channel(s), not {count}. If all do, fit the means.", edits)
         return fixed(f"The images have {wanted} channel(s), and the means covered {count}.", edits)
 
 
@@ -49,10 +53,16 @@ def _length(node: Node, context: Context) -> int | None:
     return len(context.facts.items(context.value(node)) or ()) or None
 
 
-def _channels_in_pipeline(call: n.Call, context: Context) -> set[int | None]:
-    steps = call.parent.children if isinstance(call.parent, n.List) else ()
-    greys = [step for step in steps if isinstance(step, n.Call) and operation_of(step, context) == "Grayscale"]
-    return {context.value(step.arguments[0].value).const if step.arguments else 1 for step in greys} - {None}
+def _channels_in_pipeline(call: n.Call, context: Context) -> int | None:
+    """What a `Grayscale` before it gives, if only torchvision's own steps lie between."""
+    steps = list(call.parent.children) if isinstance(call.parent, n.List) else [call]
+    for step in reversed(steps[: steps.index(call)]):
+        name = context.name(step.func) or "" if isinstance(step, n.Call) else ""
+        if name == "torchvision.transforms.Grayscale" and isinstance(step, n.Call):
+            return context.value(step.arguments[0].value).const if step.arguments else 1
+        if not name.startswith("torchvision.transforms.") or name.endswith(("Lambda", "Compose", "Apply", "Choice")):
+            break
+    return None
 
 
 def _fitted(node: Node, count: int, wanted: int, neutral: int, context: Context) -> list[Edit]:

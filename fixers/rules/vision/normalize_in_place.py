@@ -29,4 +29,4 @@ class NormalizeInPlace(Rule):
         if not calls or not context.before((0, 2, 2), "torchvision"):
             return None
         edits = [context.edit.add_argument(each, "inplace=True") for each in calls]
-        return fixed("The result is not kept, so this relied on the input being changed.", edits, certain=True)
+        return fixed("The result is not kept, so this relied on the input being changed.", edits)

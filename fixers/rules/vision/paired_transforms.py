@@ -1,9 +1,13 @@
 from fixers.analysis.scopes import scope_of
+from fixers.analysis.values import Instance
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
+from fixers.rules.ops.provenance import made_by
+from fixers.rules.python2.dialect import is_plain
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 
 class PairedTransforms(Rule):
@@ -33,27 +37,38 @@ class PairedTransforms(Rule):
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         statement, seed = call.parent, call.arg(0, "a")
-        if not seed or not isinstance(statement, n.ExprStatement) or not _pairs(statement, context):
+        if not seed or not isinstance(statement, n.ExprStatement) or (known := _pairs(statement, context)) is False:
             return None
         calls = [each for each in scope_of(call).find(n.Call) if each.args and each.args[0].text == seed.text]
         names = [context.name(each.func) for each in calls]
-        repeated = names.count("random.seed") > 1 or call.enclosing(n.For, n.While, n.FunctionDef)
-        if not repeated or "torch.manual_seed" in names or not context.before((0, 7), "torchvision"):
+        loop = call.enclosing(n.For, n.While, n.FunctionDef)
+        twice = names.count("random.seed") > 1 or isinstance(loop, n.For | n.While) and _is_fixed_in(loop, seed)
+        if not (twice or known and loop) or "torch.manual_seed" in names or not context.before((0, 7), "torchvision"):
             return None
+        message = "The transforms now draw from torch's generator."
+        if not is_plain(seed):
+            return todo(f"{message} Give torch.manual_seed the same seed.")
         edit = context.edit.insert_after(statement, "torch.manual_seed($seed)", seed=seed)
-        return fixed("The transforms now draw from torch's generator.", edit)
+        drawn = made_by(seed, context, "randint", "randrange", "getrandbits")  # then torch's later draws stay random
+        if twice and (known or drawn):
+            return fixed(message, edit)
+        return todo(f"{message} If this seed is to steer one, seed torch too, which also resets its other draws.", edit)
 
 
-def _pairs(statement: Node, context: Context) -> bool:
-    """Whether one of the next two statements applies a transform."""
+def _is_fixed_in(loop: Node, seed: Node) -> bool:
+    """Whether every round of the loop gets the same seed."""
+    names = {each.label for each in seed.find(n.Name)}
+    return not any(each.label in names and is_stored(each) for each in loop.find(n.Name))
+
+
+def _pairs(statement: Node, context: Context) -> bool | None:
+    """Whether one of the next two statements applies a transform. None if it calls something that may be one."""
     siblings = list(statement.parent.children) if statement.parent else [statement]
     following = siblings[siblings.index(statement) + 1 :][:2]
-    has_transforms = "transforms" in context.facts.project.mentioned
-    return any(
-        context.facts.is_a(call.func, "torchvision.transforms.")
-        or call.method == "get_params"
-        or (has_transforms and context.value(call.func).unknown and "transform" in call.func.label)
-        for each in following
-        if not isinstance(each, n.FunctionDef | n.ClassDef)
-        for call in each.find(n.Call)
-    )
+    run = (each for each in following if not isinstance(each, n.FunctionDef | n.ClassDef))
+    calls = [call for each in run for call in each.find(n.Call)]
+    if any(context.facts.is_a(call.func, "torchvision.transforms.") or call.method == "get_params" for call in calls):
+        return True
+    handed_in = (call for call in calls if call.receiver is None or context.value(call.receiver).only(Instance))
+    unknown = any(call.args and context.value(call.func).unknown for call in handed_in)
+    return None if unknown and "transforms" in context.facts.project.mentioned else False

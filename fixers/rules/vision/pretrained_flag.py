@@ -64,18 +64,22 @@ class PretrainedFlag(Rule):
 def _looked_up(call: n.Call, context: Context) -> set[str]:
     """The module, where the builder is `models.__dict__[name]` or `getattr(models, name)`."""
     found = set()
-    for step in [call.func, *steps_back(call.func, context)]:
+    for step in steps_back(call.func, context) or [call.func]:
         match step:
             case n.Subscript(value=n.Attribute(label="__dict__", value=module)):
                 found.add(context.name(module) or "")
             case n.Call(func=n.Name(label="getattr"), args=[module, _]):
                 found.add(context.name(module) or "")
-    return {f"{name}." for name in found if name.startswith(_MODELS) and not context.facts.names(call.func)}
+            case _:
+                found.add("")
+    only_models = all(name.startswith(_MODELS) for name in found) and not context.facts.names(call.func)
+    return {f"{name}." for name in found} if only_models else set()
 
 
 def _flag_to_weights(flag: n.Argument, keyword: str, weights: str, context: Context) -> list[Edit]:
-    if not flag.label and context.value(flag.value).is_scalar("str"):
-        return []
+    value = context.value(flag.value)
+    if not flag.label and not value.is_int and not (value.unknown and context.before((0, 13), "torchvision")):
+        return []  # that place now takes the weights themselves
     literal = {"True": f"'{weights}'", "1": f"'{weights}'", "False": "None", "0": "None", "None": "None"}
     template = literal.get(flag.value.text, f"'{weights}' if $flag else None")
     return [context.edit.replace(flag, f"{keyword}={template}", flag=flag.value)]

@@ -29,7 +29,7 @@ def frames(node: Node, context: Context) -> Frames:
         elif not context.value(each).is_none:
             earlier = _earlier(each, context)
             sure &= bool(earlier)
-            same_axes &= not _steps_into(each) or each.label in _KEEP_THE_AXES
+            same_axes &= each.label in _KEEP_THE_AXES if _steps_into(each) else not isinstance(each, n.BinOp)
             waiting += [part for part in earlier if part not in seen]
             seen.update(earlier)
     return Frames(makers, sure and bool(makers), sure and bool(makers) and same_axes)
@@ -51,6 +51,8 @@ def _earlier(node: Node, context: Context) -> list[Node]:
             return [part]
         case n.Subscript(value=part) if not context.value(part).common("kind") and not context.facts.callees(node):
             return [part]
+        case n.BinOp() | n.Compare() | n.UnaryOp():
+            return [each for each in node.children if not context.value(each).is_number]
         case n.Attribute() if _steps_into(node):
             return [] if node.label in _LEAVE_PANDAS else [node.value]
     return origins

@@ -51,10 +51,10 @@ class PandasMethods(Rule):
             columns = call.arg(0, "columns")
             template = "$frame[$columns].to_numpy(copy=True)" if columns else "$frame.to_numpy(copy=True)"
             copied = edit.replace(call, template, frame=owner, columns=columns)
-            if made.sure:
+            if made.makers:
                 return _copy("as_matrix is now to_numpy.", copied, call, owner, context)
             unknown = context.value(owner).only(Unknown) and not any(_made_elsewhere(owner, context))
-            if made.makers or unknown and context.dating.releases("pandas")[0] < (1, 0):
+            if unknown and context.dating.releases("pandas")[0] < (1, 0):
                 return todo("If this is a pandas frame, as_matrix is now to_numpy.", copied)
         if node.label == "append" and call and call.arguments:
             return _append(call, owner, context) if made.makers or call.argument(None, "ignore_index") else None

@@ -90,6 +90,9 @@ def _perhaps_whole(node: Node, context: Context) -> bool:
     value = context.value(node)
     if isinstance(node, n.BinOp):
         return all(_is_whole(each, context) or _perhaps_whole(each, context) for each in node.children)
+    dtype = node.arg(None, "dtype") if isinstance(node, n.Call) else None
+    if dtype and "float" in str(context.name(dtype) or context.value(dtype).const):
+        return False
     if value.unknown:
         return not any(map(_is_fraction, value.atoms)) and not _is_no_plain_number(node, context)
     function = node.enclosing(n.FunctionDef)

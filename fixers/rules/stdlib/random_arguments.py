@@ -1,7 +1,7 @@
 from typing import Any
 
 from fixers.analysis.values import Container, Scalar, Stream
-from fixers.context import Context
+from fixers.context import Context, remembered
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
@@ -44,10 +44,16 @@ class RandomArguments(Rule):
         )
 
 
-def _is_float(bound: Node, context: Context) -> bool:
-    """Always, or on a path that is known. Arithmetic with an unknown value is only assumed to give either."""
+@remembered
+def _is_float(bound: Node, context: Context, depth: int = 4) -> bool:
+    """Surely, on some path. The analysis also says "int or float" where it cannot tell, as for `.item()`."""
     value = context.value(bound)
-    return not value.unknown and any(atom.type == "float" for atom in value.of(Scalar))
+    if value.is_scalar("float"):
+        return True
+    if not depth or not any(atom.type == "float" for atom in value.of(Scalar)):
+        return False
+    earlier = bound.children if isinstance(bound, n.BinOp | n.UnaryOp) else context.facts.origins(bound)
+    return any(_is_float(each, context, depth - 1) for each in earlier if each is not bound)
 
 
 def _is_unordered(atom: Any) -> bool:

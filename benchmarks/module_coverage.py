@@ -18,9 +18,11 @@ import time
 from pathlib import Path
 
 from fixers.era import Era, parse_version
-from migrate.verify.modules.project import Project
-from migrate.verify.modules.recipes import Finding, find_recipes
-from migrate.verify.request import Options, Request, Tree
+from migrate.project.settings import Options
+from migrate.project.tree import Tree
+from migrate.verify.modules.project import ModuleIndex
+from migrate.verify.modules.recipes import Prospect, find_recipes
+from migrate.verify.request import Request
 
 TARGET = 0.70
 
@@ -41,10 +43,10 @@ def checkout(folder: Path, commit: str | None, scratch: Path) -> Path:
     return scratch / folder.name
 
 
-def search(folder: Path, entry: dict[str, str], legacy_python: str | None) -> list[Finding]:
+def search(folder: Path, entry: dict[str, str], legacy_python: str | None) -> list[Prospect]:
     with tempfile.TemporaryDirectory() as scratch:
         tree = Tree(checkout(folder, entry.get("commit"), Path(scratch)))
-        project = Project(tree)
+        project = ModuleIndex(tree)
         era = Era(parse_version(entry["from"]), parse_version(entry["python"]))
         request = Request(tree, tree, era, Options(legacy_python=legacy_python))
         return find_recipes(project, request, lambda line: None) if project.targets else []

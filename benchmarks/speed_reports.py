@@ -12,10 +12,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from migrate.comparison import compare
 from migrate.report import terminal
 from migrate.report.progress import showing_progress
-from migrate.verify.speed.result import Speed
+from migrate.run.two_trees import compare
+from migrate.verify.speed.figures import Speed
 
 TARGET = 1.3
 

@@ -13,11 +13,13 @@ import timeit
 from pathlib import Path
 
 from fixers.era import CURRENT_PYTHON, NEWEST_TORCH, Era
+from migrate.project.settings import Options
+from migrate.project.tree import Tree
 from migrate.report.verdicts import ratio
-from migrate.verify.request import Options, Request, Tree
-from migrate.verify.runtime import open_workspace
-from migrate.verify.speed.result import Speed
-from migrate.verify.speed.session import measure_speed
+from migrate.verify.request import Request
+from migrate.verify.running.runtime import open_bench
+from migrate.verify.speed.figures import Speed
+from migrate.verify.speed.measuring import measure_speed
 
 PROGRAM = (Path(__file__).parent / "programs" / "training.py").read_text()
 CALLS_PER_STEP = {"data": 32, "forward": 1, "optimizer": 1}
@@ -28,7 +30,7 @@ def measure(port: str) -> Speed:
     with tempfile.TemporaryDirectory() as home:
         trees = (Tree(Path(home), {"main.py": text.encode()}) for text in (PROGRAM, port))
         options = Options(run="python main.py", legacy_python=sys.executable)
-        with open_workspace(Request(*trees, Era(NEWEST_TORCH, CURRENT_PYTHON), options), lambda line: None) as space:
+        with open_bench(Request(*trees, Era(NEWEST_TORCH, CURRENT_PYTHON), options), lambda line: None) as space:
             return measure_speed(space, space.original(), space.port(), port != PROGRAM)
 
 

@@ -10,9 +10,11 @@ import tempfile
 from pathlib import Path
 
 from fixers.era import CURRENT_PYTHON, NEWEST_TORCH, Era
-from migrate.verify.request import Options, Request, Tree
-from migrate.verify.runtime import open_workspace
-from migrate.verify.trace import read_trace
+from migrate.project.settings import Options
+from migrate.project.tree import Tree
+from migrate.verify.request import Request
+from migrate.verify.running.runtime import open_bench
+from migrate.verify.running.trace import read_trace
 from migrate.verify.trial import comparison_environment
 
 TARGET = 2.0
@@ -38,8 +40,8 @@ def main() -> int:
         plain = int(subprocess.check_output([sys.executable, "main.py"], cwd=root))
         (root / "model.pt").unlink()
         request = Request(Tree(root), Tree(root), Era(NEWEST_TORCH, CURRENT_PYTHON), Options())
-        with open_workspace(request, print) as workspace:
-            run = workspace.run(workspace.port(), "python main.py", env=comparison_environment())
+        with open_bench(request, print) as bench:
+            run = bench.run(bench.port(), "python main.py", env=comparison_environment())
             assert read_trace(run).steps == 3, run.exit.stderr
     ratio = int(run.exit.stdout) / plain
     print(f"peak memory when recorded, over the program's own: {ratio:.2f}")

@@ -15,20 +15,18 @@ from fixers.context import Context
 from fixers.findings import fixed, note, todo
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes
-from migrate.comparison import compare
 from migrate.custom_rules import read_rule_file
 from migrate.errors import UsageError
 from migrate.git.branch import Order, make_branch
-from migrate.pipeline import Run
+from migrate.project.boundary import find_root
+from migrate.project.settings import Options, Settings, load_settings
+from migrate.project.writing import undo as undoing
+from migrate.project.writing.lock import locked
 from migrate.report.json_report import report as as_json
-from migrate.result import Result
-from migrate.settings import Settings, load_settings
-from migrate.single_file import migrate_content
-from migrate.sources import undo as undoing
-from migrate.sources.changes import write_port
-from migrate.sources.lock import locked
-from migrate.sources.workspace import find_root
-from migrate.verify.request import Options
+from migrate.run.pipeline import Run, write_port
+from migrate.run.result import Result
+from migrate.run.single_file import migrate_content
+from migrate.run.two_trees import compare
 
 __all__ = [
     "Context",

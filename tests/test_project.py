@@ -35,7 +35,7 @@ def imports(folder, but=None):
         (ROOT / "fixers", None, r"(migrate|torch|torchvision|numpy|git|subprocess)\b"),
         (ROOT / "migrate", PROBE, r"(torch|torchvision)\b"),
         (PROBE, None, r"(migrate|fixers)\b"),
-        (ROOT / "migrate" / "verify" / "era", None, r"fixers\.(rules|analysis)\b"),
+        (ROOT / "migrate" / "verify" / "instrument", None, r"fixers\.(rules|analysis)\b"),
     ],
     ids=["fixers", "migrate", "probe", "era layer"],
 )

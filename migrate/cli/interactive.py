@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import click
 from rich.text import Text
 
-from migrate.port import Port
-from migrate.project.pins import RULE as PIN_RULE
 from migrate.report.console import diff, open_console, styled, write
+from migrate.run.pins import RULE as PIN_RULE
+from migrate.run.port import Port
 
 _ANSWERS = {
     "y": "make this edit",

@@ -16,7 +16,7 @@ from migrate.words import printable, printable_lines
 
 if TYPE_CHECKING:
     from migrate.report.summary import Asked
-    from migrate.result import Result
+    from migrate.run.result import Result
 
 _CARRIED = {"from_torch": "--from", "rule_files": "--rules"} | {
     name: f"--{name.replace('_', '-')}"

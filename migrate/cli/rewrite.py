@@ -11,11 +11,11 @@ from migrate.errors import UsageError
 from migrate.words import count
 
 if TYPE_CHECKING:
-    from migrate.result import Result
+    from migrate.run.result import Result
 
 
 def _migrate(command: str, paths: Sequence[Path], given: Mapping[str, Any]) -> int:
-    from migrate.sources.workspace import find_root
+    from migrate.project.boundary import find_root
 
     if stdin.wanted(paths, given):
         return stdin.migrate(command, given)
@@ -23,7 +23,7 @@ def _migrate(command: str, paths: Sequence[Path], given: Mapping[str, Any]) -> i
     root = find_root(paths)
     if command != "apply":
         return output.report(_run(command, root, paths, given), given)
-    from migrate.sources.lock import locked
+    from migrate.project.writing.lock import locked
 
     with locked(root, _say_waiting):
         result = _run(command, root, paths, given)
@@ -35,9 +35,8 @@ def _say_waiting(line: str) -> None:
 
 
 def _run(command: str, root: Path, paths: Sequence[Path], given: Mapping[str, Any]) -> "Result":
-    from migrate.pipeline import Run
-    from migrate.settings import load_settings
-    from migrate.sources.changes import write_port
+    from migrate.project.settings import load_settings
+    from migrate.run.pipeline import Run, write_port
 
     with output.progress() as progress:
         run = Run.open(root, paths, load_settings(root, given), progress)
@@ -93,7 +92,7 @@ def apply(paths: Sequence[Path], **given: Any) -> int:
 @click.option("--force", is_flag=True, help="Restore files that were edited since, and keep those edits aside.")
 def undo(paths: Sequence[Path], force: bool) -> int:
     """Restore what the last `apply` of these paths changed, and nothing outside them."""
-    from migrate.sources import undo
+    from migrate.project.writing import undo
 
     undone = undo.undo(paths or [Path()], force, _say_waiting)
     for name in undone.restored:

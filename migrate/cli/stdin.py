@@ -21,7 +21,7 @@ def wanted(paths: Sequence[Path], given: Mapping[str, Any]) -> bool:
 
 def migrate(command: str, given: Mapping[str, Any]) -> int:
     """`apply` is a filter: standard output is the code, even if unchanged, and the report goes to standard error."""
-    from migrate.single_file import migrate_content
+    from migrate.run.single_file import migrate_content
 
     content = sys.stdin.buffer.read()
     with output.progress() as progress:

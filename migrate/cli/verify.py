@@ -21,7 +21,7 @@ def verify(path: Path, after: Path | None, against: str | None, **given: Any) ->
     PATH is the original and AFTER the port. Without AFTER, a scratch copy of PATH is migrated; if PATH is migrated
     already, it is compared with what `undo` would restore. Writes nothing.
     """
-    from migrate.comparison import compare
+    from migrate.run.two_trees import compare
 
     with output.progress() as progress:
         result = compare(path, after, against, given, progress)

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from dataclasses import replace
 
-from migrate.fleet.journal import Journal
+from migrate.fleet.journal import FleetJournal
 from migrate.fleet.row import Row, failed
-from migrate.fleet.workers import Workers, open_workers
+from migrate.fleet.workers import Crew, open_workers
 from migrate.git.branch import Order
-from migrate.git.repository import redacted
+from migrate.project.repository import redacted
 
 ATTEMPTS = 2
 """For a repository whose process dies. Making a branch twice is harmless: the second time finds it unchanged."""
@@ -19,7 +19,7 @@ def run_fleet(
     orders: Sequence[Order], jobs: int | str | None, scheduler: str | None, tell: Callable[[Row], None]
 ) -> list[Row]:
     """A row for each order, in their order. `tell` hears of each as it ends."""
-    journal = Journal(orders)
+    journal = FleetJournal(orders)
     rows: dict[int, Row] = {}
 
     def finish(index: int, row: Row) -> None:
@@ -33,7 +33,7 @@ def run_fleet(
     return [rows[index] for index in range(len(orders))]
 
 
-def _spread(orders: Sequence[Order], workers: Workers, journal: Journal, finish: Callable[[int, Row], None]) -> None:
+def _spread(orders: Sequence[Order], workers: Crew, journal: FleetJournal, finish: Callable[[int, Row], None]) -> None:
     """Each slot holds one repository at a time, so a death costs only that one, and memory stays flat."""
     waiting = deque((index, 1) for index in range(len(orders)))
     idle: list[Executor] = []

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from migrate.fleet.row import FAILED, Row
 from migrate.git.branch import Order
 from migrate.git.source import own_folder
-from migrate.sources.journal import digest
+from migrate.project.writing.journal import digest
 
 _FORMAT = "0.1.0"
 """The release that first wrote keys and rows as they are now. Changing it makes older journals start afresh."""
@@ -22,7 +22,7 @@ def _key(order: Order) -> str:
     return digest(ascii((_FORMAT, os.getcwd(), order.location, branching, given)).encode())[:20]
 
 
-class Journal:
+class FleetJournal:
     def __init__(self, orders: Sequence[Order]) -> None:
         self._rows: dict[str, Row] = {}
         self._path = None

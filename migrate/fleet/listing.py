@@ -11,9 +11,9 @@ from typing import Any
 from migrate.custom_rules import read_rule_file
 from migrate.errors import UsageError
 from migrate.git.branch import Order
-from migrate.git.repository import redacted
 from migrate.git.source import is_url
-from migrate.settings import Settings, with_options
+from migrate.project.repository import redacted
+from migrate.project.settings import Settings, with_options
 
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(("repo", "base", "name", "remote", "host", "from", "from-python", "to"), str),

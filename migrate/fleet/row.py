@@ -7,8 +7,8 @@ from typing import Any
 
 from migrate.errors import UsageError
 from migrate.git.branch import Elsewhere, Order, make_branch
-from migrate.git.repository import redacted
-from migrate.git.source import Source
+from migrate.git.source import Origin
+from migrate.project.repository import redacted
 from migrate.report.patch import unified
 from migrate.stopping import temporary_folder
 
@@ -65,11 +65,11 @@ def migrate_one(order: Order, earlier: Row | None, elsewhere: Elsewhere | None =
     return replace(row, seconds=round(time.monotonic() - start, 2))
 
 
-def _still_holds(row: Row, source: Source) -> bool:
+def _still_holds(row: Row, source: Origin) -> bool:
     return row.base == source.base and row.commit in (None, source.repository.commit(f"refs/heads/{row.branch}"))
 
 
-def _migrated(order: Order, source: Source, elsewhere: Elsewhere | None) -> Row:
+def _migrated(order: Order, source: Origin, elsewhere: Elsewhere | None) -> Row:
     branch, result = make_branch(order, lambda line: None, source, elsewhere)
     prefix = source.repository.prefix
     changes = result.changes.items() if order.dry_run else ()

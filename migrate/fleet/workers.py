@@ -28,26 +28,26 @@ shares the rules and their caches. So a worker that was given several threads us
 
 
 @dataclass(frozen=True)
-class Workers:
+class Crew:
     width: Callable[[], int]
     """How many repositories to have under way."""
     new_slot: Callable[[], Executor]
     work: Callable[[Order, Row | None], Row]
 
 
-def open_workers(jobs: int | str | None, scheduler: str | None) -> AbstractContextManager[Workers]:
+def open_workers(jobs: int | str | None, scheduler: str | None) -> AbstractContextManager[Crew]:
     return _cluster(scheduler, int(jobs or 0)) if scheduler else _local(int(jobs or os.cpu_count() or 1))
 
 
 @contextmanager
-def _local(jobs: int) -> Iterator[Workers]:
+def _local(jobs: int) -> Iterator[Crew]:
     # Spawned, since a fork would inherit locks that the progress display's thread holds.
     context = multiprocessing.get_context("spawn")
     others = set(multiprocessing.active_children())
     with ExitStack() as slots:
         try:
             new_pool = partial(ProcessPoolExecutor, 1, context, tie_to_parent)
-            yield Workers(lambda: jobs, lambda: slots.enter_context(new_pool()), partial(as_worker, migrate_one))
+            yield Crew(lambda: jobs, lambda: slots.enter_context(new_pool()), partial(as_worker, migrate_one))
         except BaseException:
             for process in set(multiprocessing.active_children()) - others:
                 process.terminate()
@@ -55,7 +55,7 @@ def _local(jobs: int) -> Iterator[Workers]:
 
 
 @contextmanager
-def _cluster(address: str, jobs: int) -> Iterator[Workers]:
+def _cluster(address: str, jobs: int) -> Iterator[Crew]:
     """Git stays on this machine, in threads. Workers only turn snapshots into drafts, which is safe to repeat."""
     try:
         from distributed import Client
@@ -76,7 +76,7 @@ def _cluster(address: str, jobs: int) -> Iterator[Workers]:
     with ExitStack() as slots, client:
         _await_worker(client)
         work = partial(migrate_one, elsewhere=partial(_draft_on, client, _build()))
-        yield Workers(width, lambda: slots.enter_context(ThreadPoolExecutor(1)), work)
+        yield Crew(width, lambda: slots.enter_context(ThreadPoolExecutor(1)), work)
 
 
 def _await_worker(client: Any) -> None:

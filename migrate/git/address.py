@@ -10,7 +10,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from migrate.git.repository import Repository
+from migrate.project.repository import Repository
 
 _SCP_LIKE = re.compile(r"((?:[^@/]+@)?(?:\[[^/\]]+\]|[^/\\:]{2,})):(?!:|//)(.*)")
 """`[user@]host:path`. A host of one letter would be a drive."""

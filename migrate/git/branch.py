@@ -10,12 +10,12 @@ from migrate.git.commits import identity, standing, write_commits
 from migrate.git.draft import Draft, make_draft
 from migrate.git.hosts import Outcome, find_host
 from migrate.git.remote import Remote
-from migrate.git.repository import Repository
 from migrate.git.snapshot import Snapshot, take_snapshot
-from migrate.git.source import Source, open_source
+from migrate.git.source import Origin, open_source
 from migrate.git.worktrees import require_unused
-from migrate.result import Result
-from migrate.verify.request import Progress
+from migrate.progress import Progress
+from migrate.project.repository import Repository
+from migrate.run.result import Result
 from migrate.words import count, some
 
 State = Literal["created", "updated", "unchanged", "nothing to migrate"]
@@ -45,12 +45,12 @@ class Order:
         own = {each.name: stated.pop(each.name) for each in fields(cls) if each.name in stated}
         return cls(location, stated, **own)
 
-    def open(self) -> Source:
+    def open(self) -> Origin:
         return open_source(self.location, self.base, self.work_dir)
 
 
 @dataclass
-class Branch:
+class MadeBranch:
     repository: str
     name: str
     base: str
@@ -64,8 +64,8 @@ class Branch:
 
 
 def make_branch(
-    order: Order, progress: Progress, source: Source | None = None, elsewhere: Elsewhere | None = None
-) -> tuple[Branch, Result]:
+    order: Order, progress: Progress, source: Origin | None = None, elsewhere: Elsewhere | None = None
+) -> tuple[MadeBranch, Result]:
     """`elsewhere` makes the draft on another machine. All writing happens here."""
     progress("reading the repository")
     source = source or order.open()
@@ -77,7 +77,7 @@ def make_branch(
     snapshot = take_snapshot(repository, source.name, source.base, bool(order.given.get("run")), bool(elsewhere))
     draft = elsewhere(snapshot, order.given) if elsewhere else make_draft(snapshot, order.given, progress)
 
-    result, branch = draft.result, Branch(str(repository.top), order.name, source.base)
+    result, branch = draft.result, MadeBranch(str(repository.top), order.name, source.base)
     result.root = repository.top / repository.prefix
     result.notices += _left_out(source, snapshot)
     if draft.steps:
@@ -102,7 +102,7 @@ def make_branch(
     return branch, result
 
 
-def _commit(order: Order, repository: Repository, draft: Draft, branch: Branch, published: str | None) -> None:
+def _commit(order: Order, repository: Repository, draft: Draft, branch: MadeBranch, published: str | None) -> None:
     """`published` is a commit of the remote that holds this result already, and is taken over."""
     ref, notices = f"refs/heads/{order.name}", draft.result.notices
     old = repository.commit(ref)
@@ -127,7 +127,7 @@ def _commit(order: Order, repository: Repository, draft: Draft, branch: Branch, 
     )
 
 
-def _left_out(source: Source, snapshot: Snapshot) -> list[str]:
+def _left_out(source: Origin, snapshot: Snapshot) -> list[str]:
     notices = []
     if not source.cloned and (paths := source.repository.uncommitted()):
         notices.append(f"Uncommitted work was left out: {some(paths, 5)}.")
@@ -142,7 +142,7 @@ def _request_summary(noun: str, url: str, outcome: Outcome) -> str:
     return f"The {noun} {'is' if outcome == 'unchanged' else 'was'} {outcome}: {url}"
 
 
-def _summary(branch: Branch, order: Order) -> str:
+def _summary(branch: MadeBranch, order: Order) -> str:
     if branch.state == "nothing to migrate":
         return f"There is no edit to make at {branch.base[:10]}, so no branch was written."
     verb = "is" if branch.state == "unchanged" else "would be" if order.dry_run else "was"

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from migrate.errors import UsageError
 from migrate.git.draft import Draft, Step
-from migrate.git.repository import GitError, Repository
+from migrate.project.repository import GitError, Repository
 
 Changes = frozenset[tuple[str, str, str]]
 """The path, mode and blob id of each file that a commit changed."""

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from migrate.git.draft import Draft
-from migrate.project.record import NAME as RECORD
+from migrate.project.record.storage import NAME as RECORD
 from migrate.report import verdicts, wording
 from migrate.report.markdown import code, text
-from migrate.result import Item
-from migrate.verify.speed.result import Speed
+from migrate.run.result import Item
+from migrate.verify.speed.figures import Speed
 from migrate.words import count
 
 _MARK = re.compile(r"^<!-- torch-migrate: ([a-z ]+), (\w+) -->\s*\Z", re.MULTILINE)

@@ -9,15 +9,15 @@ from typing import Any
 
 from fixers.era import show_version
 from fixers.rule import Rule
-from migrate.git.repository import EXECUTABLE, PLAIN
 from migrate.git.snapshot import Snapshot
-from migrate.pipeline import Run
-from migrate.port import Port
-from migrate.project.record import NAME as RECORD
-from migrate.result import Result
-from migrate.settings import load_settings
+from migrate.progress import Progress
+from migrate.project.record.storage import NAME as RECORD
+from migrate.project.repository import EXECUTABLE, PLAIN
+from migrate.project.settings import load_settings
+from migrate.run.pipeline import Run
+from migrate.run.port import Port
+from migrate.run.result import Result
 from migrate.stopping import temporary_folder
-from migrate.verify.request import Progress
 from migrate.words import count, printable
 
 NOT_VERIFIED = "not verified"

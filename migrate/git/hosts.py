@@ -19,7 +19,7 @@ from migrate.git.address import Address, ssh_command, web_address
 from migrate.git.description import describe, read_mark
 from migrate.git.draft import Draft
 from migrate.git.remote import Remote
-from migrate.git.repository import redacted
+from migrate.project.repository import redacted
 
 _TIMEOUT = 120
 _ENDED: dict[str, Literal["closed", "merged"]] = {"closed": "closed", "merged": "merged"}
@@ -27,7 +27,7 @@ _ENDED: dict[str, Literal["closed", "merged"]] = {"closed": "closed", "merged": 
 Outcome = Literal["opened", "opened as a draft", "updated", "unchanged", "closed", "merged"]
 
 
-class Request(NamedTuple):
+class PullRequest(NamedTuple):
     number: str
     url: str
     is_draft: bool
@@ -46,12 +46,12 @@ class Host(ABC):
     limit: ClassVar[int]
     """Bytes of description."""
 
-    def find(self, branch: str) -> Request | None:
+    def find(self, branch: str) -> PullRequest | None:
         """The branch's open request, or else the last that was closed or merged."""
         return max(self.requests(branch), key=lambda each: (not each.ended, int(each.number)), default=None)
 
     def publish(
-        self, found: Request | None, branch: str, base: str | None, draft: Draft, prefix: str
+        self, found: PullRequest | None, branch: str, base: str | None, draft: Draft, prefix: str
     ) -> tuple[str, Outcome]:
         """The request's address, and what happened to it. Its title is set once, and is then the reviewers' own."""
         if found and found.ended:
@@ -75,17 +75,17 @@ class Host(ABC):
         """The project, in the form in which the program keeps a port."""
 
     @abstractmethod
-    def requests(self, branch: str) -> Iterator[Request]:
+    def requests(self, branch: str) -> Iterator[PullRequest]:
         """In any state, but not those from a fork, which may have a branch of the same name."""
 
     @abstractmethod
     def create(self, branch: str, base: str | None, title: str, body: str, is_draft: bool) -> str: ...
 
     @abstractmethod
-    def update(self, request: Request, body: str) -> None: ...
+    def update(self, request: PullRequest, body: str) -> None: ...
 
     @abstractmethod
-    def set_draft(self, request: Request, is_draft: bool) -> None: ...
+    def set_draft(self, request: PullRequest, is_draft: bool) -> None: ...
 
     def environment(self) -> dict[str, str]:
         """Answers are wanted without colour, and `git status` must not refresh the index."""
@@ -129,21 +129,21 @@ class GitHub(Host):
     def spell(self, address: Address) -> str:
         return f"{address.server}/{address.path}"
 
-    def requests(self, branch: str) -> Iterator[Request]:
+    def requests(self, branch: str) -> Iterator[PullRequest]:
         fields = "--json=number,url,state,isDraft,isCrossRepository,body"
         for each in self._listing("pr", "list", f"--head={branch}", "--state=all", "--limit=100", fields):
             if not each["isCrossRepository"]:
                 ended = _ENDED.get(each["state"].lower())
-                yield Request(str(each["number"]), each["url"], each["isDraft"], each["body"], ended)
+                yield PullRequest(str(each["number"]), each["url"], each["isDraft"], each["body"], ended)
 
     def create(self, branch: str, base: str | None, title: str, body: str, is_draft: bool) -> str:
         more = [f"--base={base}"] * bool(base) + ["--draft"] * is_draft
         return self._call("pr", "create", f"--head={branch}", f"--title={title}", "--body-file=-", *more, feed=body)
 
-    def update(self, request: Request, body: str) -> None:
+    def update(self, request: PullRequest, body: str) -> None:
         self._call("pr", "edit", request.number, "--body-file=-", feed=body)
 
-    def set_draft(self, request: Request, is_draft: bool) -> None:
+    def set_draft(self, request: PullRequest, is_draft: bool) -> None:
         self._call("pr", "ready", request.number, *["--undo"] * is_draft)
 
 
@@ -168,13 +168,13 @@ class GitLab(Host):
             f"GIT_CONFIG_VALUE_{number}": str(self.address).replace("://", "://torch-migrate@", 1),
         }
 
-    def requests(self, branch: str) -> Iterator[Request]:
+    def requests(self, branch: str) -> Iterator[PullRequest]:
         for each in self._listing(
             "mr", "list", f"--source-branch={branch}", "--all", "--per-page=100", "--output=json"
         ):
             if each["source_project_id"] == each["target_project_id"]:
                 ended = _ENDED.get(each["state"])
-                yield Request(str(each["iid"]), each["web_url"], each["draft"], each["description"] or "", ended)
+                yield PullRequest(str(each["iid"]), each["web_url"], each["draft"], each["description"] or "", ended)
 
     def create(self, branch: str, base: str | None, title: str, body: str, is_draft: bool) -> str:
         more = [f"--target-branch={base}"] * bool(base) + ["--draft"] * is_draft
@@ -182,10 +182,10 @@ class GitLab(Host):
         more += [f"--head={self.address}"] * bool(self.address)  # or it guesses one from the remotes' names
         return self._call("mr", "create", *words, "--yes", *more)
 
-    def update(self, request: Request, body: str) -> None:
+    def update(self, request: PullRequest, body: str) -> None:
         self._call("mr", "update", request.number, f"--description={body}", "--yes")
 
-    def set_draft(self, request: Request, is_draft: bool) -> None:
+    def set_draft(self, request: PullRequest, is_draft: bool) -> None:
         self._call("mr", "update", request.number, "--draft" if is_draft else "--ready", "--yes")
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from migrate.errors import UsageError
 from migrate.git.commits import standing
 from migrate.git.draft import Draft
-from migrate.git.repository import GitError, Repository, redacted
+from migrate.project.repository import GitError, Repository, redacted
 from migrate.words import count
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from migrate.errors import UsageError
-from migrate.git.repository import EXECUTABLE, LINK, SUBMODULE, Entry, Repository, run_git, split_names
-from migrate.project.record import NAME as RECORD
-from migrate.sources.discover import SUFFIXES, folder_excuse
+from migrate.project.record.storage import NAME as RECORD
+from migrate.project.repository import EXECUTABLE, LINK, SUBMODULE, Repository, TreeEntry, run_git, split_names
+from migrate.project.sources.discover import SUFFIXES, folder_excuse
 
 _MEDIA = re.compile(r"\.(png|jpe?g|gif|bmp|tiff?|wav|mp[34]|pdf|np[yz]|pth?|pkl|mat|gz|zip)$", re.IGNORECASE)
 _DESCRIBING = ("readme", "requirements", "environment", "setup.cfg", "pyproject.toml", ".gitignore", RECORD)
@@ -100,7 +100,7 @@ def _stays_inside(path: str) -> bool:
     return not {"", ".", "..", ".git"} & set(path.lower().split("/"))
 
 
-def _worth_reading(repository: Repository, commit: str, entries: Mapping[str, Entry]) -> dict[str, Entry]:
+def _worth_reading(repository: Repository, commit: str, entries: Mapping[str, TreeEntry]) -> dict[str, TreeEntry]:
     options = ("--objects", "--no-object-names", "--no-walk", "--missing=print", "--filter=blob:limit=1m")
     small = set(repository.text("rev-list", *options, commit).split())
     return {

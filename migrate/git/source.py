@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from migrate.errors import UsageError
-from migrate.git.repository import Repository, redacted, run_git
+from migrate.project.repository import Repository, redacted, run_git
 from migrate.stopping import temporary_folder
 
 _URL = re.compile(r"(https?|ssh|git|file)://|[\w.][\w.@-]+:(?!:)")
 
 
 @dataclass(frozen=True)
-class Source:
+class Origin:
     repository: Repository
     name: str
     base: str
@@ -37,7 +37,7 @@ def own_folder(folder: Path) -> Path:
     return folder.resolve()
 
 
-def open_source(location: str, base: str | None, work_dir: Path) -> Source:
+def open_source(location: str, base: str | None, work_dir: Path) -> Origin:
     cloned = is_url(location)
     repository = _clone(location, work_dir) if cloned else Repository.open(Path(location))
     revision = base or "HEAD"
@@ -49,7 +49,7 @@ def open_source(location: str, base: str | None, work_dir: Path) -> Source:
         r"refs/(?:heads|remotes/[^/]+)/(.+)", repository.ask("rev-parse", "--symbolic-full-name", revision) or ""
     )
     name = _name(location) if cloned else _name(str(repository.top)) if repository.bare else repository.top.name
-    return Source(repository, name, commit, ref[1] if ref else None, cloned)
+    return Origin(repository, name, commit, ref[1] if ref else None, cloned)
 
 
 def _name(location: str) -> str:

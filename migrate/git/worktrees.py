@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from migrate.errors import UsageError
-from migrate.git.repository import Repository
+from migrate.project.repository import Repository
 
 _REBASED = "is being rebased here; finish or abort the rebase"
 _USES = {

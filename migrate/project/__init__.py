@@ -1,1 +1,6 @@
-"""The user's files: which belong to the project, what they say of its age, and what earlier runs did to them."""
+"""The user's files: sources, pins, settings, the record of earlier runs, and writing to them."""
+
+import os
+
+# Without git, GitPython fails at import with a page of advice. We say it in one line, when git is needed.
+os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")

@@ -1,8 +1,12 @@
 """Where a project ends, seen from one of its folders."""
 
+import os
 import re
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
+
+from migrate.errors import UsageError
 
 _MARKS = (".git", "setup.py", "setup.cfg", "pyproject.toml", "requirements.txt")
 _FRONT_PAGES = ("readme", "licen")
@@ -47,3 +51,20 @@ def _is_imported_from_above(folder: Path) -> bool:
         return any(statement.search(script.read_bytes()) for script in folder.parent.glob("*.py") if script.is_file())
     except OSError:
         return False
+
+
+def find_root(paths: Sequence[Path]) -> Path:
+    """One folder is its own root. Otherwise it is the folder that holds all the paths, outside any package."""
+    for path in paths:
+        if not path.exists():
+            raise UsageError(f"{path}: no such file or folder")
+    if len(paths) == 1 and paths[0].is_dir():
+        return paths[0].resolve()
+    root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in map(Path.resolve, paths)]))
+    while (root / "__init__.py").is_file() and root != root.parent:
+        root = root.parent
+    return root
+
+
+def cache_home() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "torch-migrate")

@@ -9,9 +9,9 @@ from fixers.analysis.summary import Project
 from fixers.era import CURRENT_PYTHON, Era, show_version
 from fixers.rule import catalogue
 from migrate.project.evidence import Evidence
-from migrate.project.history import History
-from migrate.project.record import NAME, Entry
-from migrate.settings import Settings
+from migrate.project.record.history import History
+from migrate.project.record.storage import NAME, Entry
+from migrate.project.settings import Settings
 
 _EARLIER = "the record of an earlier run"
 

@@ -16,7 +16,7 @@ from fixers.releases.calendar import day_of, release_on
 from fixers.releases.pins import Pin, pins_in
 from migrate.project.boundary import folders_up, top_of
 from migrate.project.pin_files import decode, matching, pin_files_in
-from migrate.verify.request import Tree
+from migrate.project.tree import Tree
 
 _PROSE = re.compile(
     r"(?i)\b(pytorch|torch|python)\b[\s`*:(\[]*(?:\]\([^)]*\)\s*)?(?:version\s*)?(==|>=|=)?[\s`*v]*"

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from migrate.verify.request import Tree
+from migrate.project.tree import Tree
 
 _NAMES = (
     *("*requirements*.txt", "requirements*.in", "constraints*.txt"),

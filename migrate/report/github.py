@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from migrate.report.patch import shown_prefix
-from migrate.result import Result
+from migrate.run.result import Result
 from migrate.words import printable
 
 Level = Literal["error", "warning", "note"]

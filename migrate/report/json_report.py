@@ -7,7 +7,7 @@ from typing import Any
 from fixers.analysis.dating import summarise_datings
 from fixers.era import show_version
 from migrate.report.patch import patch
-from migrate.result import Result
+from migrate.run.result import Result
 
 FORMAT = 1
 _OWN = ("group", "text_line")

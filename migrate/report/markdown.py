@@ -9,9 +9,9 @@ from itertools import groupby
 from fixers.era import show_version
 from fixers.rule import Rule, catalogue
 from migrate.report import verdicts, wording
-from migrate.result import Item, Result
-from migrate.verify.result import Verification
-from migrate.verify.speed.result import Speed
+from migrate.run.result import Item, Result
+from migrate.verify.speed.figures import Speed
+from migrate.verify.verification import Verification
 from migrate.words import count, printable, some
 
 MOST_PLACES = 10

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from migrate.result import Result
+from migrate.run.result import Result
 from migrate.words import printable
 
 

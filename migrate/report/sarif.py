@@ -11,9 +11,9 @@ from urllib.parse import quote
 
 from fixers.rule import catalogue
 from migrate import __version__
+from migrate.project.writing.journal import digest
 from migrate.report.github import Annotation, annotations, gravest_first, repository_prefix
-from migrate.result import Result
-from migrate.sources.journal import digest
+from migrate.run.result import Result
 from migrate.words import count, printable
 
 MOST_RESULTS = 25_000

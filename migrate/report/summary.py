@@ -6,7 +6,7 @@ from typing import NamedTuple
 from migrate.report import wording
 from migrate.report.console import COLOURS, Row, cut, styled
 from migrate.report.verdict_rows import verdict_rows
-from migrate.result import Item, Result
+from migrate.run.result import Item, Result
 from migrate.words import some
 
 

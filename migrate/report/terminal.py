@@ -11,7 +11,7 @@ from migrate.report import wording
 from migrate.report.console import COLOURS, Row, diff, open_console, styled, write
 from migrate.report.patch import patch
 from migrate.report.summary import Asked, next_step, rows
-from migrate.result import Result
+from migrate.run.result import Result
 
 LABEL_WIDTH = 15
 MOST_TODOS = 10

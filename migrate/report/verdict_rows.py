@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from migrate.report import verdicts
 from migrate.report.console import COLOURS, Row, cut, styled
-from migrate.result import Result
-from migrate.verify.result import Verification
-from migrate.verify.speed.result import Speed
+from migrate.run.result import Result
+from migrate.verify.speed.figures import Speed
+from migrate.verify.verification import Verification
 
 
 def verdict_rows(result: Result, found: Verification, limit: int) -> Iterator[Row]:

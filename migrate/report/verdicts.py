@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from migrate.report.wording import place
-from migrate.result import Result
-from migrate.verify.result import Verification
-from migrate.verify.speed.result import MovedLine, Pair, Ratio, Speed
+from migrate.run.result import Result
+from migrate.verify.speed.figures import MovedLine, Speed, Times
+from migrate.verify.verification import Verification
 from migrate.words import count, some
 
 REFERENCES = {"real": "the original on a real interpreter", "emulated": "the original with its old behaviour emulated"}
@@ -41,21 +41,17 @@ def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.{0 if seconds >= 0.01 else 1}f} ms"
 
 
-def times(pair: Pair) -> str:
+def times(pair: Times) -> str:
     return f"{duration(pair.original)} to {duration(pair.port)}"
-
-
-def ratio(measured: Ratio) -> str:
-    return f"{measured.ratio:.2f}x as fast ({measured.low:.2f} to {measured.high:.2f})"
 
 
 def speed_headline(speed: Speed) -> str:
     """What follows the speed's verdict."""
     overall = speed.overall
     if overall.verdict != "same":
-        return f"{ratio(overall)}; most of all {speed.changed_most}, {times(speed.phases[speed.changed_most])}"
+        return f"{overall}; most of all {speed.changed_most}, {times(speed.phases[speed.changed_most])}"
     vague = overall.high > VAGUE or overall.low < 1 / VAGUE
-    return f"{'as far as could be told' if vague else 'no measurable difference'}, {ratio(overall)}"
+    return f"{'as far as could be told' if vague else 'no measurable difference'}, {overall}"
 
 
 def speed_costs(speed: Speed) -> str:
@@ -66,7 +62,7 @@ def speed_costs(speed: Speed) -> str:
 
 def speed_split(speed: Speed) -> str:
     parts = {"the release": speed.release, "the rewrite": speed.rewrite}
-    return "; ".join(f"{name}: {part.verdict}, {ratio(part)}" for name, part in parts.items() if part)
+    return "; ".join(f"{name}: {part.verdict}, {part}" for name, part in parts.items() if part)
 
 
 def line_place(result: Result, line: MovedLine) -> str:
@@ -75,4 +71,4 @@ def line_place(result: Result, line: MovedLine) -> str:
 
 
 def moved_line(result: Result, line: MovedLine) -> str:
-    return f"{line_place(result, line)}, {times(Pair(line.original, line.port))}: {line.code}"
+    return f"{line_place(result, line)}, {times(Times(line.original, line.port))}: {line.code}"

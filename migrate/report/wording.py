@@ -7,7 +7,7 @@ from fixers.analysis.clues import Clue
 from fixers.analysis.dating import summarise_datings
 from fixers.era import show_version
 from migrate.report.patch import shown_prefix
-from migrate.result import Item, Result
+from migrate.run.result import Item, Result
 from migrate.words import count, some
 
 

@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from migrate.verify.request import Progress, Request
+from migrate.progress import Progress
+from migrate.verify.request import Request
 
 if TYPE_CHECKING:
-    from migrate.verify.result import Verification
+    from migrate.verify.verification import Verification
 
 
 def verify(request: Request, progress: Progress) -> "Verification":
@@ -14,6 +15,6 @@ def verify(request: Request, progress: Progress) -> "Verification":
         from migrate.verify.modules import verify_modules
 
         return verify_modules(request, progress)
-    from migrate.verify.session import verify_command
+    from migrate.verify.by_command import verify_command
 
     return verify_command(request, progress)

@@ -6,10 +6,10 @@ from typing import Literal
 
 from migrate.verify.compare.findings import NEVER
 from migrate.verify.compare.runs import Comparison
-from migrate.verify.failures import failure_of
-from migrate.verify.request import Change, Migration
-from migrate.verify.result import Culprit, Difference
+from migrate.verify.request import Change, Rewrite
+from migrate.verify.running.failures import failure_of
 from migrate.verify.trial import Trial
+from migrate.verify.verification import Culprit, Difference
 
 MOST_RUNS = 14
 MOST_SECONDS = 180
@@ -18,7 +18,7 @@ Effect = Literal["cured", "unchanged", "unclear"]
 
 
 def find_culprit(
-    trial: Trial, migration: Migration, comparison: Comparison, difference: Difference, seed: int
+    trial: Trial, migration: Rewrite, comparison: Comparison, difference: Difference, seed: int
 ) -> Culprit | None:
     def nearness(change: Change) -> int:
         lines = change.port_lines.get(difference.path or "", ())
@@ -55,7 +55,7 @@ def _symptom(comparison: Comparison) -> tuple[int, object]:
 class _Bisection:
     """Leaving out a needed edit breaks the port in another way. Such a group is unclear, and is split too."""
 
-    def __init__(self, trial: Trial, migration: Migration, comparison: Comparison, seed: int) -> None:
+    def __init__(self, trial: Trial, migration: Rewrite, comparison: Comparison, seed: int) -> None:
         self.trial, self.migration, self.original, self.seed = trial, migration, comparison.original, seed
         self.reach, self.symptom = _symptom(comparison)
         self.runs, self.deadline = 0, time.monotonic() + MOST_SECONDS
@@ -72,15 +72,15 @@ class _Bisection:
         return self.search(edits[:middle]) or self.search(edits[middle:])
 
     def _without(self, edits: list[Change]) -> Effect:
-        workspace = self.trial.workspace
+        bench = self.trial.bench
         self.runs += 1
-        workspace.progress(f"Looking for the edit at fault: running without {len(edits)} of them")
+        bench.progress(f"Looking for the edit at fault: running without {len(edits)} of them")
         kept = frozenset(edit.id for edit in self.migration.edits) - {edit.id for edit in edits}
-        original = workspace.request.original
-        side = workspace.port(original._replace(overlay={**original.overlay, **self.migration.render(kept)}))
+        original = bench.request.original
+        side = bench.port(original._replace(overlay={**original.overlay, **self.migration.render(kept)}))
         port = self.trial.run(side, self.seed, {"aside": []}, lambda: time.monotonic() > self.deadline)
         reach, symptom = _symptom(self.trial.judge(self.original, port))
-        workspace.discard(port.run)
+        bench.discard(port.run)
         if symptom == self.symptom:
             return "unchanged"
         return "cured" if reach > self.reach else "unclear"

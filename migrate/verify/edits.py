@@ -1,7 +1,6 @@
 """Find the edits between two trees, and which of them a run executed."""
 
 import ast
-import contextlib
 import difflib
 import warnings
 from collections import defaultdict
@@ -9,17 +8,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from migrate.verify.request import Change, Tree
-from migrate.verify.scratch import walk_files
-from migrate.verify.trace import Trace
+from migrate.project.tree import Tree, read_source
+from migrate.verify.request import Change
+from migrate.verify.running.scratch import walk_files
+from migrate.verify.running.trace import Trace
 
 Lines = tuple[int, ...]
-
-
-def read_source(tree: Tree, path: str) -> bytes:
-    with contextlib.suppress(OSError):
-        return tree.read(path)
-    return b""
 
 
 def changes_between(original: Tree, port: Tree, copies: Sequence[Path]) -> list[Change]:
@@ -37,7 +31,7 @@ def changes_between(original: Tree, port: Tree, copies: Sequence[Path]) -> list[
 
 
 @dataclass(frozen=True)
-class Statement:
+class TracedLines:
     """The lines on which a tracer may see one statement run."""
 
     path: str
@@ -51,7 +45,7 @@ class Coverage:
 
     def __init__(self, original: Tree, port: Tree, changes: Sequence[Change]) -> None:
         self._trees = {False: original, True: port}
-        self._tables: dict[tuple[bool, str], dict[int, Statement]] = {}
+        self._tables: dict[tuple[bool, str], dict[int, TracedLines]] = {}
         self._watched = {id(change): statements for change in changes if (statements := self._statements(change))}
         self._ran: set[tuple[bool, str, Lines]] = set()
 
@@ -80,21 +74,21 @@ class Coverage:
         ran, never = self.split(code or changes)
         return bool(never) and not ran
 
-    def _any_ran(self, statements: list[Statement]) -> bool:
+    def _any_ran(self, statements: list[TracedLines]) -> bool:
         return any((statement.in_port, statement.path, statement.lines) in self._ran for statement in statements)
 
-    def _statements(self, change: Change) -> list[Statement]:
+    def _statements(self, change: Change) -> list[TracedLines]:
         in_port = any(change.port_lines.values())
         places = change.port_lines if in_port else {change.path: [change.line]}
         tables = ((self._table(in_port, path), lines) for path, lines in places.items() if path.endswith(".py"))
         found = list(dict.fromkeys(table[line] for table, lines in tables for line in lines if line in table))
         return [statement for statement in found if not statement.is_import] or found
 
-    def _table(self, in_port: bool, path: str) -> dict[int, Statement]:
+    def _table(self, in_port: bool, path: str) -> dict[int, TracedLines]:
         if (in_port, path) not in self._tables:
             spans = _statement_spans(read_source(self._trees[in_port], path))
             self._tables[in_port, path] = {
-                line: Statement(path, seen, is_import, in_port) for own, seen, is_import in spans for line in own
+                line: TracedLines(path, seen, is_import, in_port) for own, seen, is_import in spans for line in own
             }
         return self._tables[in_port, path]
 

@@ -11,13 +11,13 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
+from migrate.project.tree import Tree, read_source
 from migrate.verify.compare.runs import Comparison, compare_runs
-from migrate.verify.edits import Coverage, read_source
-from migrate.verify.failures import failure_of
-from migrate.verify.request import Tree
-from migrate.verify.runtime import Side, Workspace
-from migrate.verify.substitutes import simulate_if_needed, stand_in_if_needed
-from migrate.verify.trace import Site, Trace, read_trace
+from migrate.verify.edits import Coverage
+from migrate.verify.running.failures import failure_of
+from migrate.verify.running.runtime import Bench, Side
+from migrate.verify.running.substitutes import simulate_if_needed, stand_in_if_needed
+from migrate.verify.running.trace import Site, Trace, read_trace
 
 BLATANT = 100
 """A difference this many times the tolerance is not the first sign of rounding."""
@@ -33,7 +33,7 @@ EXTRA_DRAW_NOTE = "A random draw that only the {} makes, at {}:{}, was kept from
 class Trial:
     """What it learns on one seed (extra draws, chaos) carries over to the next."""
 
-    workspace: Workspace
+    bench: Bench
     original: Side
     port: Side
     coverage: Coverage
@@ -47,34 +47,32 @@ class Trial:
             return self._realigned(seed)
         comparison = self._free(seed)
         if _in_doubt(comparison) and self._set_extra_draws_aside(comparison):
-            self.workspace.progress("Running again, with the draws that only one side makes set aside")
+            self.bench.progress("Running again, with the draws that only one side makes set aside")
             comparison = self._noting(comparison, self._free(seed), self._extra_draw_notes())
         if not _in_doubt(comparison):
             return comparison
         if _may_be_drift(comparison):
-            self.workspace.progress("Rounding may explain a difference: running again, re-aligned at each step")
+            self.bench.progress("Rounding may explain a difference: running again, re-aligned at each step")
             self.realign = True
             return self._noting(comparison, self._realigned(seed), [REALIGNED_NOTE])
-        self.workspace.progress("Checking that the original repeats itself")
+        self.bench.progress("Checking that the original repeats itself")
         twin = self.run(self.original, seed, self._twin(nudge_draws=not comparison.original.steps))
         return self.judge(comparison.original, comparison.port, twin)
 
     def run(
         self, side: Side, seed: int, probe: Mapping[str, Any], cancelled: Callable[[], bool] = lambda: False
     ) -> Trace:
-        command = self.workspace.request.options.run or ""
+        command = self.bench.request.options.run or ""
         probe = {"aside": self.aside[side.legacy], **probe}
-        run = self.workspace.run(
-            side, command, seed=seed, probe=probe, env=comparison_environment(), cancelled=cancelled
-        )
+        run = self.bench.run(side, command, seed=seed, probe=probe, env=comparison_environment(), cancelled=cancelled)
         return read_trace(run)
 
     def judge(self, original: Trace, port: Trace, twin: Trace | None = None) -> Comparison:
-        return compare_runs(original, port, self.workspace.reference == "real", twin, self.realign)
+        return compare_runs(original, port, self.bench.reference == "real", twin, self.realign)
 
     def _twin(self, **probe: Any) -> dict[str, Any]:
         """Only a real reference has kernels that round otherwise than the port's."""
-        return {"twin": True, "nudge_outputs": self.workspace.reference == "real", **probe}
+        return {"twin": True, "nudge_outputs": self.bench.reference == "real", **probe}
 
     def _noting(self, before: Comparison, after: Comparison, notes: list[str]) -> Comparison:
         """What was done between the two runs is worth a note if it got the port further."""
@@ -88,12 +86,12 @@ class Trial:
 
     def _free(self, seed: int) -> Comparison:
         original, port = self._together(seed, [(self.original, {}), (self.port, {})])
-        if simulate_if_needed(self.workspace, original.run) or stand_in_if_needed(self.workspace, original, port):
+        if simulate_if_needed(self.bench, original.run) or stand_in_if_needed(self.bench, original, port):
             return self._free(seed)
         return self.judge(original, port)
 
     def _realigned(self, seed: int) -> Comparison:
-        folders = [str(self.workspace.folder("follow")) for _ in range(2)]
+        folders = [str(self.bench.folder("follow")) for _ in range(2)]
         jobs: list[tuple[Side, dict[str, Any]]] = [
             (self.original, {"lead": folders}),
             (self.port, {"follow": folders[0]}),
@@ -112,7 +110,7 @@ class Trial:
                 return self.run(side, seed, probe, lambda: interrupted.is_set() or time.monotonic() > deadline)
             finally:
                 _tell_the_others(probe)
-                if side.legacy and not probe.get("twin") and self.workspace.request.options.timeout is None:
+                if side.legacy and not probe.get("twin") and self.bench.request.options.timeout is None:
                     deadline = began + PATIENCE_SECONDS + PATIENCE_FACTOR * (time.monotonic() - began)
 
         with ThreadPoolExecutor(len(jobs)) as pool:
@@ -126,7 +124,7 @@ class Trial:
 
     def _set_extra_draws_aside(self, comparison: Comparison) -> bool:
         """Where one side draws more often, find the line that accounts for just that. Says whether it found one."""
-        request = self.workspace.request
+        request = self.bench.request
         draws = {True: comparison.original.draws(), False: comparison.port.draws()}
         trees = {True: request.original, False: request.port}
         known = sum(map(len, self.aside.values()))

@@ -10,10 +10,13 @@ from typing import Any
 from fixers.era import Era
 from fixers.observation import Observation, Observations, Span
 from migrate.errors import UsageError
-from migrate.verify.era import instrument_tree
-from migrate.verify.request import Options, Progress, Request, Tree
-from migrate.verify.runtime import Side, open_workspace
-from migrate.verify.substitutes import simulate_if_needed
+from migrate.progress import Progress
+from migrate.project.settings import Options
+from migrate.project.tree import Tree
+from migrate.verify.instrument import instrument_tree
+from migrate.verify.request import Request
+from migrate.verify.running.runtime import Side, open_bench
+from migrate.verify.running.substitutes import simulate_if_needed
 
 Shape = tuple[int | None, ...]
 
@@ -29,16 +32,16 @@ def watch(
     for number, (path, span) in enumerate(places):
         numbers[path][span] = number
     request = Request(original, original, era, replace(options, legacy_python=None, legacy_env=False))
-    with open_workspace(request, progress) as workspace:
+    with open_bench(request, progress) as bench:
         progress("Watching the original")
-        scratch = workspace.copy(original)
+        scratch = bench.copy(original)
         instrument_tree(scratch.root, era, numbers)
-        side = Side(scratch, workspace.python, legacy=True, emulated=True)
+        side = Side(scratch, bench.python, legacy=True, emulated=True)
         # It is the recorder that counts steps.
         probe = {"watch": True, "record": options.steps is not None}
-        run = workspace.run(side, options.run, probe=probe)
-        if simulate_if_needed(workspace, run):
-            run = workspace.run(side, options.run, probe=probe)
+        run = bench.run(side, options.run, probe=probe)
+        if simulate_if_needed(bench, run):
+            run = bench.run(side, options.run, probe=probe)
         if not (run.exit.ok or run.stopped):
             progress(f"The original {run.exit.describe()}; using what was seen until then")
         return read_observations(run.out / "watched", places)

@@ -8,7 +8,7 @@ from fixers.engine import Job, migrate
 from fixers.era import NEWEST_TORCH
 from fixers.rule import catalogue
 from migrate.project.evidence import Evidence, last_commit
-from migrate.verify.request import Tree
+from migrate.project.tree import Tree
 from tests.support.rewriting import project_of
 
 OLD = "from torch.autograd import Variable\nx = Variable(y, volatile=True)\n"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from migrate.sources import journal
+from migrate.project.writing import journal
 
 OLD = "import torch\nfrom torch.autograd import Variable\n\nx = Variable(torch.arange(0, 3))\n"
 NEW = "import torch\n\nx = torch.arange(0, 3, dtype=torch.float)\n"

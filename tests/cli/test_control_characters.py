@@ -85,7 +85,7 @@ def test_in_a_traceback(monkeypatch):
     def fail(*_):
         raise RuntimeError(LOUD)
 
-    monkeypatch.setattr("migrate.pipeline.Run.rewrite", fail)
+    monkeypatch.setattr("migrate.run.pipeline.Run.rewrite", fail)
     done = run("check", "code")
     assert done.status == 2 and f"\nRuntimeError: {SHOWN}\n" in done.err
 

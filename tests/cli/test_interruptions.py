@@ -12,9 +12,9 @@ import psutil  # noqa: F401  (or every stopped child would import it)
 import pytest
 
 from migrate.errors import UsageError
-from migrate.sources import journal, swaps
-from migrate.sources.changes import write_changes
-from migrate.sources.undo import undo
+from migrate.project.writing import journal, swaps
+from migrate.project.writing.changes import write_changes
+from migrate.project.writing.undo import undo
 from migrate.stopping import Stopped, stoppable
 
 OLD = "import torch\nfrom torch.autograd import Variable\n\nx = Variable(torch.ones(3))\n"
@@ -26,7 +26,7 @@ STEPS = ("fsync", "replace", "link", "unlink", "mkdir", "rmdir", "open")
 @pytest.fixture(autouse=True)
 def no_lock(monkeypatch):
     """Its calls to the file system would only multiply the steps."""
-    monkeypatch.setattr("migrate.sources.undo.locked", lambda *_: contextlib.nullcontext())
+    monkeypatch.setattr("migrate.project.writing.undo.locked", lambda *_: contextlib.nullcontext())
 
 
 @pytest.fixture(params=["exchange", "hard link"])

@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from fixers.analysis import parts
-from migrate import cache, pipeline, workers
-from migrate.sources import workspace
+from migrate.run import cache, pipeline, workers, workspace
 from tests.support.rewriting import project_of
 
 HALVE = "def halve(x):\n    return x / 2\n"

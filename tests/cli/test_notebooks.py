@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from fixers.era import Era
 from fixers.syntax import parse_module
-from migrate.sources.document import decode_document
-from migrate.sources.magics import mask
-from migrate.verify.era.tree import instrument_text
+from migrate.project.sources.document import decode_document
+from migrate.project.sources.magics import mask
+from migrate.verify.instrument.tree import instrument_text
 
 IMPORTS = "import torch\nfrom torch.autograd import Variable\n"
 OLD, NEW = "x = Variable(torch.ones(2))", "x = torch.ones(2)"

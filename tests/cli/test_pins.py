@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from migrate.project.pins import raise_pins
-from migrate.verify.request import Tree
+from migrate.project.tree import Tree
+from migrate.run.pins import raise_pins
 from tests.support.repositories import git, isolate, run
 
 PROJECT = {

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fixers.syntax import SourceError
-from migrate.project.record import NAME as RECORD
-from migrate.sources.document import decode_document
+from migrate.project.record.storage import NAME as RECORD
+from migrate.project.sources.document import decode_document
 from tests.support.programs import PROGRAMS, read_program
 
 WHOLE = [name for name in PROGRAMS if "prog" in name]

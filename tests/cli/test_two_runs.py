@@ -9,8 +9,8 @@ import pytest
 
 from migrate import api
 from migrate.errors import UsageError
-from migrate.pipeline import Run
-from migrate.sources import lock
+from migrate.project.writing import lock
+from migrate.run.pipeline import Run
 from tests.support.repositories import LEGACY, PORTED, TWO_RULES, write
 
 

@@ -9,9 +9,9 @@ import pytest
 
 from migrate import api
 from migrate.errors import UsageError
-from migrate.sources import journal
-from migrate.sources.changes import write_changes
-from migrate.sources.journal import FOLDER, RECORD
+from migrate.project.writing import journal
+from migrate.project.writing.changes import write_changes
+from migrate.project.writing.journal import FOLDER, RECORD
 
 RELEASED = Path(__file__).parent.parent / "fixtures/released_undo"
 """Written by release 404b376. Each undo folder's `.gitignore` has lost its dot, so that git takes the folder."""

@@ -6,7 +6,7 @@ import pytest
 
 from fixers.rule import catalogue
 from migrate.git import branch as branching
-from migrate.verify.result import Verification
+from migrate.verify.verification import Verification
 from tests.support.repositories import (
     LEGACY,
     PORTED,
@@ -181,7 +181,9 @@ def test_a_folder_of_the_repository(repo):
 def test_to_dos_and_a_verdict_that_differs_are_committed_and_said(tmp_path, monkeypatch):
     repo = repository(tmp_path / "open", {"main.py": LEGACY, "scores.py": UNKNOWN_RANK})
     monkeypatch.setattr("migrate.verify.watch.watch", lambda *_: None)
-    monkeypatch.setattr("migrate.pipeline.verify", lambda *_: Verification("differs", "emulated", "The loss moved."))
+    monkeypatch.setattr(
+        "migrate.run.pipeline.verify", lambda *_: Verification("differs", "emulated", "The loss moved.")
+    )
     assert branch(repo, "--run", "python main.py").status == 1
     message = " ".join(git(repo, "log", "-1", "--format=%B", "torch-migrate").split())
     assert "Verdict: differs, against the emulated reference. The loss moved." in message
@@ -199,7 +201,7 @@ def test_a_run_sees_the_checkouts_data_but_not_its_uncommitted_code(repo, monkey
         return Verification("equivalent", "emulated")
 
     monkeypatch.setattr("migrate.verify.watch.watch", lambda *_: None)
-    monkeypatch.setattr("migrate.pipeline.verify", verify)
+    monkeypatch.setattr("migrate.run.pipeline.verify", verify)
     assert branch(repo, "--run", "python main.py").status == 0
     assert seen == {"names": [".git", ".gitignore", "data", "main.py"], "data": "1,2"}
     assert (repo / "data/train.csv").exists()

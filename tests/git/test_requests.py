@@ -10,9 +10,9 @@ from migrate.git.description import describe, read_mark
 from migrate.git.draft import Draft
 from migrate.git.hosts import GitHub, GitLab, find_host
 from migrate.git.remote import Remote
-from migrate.git.repository import Repository
-from migrate.result import Item, Result
-from migrate.verify.result import Verification
+from migrate.project.repository import Repository
+from migrate.run.result import Item, Result
+from migrate.verify.verification import Verification
 from tests.support.hosts import Request, mock_host
 from tests.support.repositories import LEGACY, branch, commit, git, tip, write
 
@@ -63,7 +63,7 @@ def host(kind, repo, ssh, tmp_path, monkeypatch):
 
 def verified(monkeypatch, verdict):
     monkeypatch.setattr("migrate.verify.watch.watch", lambda *_: None)
-    monkeypatch.setattr("migrate.pipeline.verify", lambda *_: Verification(verdict, "emulated", "Because."))
+    monkeypatch.setattr("migrate.run.pipeline.verify", lambda *_: Verification(verdict, "emulated", "Because."))
     return "--run", "python main.py"
 
 

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from migrate.errors import UsageError
-from migrate.git.revision import overlay_of
+from migrate.project.revision import overlay_of
 from tests.support.repositories import LEGACY, PORTED, commit, everything_in, git, write
 
 

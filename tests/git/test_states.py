@@ -9,8 +9,8 @@ import pytest
 from git import Git
 
 from migrate.git.draft import make_draft
-from migrate.git.repository import Repository, redacted
 from migrate.git.snapshot import take_snapshot
+from migrate.project.repository import Repository, redacted
 from tests.support.repositories import LEGACY, PORTED, branch, commit, git, repository, run, shown, tip, write
 
 

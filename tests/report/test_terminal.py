@@ -11,7 +11,7 @@ from migrate.cli import cli
 from migrate.report import terminal, wording
 from migrate.report.patch import patch
 from migrate.report.progress import showing_progress
-from migrate.sources.workspace import QUICK
+from migrate.run.workspace import QUICK
 from tests.support.results import HOSTILE, SOURCE, result_of
 from tests.support.verifying import write_project
 

@@ -75,7 +75,7 @@ def listing(tmp_path):
 def in_this_process(monkeypatch):
     """Spares the start of a process where processes are not the subject."""
     with ThreadPoolExecutor(1) as slot:
-        threads = workers.Workers(lambda: 1, lambda: slot, migrate_one)
+        threads = workers.Crew(lambda: 1, lambda: slot, migrate_one)
         monkeypatch.setattr(workers, "_local", lambda jobs: nullcontext(threads))
         yield
 

@@ -135,7 +135,7 @@ def test_the_api_makes_a_branch(tmp_path):
 
 def test_the_api_verifies_against_a_revision(tmp_path, monkeypatch):
     repo = write(repository(tmp_path / "repo"), {"main.py": PORTED})
-    monkeypatch.setattr("migrate.pipeline.verify", lambda request, _: request)
+    monkeypatch.setattr("migrate.run.pipeline.verify", lambda request, _: request)
     request = api.verify(repo, against="HEAD", run="python main.py", steps=3).verification
     assert (request.original.overlay, request.port.overlay) == ({"main.py": LEGACY.encode()}, {})
     assert (request.options.run, request.options.steps) == ("python main.py", 3)

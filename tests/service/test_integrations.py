@@ -17,8 +17,8 @@ import yaml
 
 from fixers.rule import catalogue
 from migrate.report import github, sarif
-from migrate.result import Item, Result
-from migrate.verify.result import Difference, Verification
+from migrate.run.result import Item, Result
+from migrate.verify.verification import Difference, Verification
 from tests.support.repositories import LEGACY, TWO_RULES, repository, run, write
 from tests.support.results import result_of
 

@@ -17,7 +17,7 @@ def run(job):
     for descriptor, name in ((1, "stdout"), (2, "stderr")):
         os.dup2(os.open(name, os.O_WRONLY | os.O_CREAT), descriptor)
     SETTINGS.update(root=job["folder"], out=job["folder"], watch=job["watch"])
-    from migrate.verify.probe import era
+    from migrate.verify.probe import emulation as era
 
     era.install(job["torch"], job["python"], job["packages"])
     sys.path[0], sys.argv = job["folder"], ["main.py"]

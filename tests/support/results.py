@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from migrate.pipeline import Run
-from migrate.settings import load_settings
-from migrate.verify.result import Culprit, Difference, ModuleResult, TestResult, Verification
-from migrate.verify.speed.result import MovedLine, Pair, Ratio, Speed
+from migrate.project.settings import load_settings
+from migrate.run.pipeline import Run
+from migrate.verify.speed.figures import MovedLine, Ratio, Speed, Times
+from migrate.verify.verification import Culprit, Difference, ModuleResult, TestResult, Verification
 from tests.support.verifying import write_project
 
 HOSTILE = "[bold]</pre></td><script>document.title='ran'</script><img src=x>\x1b[31m\u202e"
@@ -26,9 +26,9 @@ SPEED = Speed(
     Ratio(0.8, 0.75, 0.85),
     "release and rewrite",
     "Timed: both.",
-    {"data": Pair(1, 1.5), "forward": Pair(1, 1)},
-    Pair(0.3, 2.5),
-    Pair(100 << 20, 300 << 20),
+    {"data": Times(1, 1.5), "forward": Times(1, 1)},
+    Times(0.3, 2.5),
+    Times(100 << 20, 300 << 20),
     rounds=3,
     steps=50,
     threads=1,

@@ -8,8 +8,10 @@ from textwrap import dedent
 import pytest
 
 from fixers.era import Era
+from migrate.project.settings import Options
+from migrate.project.tree import Tree
 from migrate.verify import verify
-from migrate.verify.request import Options, Request, Tree
+from migrate.verify.request import Request
 
 LEGACY_PYTHON = os.environ.get("TORCH_MIGRATE_LEGACY_PYTHON")
 needs_legacy_python = pytest.mark.skipif(not LEGACY_PYTHON, reason="TORCH_MIGRATE_LEGACY_PYTHON names no old torch")

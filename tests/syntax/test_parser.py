@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from fixers.analysis.summary import Project, summarise
 from fixers.syntax import SourceError, parse, parse_module, unparse
 from fixers.syntax import nodes as n
-from migrate.sources.document import decode_document
+from migrate.project.sources.document import decode_document
 from tests.support.rewriting import rewrite
 from tests.support.snippets import SNIPPETS
 

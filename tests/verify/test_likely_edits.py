@@ -7,11 +7,10 @@ import pytest
 from fixers.findings import todo
 from fixers.rule import Rule
 from fixers.syntax import nodes as n
-from migrate import pipeline
-from migrate.likely_edits import MOST_TRIALS
-from migrate.settings import Settings
-from migrate.verify.request import Options
-from migrate.verify.result import Difference, Verification
+from migrate.project.settings import Options, Settings
+from migrate.run import pipeline
+from migrate.run.likely_edits import MOST_TRIALS
+from migrate.verify.verification import Difference, Verification
 
 
 class Guess(Rule):

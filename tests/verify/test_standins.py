@@ -14,7 +14,7 @@ PROGRAM = """
 import json, os, socket, struct, sys, zlib
 sys.path.insert(0, sys.argv[1])
 import numpy, torch
-from probe import standin_weights, standins
+from probe.stand_ins import datasets as standins, weights as standin_weights
 
 def no_network(*args, **kwargs):
     sys.exit("tried to reach the network")

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from migrate.report import verdicts
 from migrate.report.html.markup import Markup, tag
-from migrate.verify.result import Verification
-from migrate.verify.speed.result import Speed
+from migrate.verify.speed.figures import Speed
+from migrate.verify.verification import Verification
 
 WIDTH, HEIGHT, LEFT, EDGE, BOTTOM = 520, 200, 52, 14, 26
 

@@ -10,7 +10,7 @@ from fixers.rule import catalogue
 from fixers.syntax.lexing import LINE_BREAK
 from migrate.report import wording
 from migrate.report.html.markup import Content, Markup, badge, prose, tag
-from migrate.result import FileChange, Item, Result
+from migrate.run.result import FileChange, Item, Result
 from migrate.words import count
 
 CONTEXT = 2

@@ -8,9 +8,9 @@ from migrate import __version__
 from migrate.report import verdicts, wording
 from migrate.report.html import charts, diffs
 from migrate.report.html.markup import Content, Markup, badge, facts, joined, prose, table, tag
-from migrate.result import Item, Result
-from migrate.verify.result import ModuleResult, TestResult, Verification
-from migrate.verify.speed.result import Pair, Speed
+from migrate.run.result import Item, Result
+from migrate.verify.speed.figures import Speed, Times
+from migrate.verify.verification import ModuleResult, TestResult, Verification
 from migrate.words import count
 
 HEAD = Markup(
@@ -65,7 +65,7 @@ def _tiles(result: Result, speed: Speed | None) -> Iterator[Markup]:
         yield tile("not verified", "nothing was run", "inconclusive")
     if speed:
         verdict = speed.overall.verdict
-        yield tile("same speed" if verdict == "same" else verdict, verdicts.ratio(speed.overall), verdict)
+        yield tile("same speed" if verdict == "same" else verdict, str(speed.overall), verdict)
 
 
 def _findings(result: Result, items: Sequence[Item]) -> Iterator[Markup]:
@@ -94,7 +94,7 @@ def _speed(result: Result, speed: Speed) -> Iterator[Content]:
             [
                 [tag("code.place", verdicts.line_place(result, line)), tag("pre", line.code)],
                 line.phase,
-                verdicts.times(Pair(line.original, line.port)),
+                verdicts.times(Times(line.original, line.port)),
             ]
             for line in speed.lines
         )

@@ -5,10 +5,10 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from migrate.verify.compare.findings import Finding, Tally
+from migrate.verify.compare.findings import OrderedDifference, Tally
 from migrate.verify.compare.text import compare_lines
-from migrate.verify.result import Difference
-from migrate.verify.trace import Event, Trace
+from migrate.verify.running.trace import Event, Trace
+from migrate.verify.verification import Difference
 
 BIGGEST_TEXT = 32 << 20
 BY_PRODUCTS = re.compile(r"\.py[co]$|tfevents|(^|/)\.(coverage|cache/|hypothesis/)|\.lock$|junit|\.prof$")
@@ -65,7 +65,7 @@ def _compare_file(tally: Tally, port: Trace, paths: list[Path], exact: bool) -> 
 
 
 def _differs(tally: Tally, port: Trace, name: str, message: str) -> None:
-    tally.findings.append(Finding(Difference("file", message, tensor=name), port.length, 1.0))
+    tally.findings.append(OrderedDifference(Difference("file", message, tensor=name), port.length, 1.0))
 
 
 def _read_text(path: Path) -> str | None:

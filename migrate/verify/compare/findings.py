@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from migrate.verify.result import Difference
-from migrate.verify.trace import Event, Site
+from migrate.verify.running.trace import Event, Site
+from migrate.verify.verification import Difference
 
 NEVER = 1 << 62
 
 
 @dataclass(frozen=True)
-class Finding:
+class OrderedDifference:
     difference: Difference
     order: int
     """Its place in the port's run."""
@@ -23,7 +23,7 @@ class Finding:
 class Tally:
     """Of one part, or of the files."""
 
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[OrderedDifference] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     agreed: int = 0
     """Tensors, files and printed numbers that were the same."""
@@ -31,7 +31,7 @@ class Tally:
     """The place of the first value that agreed, but not bit for bit."""
 
     @property
-    def first(self) -> Finding | None:
+    def first(self) -> OrderedDifference | None:
         return min(self.findings, key=lambda finding: finding.order, default=None)
 
 

@@ -5,14 +5,14 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 from migrate.verify.compare.files import compare_files, compare_raw_output, file_key
-from migrate.verify.compare.findings import NEVER, Finding, Tally
+from migrate.verify.compare.findings import NEVER, OrderedDifference, Tally
 from migrate.verify.compare.text import compare_lines
 from migrate.verify.compare.tolerance import ACROSS_RELEASES, SAME_RELEASE, Series
-from migrate.verify.compare.training import Training
-from migrate.verify.compare.values import Values, count_finding
-from migrate.verify.failures import failure_of
-from migrate.verify.result import Difference, TestResult
-from migrate.verify.trace import Event, Part, Trace
+from migrate.verify.compare.training import TrainingComparison
+from migrate.verify.compare.values import ValueComparison, count_finding
+from migrate.verify.running.failures import failure_of
+from migrate.verify.running.trace import Event, Part, Trace
+from migrate.verify.verification import Difference, TestResult
 
 Streams = dict[str, dict[Hashable, list[Event]]]
 """Events by kind and key."""
@@ -26,7 +26,7 @@ class Comparison:
     tests: list[TestResult] = field(default_factory=list)
 
     @property
-    def first(self) -> Finding | None:
+    def first(self) -> OrderedDifference | None:
         return self.total.first
 
     def add(self, tally: Tally) -> None:
@@ -75,7 +75,7 @@ def _judge_test(comparison: Comparison, name: str, before: Event, after: Event |
         detail = after["message"] if after and failed else "the port does not run it"
         path, line = (after and after["site"]) or (None, None)
         difference = Difference("failure", f"{name} is broken by the port: {detail}", path, line)
-        comparison.total.findings.append(Finding(difference, after["order"] if after and failed else NEVER))
+        comparison.total.findings.append(OrderedDifference(difference, after["order"] if after and failed else NEVER))
         return TestResult(name, "broken", detail, difference)
     comparison.add(tally)
     comparison.total.agreed += 1
@@ -122,7 +122,7 @@ def _compare_part(
     tally: Tally, part: Part, events: list[list[Event]], relative: float, complete: bool, realigned: bool
 ) -> None:
     sides = [_streams(side) for side in events]
-    values = Values(tally, relative, complete)
+    values = ValueComparison(tally, relative, complete)
     stepped = bool(sides[0]["step"])
     _compare_calls(values, list(_paired(sides, "call")))
     for series, port in _paired(sides, "loss"):
@@ -135,7 +135,7 @@ def _compare_part(
         for series, port in _paired(sides, kind):
             if series.original and port and (complete or port[0].get("moment") != "final"):
                 values.compare(series, port, strict=False)
-    _compare_training(Training(tally, relative, complete, realigned), sides)
+    _compare_training(TrainingComparison(tally, relative, complete, realigned), sides)
     lines = [side["print"][None] for side in sides]
     compare_lines(
         tally, [sorted(side, key=lambda e: e["text"]) for side in lines] if part.unordered else lines, complete
@@ -146,7 +146,7 @@ def _same_rhythm(series: Series, port: list[Event]) -> bool:
     return all(ours["step"] == theirs["step"] for ours, theirs in zip(series.original, port))
 
 
-def _compare_calls(values: Values, pairs: list[tuple[Series, list[Event]]]) -> None:
+def _compare_calls(values: ValueComparison, pairs: list[tuple[Series, list[Event]]]) -> None:
     """A module without parameters may have become a function; one with parameters must be called alike."""
     restructured = any(not series.original and port[0]["key"][1].isdigit() for series, port in pairs)
     for series, port in pairs:
@@ -161,7 +161,7 @@ def _compare_calls(values: Values, pairs: list[tuple[Series, list[Event]]]) -> N
             values.tally.findings.append(count_finding(series.original[0], [], len(series.original), 0))
 
 
-def _compare_training(training: Training, sides: list[Streams]) -> None:
+def _compare_training(training: TrainingComparison, sides: list[Streams]) -> None:
     stepped = [any(side["step"].values()) for side in sides[:2]]
     by_hand = [sum(map(len, side["loose"].values())) > 1 for side in sides[:2]]
     if stepped[0] != stepped[1] and by_hand[stepped.index(False)]:
@@ -175,10 +175,10 @@ def _compare_training(training: Training, sides: list[Streams]) -> None:
         _compare_loose(training, series, port, stepped[0])
 
 
-def _compare_loose(training: Training, series: Series, port: list[Event], stepped: bool) -> None:
+def _compare_loose(training: TrainingComparison, series: Series, port: list[Event], stepped: bool) -> None:
     """Where an optimizer trains, a gradient outside its parameters may be one that nothing reads."""
     if not stepped or len(series.original) == len(port) or not training.complete and _same_rhythm(series, port):
         training.compare(series, port, all_needed=not stepped)
     if not stepped and training.complete and series.original and not port:
         difference = Difference("gradient", "the original's backward pass leaves gradients, and the port's none")
-        training.tally.findings.append(Finding(difference, NEVER))
+        training.tally.findings.append(OrderedDifference(difference, NEVER))

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from migrate.verify.compare.findings import Finding, Tally, difference_at
-from migrate.verify.compare.tokens import Number, Tensor, Token, tokenize
+from migrate.verify.compare.findings import OrderedDifference, Tally, difference_at
+from migrate.verify.compare.tokens import PrintedNumber, PrintedTensor, Token, tokenize
 from migrate.verify.compare.tolerance import NOISE_FACTOR, NOISE_WINDOW
-from migrate.verify.trace import Event
+from migrate.verify.running.trace import Event
 
 RELATIVE, SMALLEST = 1e-4, 1e-7
 MOST_REWRAPPED = 2000
@@ -37,7 +37,7 @@ def compare_lines(
             message = f"the port {where} {_quote(theirs)} where the original {where} {_quote(ours)}"
             place: Event = port[index] if theirs else {"order": 1 << 61, "site": port[-1].get("site") if port else None}
             varies = bool(twin) and len(twin) != len(original)
-            tally.findings.append(Finding(difference_at(place, kind, message), place["order"], 1.0, varies))
+            tally.findings.append(OrderedDifference(difference_at(place, kind, message), place["order"], 1.0, varies))
             return
 
 
@@ -46,7 +46,8 @@ def _has_steady_number(original: str, twin: str) -> bool:
     if original == twin:
         return any(map(str.isdigit, original))
     return any(
-        isinstance(ours, Number) and _same_token(ours, other, 0) for ours, other in zip(_flat(original), _flat(twin))
+        isinstance(ours, PrintedNumber) and _same_token(ours, other, 0)
+        for ours, other in zip(_flat(original), _flat(twin))
     )
 
 
@@ -67,17 +68,17 @@ def _same_tokens(original: Sequence[Token], port: Sequence[Token], noise: Sequen
     slack = iter(noise)
     while ours and theirs:
         first, second = ours.pop(), theirs.pop()
-        if isinstance(first, Tensor):
+        if isinstance(first, PrintedTensor):
             if first.values is not None:
                 ours += reversed(first.values)
-                theirs += reversed(second.values or ()) if isinstance(second, Tensor) else [second]
+                theirs += reversed(second.values or ()) if isinstance(second, PrintedTensor) else [second]
         elif not _same_token(first, second, next(slack, 0.0)):
             return False
     return not ours and not theirs
 
 
 def _same_token(first: Token, second: Token, noise: float) -> bool:
-    if not isinstance(first, Number) or not isinstance(second, Number):
+    if not isinstance(first, PrintedNumber) or not isinstance(second, PrintedNumber):
         return first == second
     apart = abs(first.value - second.value)
     if first.value == second.value or apart <= NOISE_FACTOR * noise:
@@ -89,11 +90,15 @@ def _same_token(first: Token, second: Token, noise: float) -> bool:
 
 
 def _flat(text: str) -> list[Token]:
-    return [part for token in tokenize(text) for part in (token.values or () if isinstance(token, Tensor) else [token])]
+    return [
+        part
+        for token in tokenize(text)
+        for part in (token.values or () if isinstance(token, PrintedTensor) else [token])
+    ]
 
 
 def _shape(tokens: Sequence[Token]) -> list[Token | None]:
-    return [None if isinstance(token, Number) else token for token in tokens]
+    return [None if isinstance(token, PrintedNumber) else token for token in tokens]
 
 
 def _within_noise(original: Sequence[Event], twin: Sequence[Event], index: int, port: str) -> bool:
@@ -114,4 +119,8 @@ def _within_noise(original: Sequence[Event], twin: Sequence[Event], index: int, 
 
 
 def _strayed(first: Token, second: Token) -> float:
-    return abs(first.value - second.value) if isinstance(first, Number) and isinstance(second, Number) else 0.0
+    return (
+        abs(first.value - second.value)
+        if isinstance(first, PrintedNumber) and isinstance(second, PrintedNumber)
+        else 0.0
+    )

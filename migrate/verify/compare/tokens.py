@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Number:
+class PrintedNumber:
     value: float
     step: float = 0.0
     """What its last digit is worth, if it has enough decimals to have been rounded from noise."""
@@ -13,12 +13,12 @@ class Number:
 
 
 @dataclass(frozen=True)
-class Tensor:
+class PrintedTensor:
     values: tuple["Token", ...] | None
     """None where an old release left most of them out."""
 
 
-Token = str | Number | Tensor
+Token = str | PrintedNumber | PrintedTensor
 
 _MONTHS = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 _DROPPED = re.compile(
@@ -41,7 +41,7 @@ _DROPPED = re.compile(
         ]
     )
 )
-_RENAMED: dict[str, Token] = {"True": Number(1, whole=True), "False": Number(0, whole=True), "NaN": "nan"}
+_RENAMED: dict[str, Token] = {"True": PrintedNumber(1, whole=True), "False": PrintedNumber(0, whole=True), "NaN": "nan"}
 _RENAMED |= {"ByteTensor": "BoolTensor", "uint8": "bool", "type": "class"}
 _OLD_TENSOR = (
     r"(?P<old>(?:\n(?:[-+\s\d.e*,()=:⋮⋱…]|nan|inf|Columns|to)*\n)?)"
@@ -61,7 +61,9 @@ def tokenize(text: str) -> list[Token]:
     for found in (_ANY_TENSOR if "[torch." in text else _TENSOR).finditer(text):
         tokens += _plain(text[end : found.start()])
         new = found["new"]
-        tokens.append(_old_tensor(found["old"]) if new is None else Tensor(tuple(_plain(new.partition("size=")[0]))))
+        tokens.append(
+            _old_tensor(found["old"]) if new is None else PrintedTensor(tuple(_plain(new.partition("size=")[0])))
+        )
         end = found.end()
     return tokens + _plain(text[end:])
 
@@ -86,12 +88,12 @@ def _number(text: str, scale: float) -> Token:
     decimals = len(digits.partition(".")[2])
     rounded = decimals >= 3 or (decimals > 0 and len(digits.lstrip("-0.")) > 4) or (decimals > 1 and bool(exponent))
     step = float(f"1e{int(exponent[:5] or 0) - decimals}") if rounded else 0.0
-    return Number(float(text) * scale, step * scale, "." not in digits and not exponent)
+    return PrintedNumber(float(text) * scale, step * scale, "." not in digits and not exponent)
 
 
-def _old_tensor(body: str) -> Tensor:
+def _old_tensor(body: str) -> PrintedTensor:
     if re.search(r"\.\.\.|[⋮⋱…]|Columns", body):
-        return Tensor(None)
+        return PrintedTensor(None)
     values: list[Token] = []
     scale = 1.0
     for line in body.splitlines():
@@ -101,4 +103,4 @@ def _old_tensor(body: str) -> Tensor:
             scale = 1.0
         else:
             values += _plain(line, scale)
-    return Tensor(tuple(values))
+    return PrintedTensor(tuple(values))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from migrate.verify.probe.measure import distance, squeezed
-from migrate.verify.trace import Event
+from migrate.verify.running.trace import Event
 
 SAME_RELEASE = 2e-5
 ACROSS_RELEASES = 1e-4

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from migrate.verify.compare.findings import Finding, Tally, difference_at
+from migrate.verify.compare.findings import OrderedDifference, Tally, difference_at
 from migrate.verify.compare.tolerance import Gap, Series, Sketch, allowance, judge
 from migrate.verify.compare.values import count_finding
 from migrate.verify.probe.measure import distance, label_of, pair_up
-from migrate.verify.trace import Event, Site
+from migrate.verify.running.trace import Event, Site
 
 GRADIENT_FACTOR = 5
 """Gradients and updates carry the rounding of the whole forward and backward pass."""
@@ -27,7 +27,7 @@ QUANTITIES = {
 
 
 @dataclass
-class Training:
+class TrainingComparison:
     tally: Tally
     relative: float
     complete: bool
@@ -35,7 +35,7 @@ class Training:
 
     def compare(self, series: Series, port: Sequence[Event], all_needed: bool) -> None:
         """With `all_needed`, a gradient that only one side has is a difference."""
-        kinks: list[Finding] = []
+        kinks: list[OrderedDifference] = []
         allowed = max(1, KINK_SHARE * len(port))
         for index, (ours, theirs) in enumerate(zip(series.original, port)):
             findings = [*_settings(ours, theirs), *self._parameters(series, index, theirs, all_needed)]
@@ -51,12 +51,12 @@ class Training:
             example = (port or series.original)[0]
             self.tally.findings.append(count_finding(example, port[counts[0] :] or port[-1:], *counts))
 
-    def _may_be_kink(self, finding: Finding) -> bool:
+    def _may_be_kink(self, finding: OrderedDifference) -> bool:
         """Needs rounding differences in the forward pass, and re-aligning to keep it from spreading."""
         slight = finding.difference.kind == "gradient" and (finding.difference.size or 1) < KINK_SIZE
         return slight and self.realigned and self.tally.inexact_from < finding.order
 
-    def _parameters(self, series: Series, index: int, port: Event, all_needed: bool) -> Iterator[Finding]:
+    def _parameters(self, series: Series, index: int, port: Event, all_needed: bool) -> Iterator[OrderedDifference]:
         ours, theirs = series.original[index]["parameters"], port["parameters"]
         if ours == theirs:
             self.tally.agreed += len(ours)
@@ -70,7 +70,7 @@ class Training:
                     message = f"{wording.format(name)} {gap.describe()}"
                     site = self._gradient_site(port, ours[i], theirs[j]) if kind == "gradient" else None
                     difference = difference_at(port, kind, message, name, gap.size, site)
-                    yield Finding(difference, port["order"], gap.excess, gap.unrepeatable)
+                    yield OrderedDifference(difference, port["order"], gap.excess, gap.unrepeatable)
         self.tally.agreed += len(pairs)
         if any(ours[i][key] != theirs[j][key] for i, j in pairs for key in ("value", "gradient")):
             self.tally.inexact_from = min(self.tally.inexact_from, port["order"] + 1)
@@ -126,15 +126,15 @@ def _name(item: Event) -> str:
     return item["name"] or f"a tensor of shape {item['value'][0]}"
 
 
-def _unpaired(port: Event, items: list[Event], paired: set[int], side: str) -> Iterator[Finding]:
+def _unpaired(port: Event, items: list[Event], paired: set[int], side: str) -> Iterator[OrderedDifference]:
     quantity = "update" if port["kind"] == "step" else "gradient"
     for index, item in enumerate(items):
         if index not in paired and item.get(quantity) and item[quantity][2]:
             message = f"only the {side} has {'an' if quantity == 'update' else 'a'} {quantity} for {_name(item)}"
-            yield Finding(difference_at(port, quantity, message, _name(item), 1.0), port["order"])
+            yield OrderedDifference(difference_at(port, quantity, message, _name(item), 1.0), port["order"])
 
 
-def _settings(original: Event, port: Event) -> Iterator[Finding]:
+def _settings(original: Event, port: Event) -> Iterator[OrderedDifference]:
     """Where the groups are laid out differently, the updates must tell."""
     groups = original.get("settings", []), port.get("settings", [])
     for ours, theirs in zip(*groups) if len(groups[0]) == len(groups[1]) else ():
@@ -144,4 +144,4 @@ def _settings(original: Event, port: Event) -> Iterator[Finding]:
                 message = f"{label} is {theirs[name]:.7g} in the port and {ours[name]:.7g} in the original"
                 size = abs(ours[name] - theirs[name]) / max(abs(ours[name]), abs(theirs[name]))
                 site = port["built"] if port["step"] == 0 and name != "lr" else None
-                yield Finding(difference_at(port, "setting", message, label, size, site), port["order"])
+                yield OrderedDifference(difference_at(port, "setting", message, label, size, site), port["order"])

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from migrate.verify.compare.findings import Finding, Tally, difference_at
+from migrate.verify.compare.findings import OrderedDifference, Tally, difference_at
 from migrate.verify.compare.text import same_text
 from migrate.verify.compare.tolerance import Gap, Series, allowance, judge
-from migrate.verify.trace import Event
+from migrate.verify.running.trace import Event
 
 SMALLEST = 1e-7
 """What cancellation leaves of numbers near 1."""
@@ -19,7 +19,7 @@ KINDS = {"call": "output", "state": "parameter", "grad": "gradient", "saved": "f
 
 
 @dataclass
-class Values:
+class ValueComparison:
     tally: Tally
     relative: float
     complete: bool
@@ -74,9 +74,11 @@ class Values:
             self.tally.findings.append(replace(finding, unrepeatable=outer.unrepeatable, excess=outer.excess))
         elif self.complete:
             message = f"the port has one more {_noun(event)} than the original's {len(series.original)}"
-            self.tally.findings.append(Finding(difference_at(event, "count", message, _name(event)), event["order"]))
+            self.tally.findings.append(
+                OrderedDifference(difference_at(event, "count", message, _name(event)), event["order"])
+            )
 
-    def _locate(self, original: Event, port: Event) -> Finding | None:
+    def _locate(self, original: Event, port: Event) -> OrderedDifference | None:
         """The first call within a module's call that differs."""
         ours, theirs = defaultdict(list), port.get("details") or []
         for inner in original.get("details") or []:
@@ -100,9 +102,11 @@ class Values:
                 self.tally.inexact_from = min(self.tally.inexact_from, port["order"])
             if tracked and not ours[path][1] and port["kind"] in ("call", "saved"):
                 message = f"the port builds an autograd graph for {_label(port, path)}, and the original does not"
-                self.tally.findings.append(Finding(difference_at(port, "graph", message, _name(port)), port["order"]))
+                self.tally.findings.append(
+                    OrderedDifference(difference_at(port, "graph", message, _name(port)), port["order"])
+                )
 
-    def _differ(self, series: Series, index: int, port: Event) -> Finding | None:
+    def _differ(self, series: Series, index: int, port: Event) -> OrderedDifference | None:
         original = series.original[index]
         if original["leaves"] == port["leaves"]:
             return None
@@ -116,13 +120,13 @@ class Values:
             else:
                 gap = None
             if isinstance(gap, str):
-                return Finding(
+                return OrderedDifference(
                     difference_at(port, kind, f"{_label(port, path)} {gap}", _name(port, path)), port["order"]
                 )
             if gap:
                 message = f"{_label(port, path)} {gap.describe()}"
                 difference = difference_at(port, kind, message, _name(port, path), gap.size)
-                return Finding(difference, port["order"], gap.excess, gap.unrepeatable)
+                return OrderedDifference(difference, port["order"], gap.excess, gap.unrepeatable)
         return None
 
     def _gap(self, series: Series, index: int, path: str, ours: Any, theirs: Any) -> Gap | str | None:
@@ -142,11 +146,13 @@ class Values:
         return None if gap and gap.unrepeatable and saved and elements == 1 else gap
 
 
-def count_finding(example: Event, port: Sequence[Event], in_original: int, in_port: int) -> Finding:
+def count_finding(example: Event, port: Sequence[Event], in_original: int, in_port: int) -> OrderedDifference:
     """`port` begins with the event nearest to where the two part, if the port has any."""
     message = f"{_noun(example)}: {in_port} in the port, {in_original} in the original"
     where: Event = port[0] if port else example | {"site": None}
-    return Finding(difference_at(where, "count", message, _name(example)), where["order"] + 1 if port else 1 << 61)
+    return OrderedDifference(
+        difference_at(where, "count", message, _name(example)), where["order"] + 1 if port else 1 << 61
+    )
 
 
 def _leaves(event: Event) -> dict[str, Any]:

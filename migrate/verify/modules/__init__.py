@@ -1,5 +1,5 @@
 """Verify without a command: compare each `nn.Module` class and autograd Function on made-up inputs."""
 
-from migrate.verify.modules.session import verify_modules
+from migrate.verify.modules.by_module import verify_modules
 
 __all__ = ["verify_modules"]

@@ -9,7 +9,7 @@ from typing import Any
 
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
-from migrate.verify.modules.project import Project, last_name, nearness
+from migrate.verify.modules.project import ModuleIndex, last_name, nearness
 
 MAX_STEPS = 400
 MAX_OPERAND = 1 << 20
@@ -20,7 +20,7 @@ _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": oper
 _TORCH_NAMES = ("torch.nn.", "torch.tanh", "torch.sigmoid", "torch.relu")
 
 
-class Unknown(Exception):
+class NotConstant(Exception):
     pass
 
 
@@ -35,7 +35,7 @@ class Reference:
 
 
 class Constants:
-    def __init__(self, project: Project, python2: bool) -> None:
+    def __init__(self, project: ModuleIndex, python2: bool) -> None:
         self.project, self.python2 = project, python2
         self._steps = 0
         self._assignments: dict[Node, list[n.Assign]] = {}
@@ -104,11 +104,11 @@ class Constants:
     def _value(self, node: Node) -> Any:
         self._steps += 1
         if self._steps > MAX_STEPS:
-            raise Unknown
+            raise NotConstant
         try:
             return self._evaluate(node)
         except (ArithmeticError, LookupError, TypeError, ValueError, RecursionError):
-            raise Unknown from None
+            raise NotConstant from None
 
     def _evaluate(self, node: Node) -> Any:
         match node:
@@ -134,16 +134,16 @@ class Constants:
                 return self._value(node.value)[self._value(node.index)]
             case n.Call(func=n.Name()):
                 return _BUILTINS[node.func.label](*map(self._value, node.args))
-        raise Unknown
+        raise NotConstant
 
     def _arithmetic(self, symbol: str, left: Any, right: Any) -> Any:
         if any(isinstance(operand, int) and abs(operand) > MAX_OPERAND for operand in (left, right)):
-            raise Unknown
+            raise NotConstant
         if symbol == "**" and abs(right) < 32:
             return left**right
         for sequence, count in (left, right), (right, left):
             if symbol == "*" and hasattr(sequence, "__len__") and len(repr(sequence)) * count > MAX_OPERAND:
-                raise Unknown
+                raise NotConstant
         if symbol == "/" and self.python2 and isinstance(left, int) and isinstance(right, int):
             symbol = "//"
         return _OPERATORS[symbol](left, right)
@@ -152,8 +152,8 @@ class Constants:
         if (dotted := self.project.dotted(node)).startswith(_TORCH_NAMES):
             return Reference(dotted)
         for source in self.sources(node):
-            with contextlib.suppress(Unknown):
+            with contextlib.suppress(NotConstant):
                 return self._value(source)
         if self.project.class_named(node):
             return Reference(last_name(node))
-        raise Unknown
+        raise NotConstant

@@ -9,7 +9,7 @@ from typing import Any
 
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
-from migrate.verify.modules.project import Project, last_name, lines_of
+from migrate.verify.modules.project import ModuleIndex, last_name, lines_of
 
 _TRAINING = frozenset({"backward", "step", "fit"})
 _FILLING = re.compile(r"add_\w*(argument|group|option)\w*|set_defaults|append|extend|insert|update|add|setdefault|sort")
@@ -24,7 +24,7 @@ class _Statement:
     reads: set[str]
 
 
-def loading_plans(project: Project) -> dict[str, dict[str, Any]]:
+def loading_plans(project: ModuleIndex) -> dict[str, dict[str, Any]]:
     """By path: the spans of lines to `skip`, the `main` guards, and the lines of imports with what they import."""
     training, wanted = _training_names(project), _wanted_elsewhere(project)
     for target in project.targets:
@@ -155,7 +155,7 @@ def _trains(node: Node, training: set[str]) -> bool:
     return not isinstance(node, n.FunctionDef | n.ClassDef) and not _called(node).isdisjoint(training)
 
 
-def _training_names(project: Project) -> set[str]:
+def _training_names(project: ModuleIndex) -> set[str]:
     """The functions and constructors that may lead to `backward` or `step`, by name."""
     callees: dict[str, set[str]] = defaultdict(set)
     for name, nodes in project.definitions.items():
@@ -169,7 +169,7 @@ def _training_names(project: Project) -> set[str]:
     return training
 
 
-def _wanted_elsewhere(project: Project) -> dict[str, set[str]]:
+def _wanted_elsewhere(project: ModuleIndex) -> dict[str, set[str]]:
     """By path, the names that other files may take from it."""
     taken: dict[str, set[str]] = defaultdict(set)
     whole: set[str] = set()

@@ -10,8 +10,8 @@ from typing import Any
 
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
-from migrate.verify.modules.constants import Constants, Unknown
-from migrate.verify.modules.project import Project, Target, last_name, nearness
+from migrate.verify.modules.constants import Constants, NotConstant
+from migrate.verify.modules.project import ModuleIndex, Target, last_name, nearness
 
 Spec = tuple[Any, ...]
 
@@ -23,7 +23,7 @@ _FLOATS = {"randn", "rand", "zeros", "ones", "empty", "Tensor", "FloatTensor"}
 _SAME_TENSOR = {"cuda", "cpu", "to", "float", "contiguous", "detach", "clone", "requires_grad_", "type"}
 
 
-def hints_for(target: Target, project: Project, constants: Constants) -> dict[str, Any]:
+def hints_for(target: Target, project: ModuleIndex, constants: Constants) -> dict[str, Any]:
     """`init` and `call` list call sites as (positional, by keyword), with None for what is unknown."""
     lineage = project.lineage(target.node)
     built = [call for call in project.calls.get(target.name, []) if project.class_named(call.func) is target.node]
@@ -44,7 +44,7 @@ def hints_for(target: Target, project: Project, constants: Constants) -> dict[st
     }
 
 
-def depths(project: Project) -> dict[str, int]:
+def depths(project: ModuleIndex) -> dict[str, int]:
     """By key, how deep inside other classes each is built. It is best tried there, where it gets its real inputs."""
     users = defaultdict(set)
     names = {target.name for target in project.targets}
@@ -94,7 +94,7 @@ class _Hinter:
         return sorted(found, key=lambda site: [*site[0], *site[1].values()].count(None))[:MAX_SITES]
 
     def spec(self, node: Node) -> Spec | None:
-        with contextlib.suppress(Unknown):
+        with contextlib.suppress(NotConstant):
             code = repr(self.constants.value(node))
             return ("code", code) if len(code) < MAX_LITERAL else None
         return self._tensor(node, 0)
@@ -130,7 +130,7 @@ class _Hinter:
         return [value if isinstance(value, int) and value > 0 else UNKNOWN_SIZE for value in values]
 
     def _known(self, node: Node) -> Any:
-        with contextlib.suppress(Unknown):
+        with contextlib.suppress(NotConstant):
             return self.constants.value(node)
         return None
 

@@ -5,11 +5,13 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from migrate.project.settings import Options
+from migrate.project.tree import Overlay, Tree
 from migrate.verify.modules.definitions import loading_plans
-from migrate.verify.modules.project import Project, Target, lines_of
-from migrate.verify.process import default_memory
-from migrate.verify.request import Change, Options, Overlay, Tree
-from migrate.verify.runtime import PROBE_PACKAGE
+from migrate.verify.modules.project import ModuleIndex, Target, lines_of
+from migrate.verify.request import Change
+from migrate.verify.running.process import default_memory
+from migrate.verify.running.runtime import PROBE_PACKAGE
 
 HARNESS = "_torch_migrate_harness"
 COMMAND = f"python {HARNESS}.py"
@@ -84,7 +86,7 @@ def job_for(target: Target) -> dict[str, Any]:
     }
 
 
-def order_files(project: Project, task: str, jobs: list[dict[str, Any]], options: Options) -> Overlay:
+def order_files(project: ModuleIndex, task: str, jobs: list[dict[str, Any]], options: Options) -> Overlay:
     plans = {script_path(path): plan for path, plan in loading_plans(project).items()}
     workers = min(os.cpu_count() or 1, MAX_WORKERS)
     order = {

@@ -10,9 +10,9 @@ from typing import Literal
 from fixers.syntax import SourceError, parse_module
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
-from migrate.sources.discover import discover, is_source
-from migrate.sources.document import decode_document
-from migrate.verify.request import Tree
+from migrate.project.sources.discover import discover, is_source
+from migrate.project.sources.document import decode_document
+from migrate.project.tree import Tree
 
 Kind = Literal["module", "function"]
 
@@ -59,7 +59,7 @@ def last_name(node: Node) -> str:
     return node.label if isinstance(node, n.Name | n.Attribute) else ""
 
 
-class Project:
+class ModuleIndex:
     def __init__(self, tree: Tree) -> None:
         self.modules: dict[str, n.Module] = {}
         self.unread: dict[str, str] = {}

@@ -4,17 +4,18 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from migrate.progress import Progress
 from migrate.verify.modules import orders
 from migrate.verify.modules.constants import Constants
 from migrate.verify.modules.hints import depths, hints_for
-from migrate.verify.modules.project import Project, Target
-from migrate.verify.request import Progress, Request
-from migrate.verify.runtime import open_workspace
+from migrate.verify.modules.project import ModuleIndex, Target
+from migrate.verify.request import Request
+from migrate.verify.running.runtime import open_bench
 from migrate.words import count
 
 
 @dataclass(frozen=True)
-class Finding:
+class Prospect:
     """Has a recipe, or the key of the class that it runs inside, or else a reason."""
 
     target: Target
@@ -39,7 +40,7 @@ class Finding:
         return f"{head}({called})" + (f", assuming {assumed}" if assumed else "")
 
 
-def find_recipes(project: Project, request: Request, progress: Progress) -> list[Finding]:
+def find_recipes(project: ModuleIndex, request: Request, progress: Progress) -> list[Prospect]:
     """`project` is the request's original."""
     constants, depth = Constants(project, request.era.python < (3, 0)), depths(project)
     jobs = [
@@ -52,7 +53,7 @@ def find_recipes(project: Project, request: Request, progress: Progress) -> list
     jobs.sort(key=lambda job: (bool(job["nested_in"]), job["depth"], job["path"], -job["line"]))
     tree = orders.with_files(request.original, orders.order_files(project, "search", jobs, request.options))
     options = replace(request.options, device="cpu")
-    with open_workspace(request._replace(original=tree, options=options), progress) as workspace:
+    with open_bench(request._replace(original=tree, options=options), progress) as workspace:
         progress(f"Finding inputs for {count(len(jobs), 'module')}")
         limits = replace(workspace.limits, seconds=orders.seconds_in_all(request.options, len(jobs)))
         run = workspace.run(workspace.original(), orders.COMMAND, probe={"record": False}, limits=limits)
@@ -62,7 +63,7 @@ def find_recipes(project: Project, request: Request, progress: Progress) -> list
     return [_finding(target, found.get(target.key, missing)) for target in project.targets]
 
 
-def _finding(target: Target, outcome: dict[str, Any]) -> Finding:
+def _finding(target: Target, outcome: dict[str, Any]) -> Prospect:
     known = {name: value for name, value in outcome.items() if name not in ("forwards", "classes")}
     known["reason"] = known.get("reason", "").replace(orders.NOTEBOOK_SUFFIX, "")
-    return Finding(target, **known)
+    return Prospect(target, **known)

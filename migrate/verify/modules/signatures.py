@@ -5,8 +5,8 @@ import re
 from typing import Any
 
 from fixers.syntax import nodes as n
-from migrate.verify.modules.constants import Constants, Unknown
-from migrate.verify.modules.project import Project, Target, last_name
+from migrate.verify.modules.constants import Constants, NotConstant
+from migrate.verify.modules.project import ModuleIndex, Target, last_name
 
 Recipe = dict[str, Any]
 
@@ -15,7 +15,7 @@ class Unfit(Exception):
     """The message says why the two classes cannot be given the same arguments."""
 
 
-def fit(recipe: Recipe, ours: Target, original: Project, theirs: Target, port: Project) -> Recipe:
+def fit(recipe: Recipe, ours: Target, original: ModuleIndex, theirs: Target, port: ModuleIndex) -> Recipe:
     if ours.kind != theirs.kind:
         raise Unfit(f"the port has made it a {theirs.kind}")
     for name in re.findall(r"'module\.(\w+)\(", repr(recipe["call"])):
@@ -33,11 +33,11 @@ def fit(recipe: Recipe, ours: Target, original: Project, theirs: Target, port: P
     }
 
 
-def _method(project: Project, target: Target, name: str) -> n.FunctionDef | None:
+def _method(project: ModuleIndex, target: Target, name: str) -> n.FunctionDef | None:
     return next((node.methods[name] for node in project.lineage(target.node) if name in node.methods), None)
 
 
-def _parameter_count(project: Project, target: Target, name: str) -> int | None:
+def _parameter_count(project: ModuleIndex, target: Target, name: str) -> int | None:
     method = _method(project, target, name)
     return len(_required(_parameters(method))) if method else None
 
@@ -77,7 +77,7 @@ def _for_static(
     init, given = list(recipe["init"]), {name for name, _ in recipe["init"] + recipe["call"]}
     for parameter in _parameters(before["__init__"]):
         if parameter.name not in given and parameter.default:
-            with contextlib.suppress(Unknown):
+            with contextlib.suppress(NotConstant):
                 init.append((parameter.name, repr(constants.value(parameter.default))))
     known = [name for name, _ in init + recipe["call"]]
     wanted = ["*" if parameter.label == "*" else parameter.name for parameter in after]

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from migrate.verify.modules import orders
-from migrate.verify.modules.project import Project, Target, lines_of
-from migrate.verify.modules.recipes import Finding
+from migrate.verify.modules.project import ModuleIndex, Target, lines_of
+from migrate.verify.modules.recipes import Prospect
 from migrate.verify.request import Change, Request
-from migrate.verify.result import Difference, ModuleResult, TestResult, Verification
+from migrate.verify.verification import Difference, ModuleResult, TestResult, Verification
 from migrate.words import count
 
 USE_RUN = "Give a command with --run to verify the rest."
@@ -17,7 +17,7 @@ SCOPE_NOTE = (
 
 
 def conclude(
-    request: Request, findings: list[Finding], compared: Verification | None, original: Project, port: Project
+    request: Request, findings: list[Prospect], compared: Verification | None, original: ModuleIndex, port: ModuleIndex
 ) -> Verification:
     options = request.options
     result = compared or Verification(
@@ -70,11 +70,11 @@ def _reason(result: Verification) -> str:
 
 
 def _module(
-    finding: Finding,
-    findings: dict[str, Finding],
+    finding: Prospect,
+    findings: dict[str, Prospect],
     tests: dict[str, TestResult],
     difference: Difference | None,
-    port: Project,
+    port: ModuleIndex,
 ) -> ModuleResult:
     target = port.target(finding.target.key) or finding.target
     host = findings[finding.inside] if finding.inside else finding
@@ -98,7 +98,7 @@ def _holds(target: Target, difference: Difference) -> bool:
     return difference.path == target.path and difference.line in lines_of(target.node)
 
 
-def _placed(difference: Difference, tests: dict[str, TestResult], port: Project) -> Difference:
+def _placed(difference: Difference, tests: dict[str, TestResult], port: ModuleIndex) -> Difference:
     """A difference that was seen from the harness belongs to the class that it called."""
     failing = [test for test in tests.values() if test.status in ("differs", "broken")]
     test = next((test for test in failing if test.detail and difference.message.endswith(test.detail)), None)

@@ -6,8 +6,9 @@ import atexit
 import os
 import sys
 
-from . import hooks, log, sites, substitutes, windows
+from . import hooks, log, sites, substitutes
 from .settings import SETTINGS
+from .stand_ins import windows
 
 MYPY = False
 if MYPY:
@@ -36,9 +37,11 @@ def start():
 
         timing.install()
     if SETTINGS["emulated"]:
-        from . import era
+        from . import emulation
 
-        era.install(tuple(SETTINGS["era"]["torch"]), tuple(SETTINGS["era"]["python"]), SETTINGS["era"]["packages"])
+        emulation.install(
+            tuple(SETTINGS["era"]["torch"]), tuple(SETTINGS["era"]["python"]), SETTINGS["era"]["packages"]
+        )
 
 
 def _pin():

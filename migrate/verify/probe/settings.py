@@ -15,7 +15,7 @@ SETTINGS = {
     "user_roots": [],  # the user's own trees, from which nothing may be imported
     "legacy": False,  # whether this is the original
     "emulated": False,  # whether it runs under the era layer
-    "era": None,  # {"torch": [0, 3], "python": [2, 7], "packages": as in era/release.py}
+    "era": None,  # {"torch": [0, 3], "python": [2, 7], "packages": as in emulation/release.py}
     "seed": 0,
     "pin": True,  # pin randomness, and align what no rewrite can undo
     "record": True,  # record tensors, text and files, on a virtual clock

@@ -2,8 +2,9 @@
 
 from __future__ import absolute_import
 
-from . import device, hooks, log, standin_weights, standins
+from . import device, hooks, log
 from .settings import SETTINGS
+from .stand_ins import datasets, weights
 
 STAND_IN = "Made-up values stood in for the {}; nothing was downloaded."
 SIMULATED = (
@@ -17,9 +18,9 @@ def install():
     if SETTINGS["simulate_device"]:
         hooks.after_import("torch", lambda torch: simulate_device())
     always = SETTINGS["always_stand_in"]
-    hooks.after_import("torch", lambda torch: standin_weights.install(_note, always))
-    hooks.after_import("torchvision.models", standin_weights.tell_versions_apart)
-    hooks.after_import("torchvision.datasets", lambda datasets: standins.install(datasets, _note, always))
+    hooks.after_import("torch", lambda torch: weights.install(_note, always))
+    hooks.after_import("torchvision.models", weights.tell_versions_apart)
+    hooks.after_import("torchvision.datasets", lambda module: datasets.install(module, _note, always))
 
 
 def simulate_device():

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import cache
 
-from migrate.verify.edits import read_source
-from migrate.verify.request import Tree
+from migrate.project.tree import Tree, read_source
+from migrate.verify.speed.figures import MovedLine
 from migrate.verify.speed.laps import Lap
-from migrate.verify.speed.result import MovedLine
 
 SHOWN = 5
 NOTICEABLE = 0.02

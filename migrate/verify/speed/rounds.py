@@ -6,15 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from threading import Event
 
-from migrate.verify.runtime import Side, Workspace
+from migrate.verify.running.runtime import Bench, Side
 from migrate.verify.speed.laps import NotTimed, Timing, read_timing
 
 WORK_SECONDS = 4.0
 """A side that has worked this long in a round is ended."""
 
 
-def run_round(workspace: Workspace, sides: Mapping[str, Side], lines: bool = False) -> dict[str, Timing]:
-    turns, interrupted = workspace.folder("turns"), Event()
+def run_round(bench: Bench, sides: Mapping[str, Side], lines: bool = False) -> dict[str, Timing]:
+    turns, interrupted = bench.folder("turns"), Event()
     timing = {
         "turns": str(turns),
         "sides": list(sides),
@@ -22,13 +22,13 @@ def run_round(workspace: Workspace, sides: Mapping[str, Side], lines: bool = Fal
         "lines": lines,
         "sample": any(side.emulated for side in sides.values()),
     }
-    limits = replace(workspace.limits, seconds=workspace.limits.seconds * len(sides))
+    limits = replace(bench.limits, seconds=bench.limits.seconds * len(sides))
 
     def time_side(name: str) -> Timing:
         try:
-            run = workspace.run(
+            run = bench.run(
                 sides[name],
-                workspace.request.options.run or "",
+                bench.request.options.run or "",
                 probe={"record": False, "pin": False, "timing": timing | {"side": name}},
                 env=_fixed_threads() | _fixed_heap(),
                 limits=limits,
@@ -37,7 +37,7 @@ def run_round(workspace: Workspace, sides: Mapping[str, Side], lines: bool = Fal
         finally:
             (turns / f"{name}.ready").touch()
         found, ended_well = read_timing(run.out), run.exit.ok or run.stopped
-        workspace.discard(run)
+        bench.discard(run)
         if not ended_well:
             raise NotTimed(f"the {'port' if name == 'port' else 'original'} {run.exit.describe()}")
         if not found.laps:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from migrate.verify.edits import Coverage
-from migrate.verify.failures import failure_of
-from migrate.verify.runtime import Side, Workspace
-from migrate.verify.speed.result import Basis
+from migrate.verify.running.failures import failure_of
+from migrate.verify.running.runtime import Bench, Side
+from migrate.verify.speed.figures import Basis
 from migrate.verify.trial import Trial
 
 NOT_THE_RELEASE = "This says nothing about the old release's speed; for that, use --legacy-python or --legacy-env."
@@ -32,10 +32,10 @@ class Sides:
         return {"original": self.original, "port": self.port} | ({"between": self.between} if self.between else {})
 
 
-def choose_sides(workspace: Workspace, original: Side, port: Side, edited: bool) -> Sides:
+def choose_sides(bench: Bench, original: Side, port: Side, edited: bool) -> Sides:
     if original.emulated:
-        untouched = Side(workspace.copy(workspace.request.original), port.interpreter, legacy=True)
-        if not edited or _agree(workspace, untouched, port, "the untouched original on today's torch"):
+        untouched = Side(bench.copy(bench.request.original), port.interpreter, legacy=True)
+        if not edited or _agree(bench, untouched, port, "the untouched original on today's torch"):
             return Sides("rewrite", MEASURED["untouched"], untouched, port)
         return Sides("era layer", MEASURED["era layer"], original, port)
     if original.interpreter == port.interpreter or not edited:
@@ -43,20 +43,20 @@ def choose_sides(workspace: Workspace, original: Side, port: Side, edited: bool)
         return Sides(basis, MEASURED[basis], original, port)
     sides = Sides("release and rewrite", MEASURED["release and rewrite"], original, port)
     moved = replace(original, interpreter=port.interpreter)
-    if _agree(workspace, moved, port, "the original on the new interpreter"):
+    if _agree(bench, moved, port, "the original on the new interpreter"):
         return replace(sides, between=moved)
     moved = replace(port, interpreter=original.interpreter)
-    if _agree(workspace, replace(moved, legacy=True), port, "the port on the old interpreter"):
+    if _agree(bench, replace(moved, legacy=True), port, "the port on the old interpreter"):
         return replace(sides, between=moved)
     return sides
 
 
-def _agree(workspace: Workspace, candidate: Side, port: Side, what: str) -> bool:
+def _agree(bench: Bench, candidate: Side, port: Side, what: str) -> bool:
     """Code that runs but computes something else would be the wrong thing to time."""
-    workspace.progress(f"Before timing, trying {what}")
-    request, learnt = workspace.request, dict(workspace.learnt)
-    comparison = Trial(workspace, candidate, port, Coverage(request.original, request.port, [])).compare(0)
-    workspace.learnt = learnt
+    bench.progress(f"Before timing, trying {what}")
+    request, learnt = bench.request, dict(bench.learnt)
+    comparison = Trial(bench, candidate, port, Coverage(request.original, request.port, [])).compare(0)
+    bench.learnt = learnt
     for trace in (comparison.original, comparison.port):
-        workspace.discard(trace.run)
+        bench.discard(trace.run)
     return not (comparison.first or failure_of(comparison.original) or failure_of(comparison.port))

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean, median, stdev
 
+from migrate.verify.speed.figures import PHASES, Ratio
 from migrate.verify.speed.laps import Lap
-from migrate.verify.speed.result import PHASES, Ratio
 
 SPIKE = 1.5
 """A lap counts for at most this many times its median over the rounds. A cost that recurs is no spike."""

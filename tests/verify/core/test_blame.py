@@ -3,8 +3,10 @@ import sys
 import pytest
 
 from fixers.era import Era
+from migrate.project.settings import Options
+from migrate.project.tree import Tree
 from migrate.verify import verify
-from migrate.verify.request import Change, Migration, Options, Request, Tree
+from migrate.verify.request import Change, Request, Rewrite
 from tests.support.verifying import write_project
 
 LINES = [f"x{number} = {number}" for number in range(1, 9)] + ["print(x1 + x2 + x3 + x4 + x5 + x6 + x7 + x8)"]
@@ -21,7 +23,7 @@ def culprit(tmp_path, edits, todos=(), port_lines=LINES):
     root = write_project(tmp_path, "\n".join(LINES))
     options = Options(run="python main.py", legacy_python=sys.executable)
     port = Tree(root, render(frozenset(edits)))
-    found = verify(Request(Tree(root), port, Era((1, 0), (3, 6)), options, Migration(*changes, render)), print).culprit
+    found = verify(Request(Tree(root), port, Era((1, 0), (3, 6)), options, Rewrite(*changes, render)), print).culprit
     return found and (found.kind, found.change.line)
 
 

@@ -8,10 +8,10 @@ import zipfile
 import pytest
 
 from fixers.era import Era
+from migrate.environments import legacy_env
+from migrate.environments.legacy_releases import plan_for
 from migrate.errors import UsageError
-from migrate.verify import legacy_env
-from migrate.verify.legacy_releases import plan_for
-from migrate.verify.request import Tree
+from migrate.project.tree import Tree
 from tests.support.verifying import write_project
 
 

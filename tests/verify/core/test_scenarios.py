@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 
 from fixers.era import Era
+from migrate.project.settings import Options
+from migrate.project.tree import Tree
 from migrate.verify.compare.runs import compare_runs
-from migrate.verify.request import Options, Request, Tree
-from migrate.verify.runtime import open_workspace
-from migrate.verify.trace import read_trace
+from migrate.verify.request import Request
+from migrate.verify.running.runtime import open_bench
+from migrate.verify.running.trace import read_trace
 from tests.support.verifying import LEGACY_PYTHON, needs_legacy_python
 
 FOLDER = Path(__file__).parents[2] / "fixtures" / "verify"
@@ -26,8 +28,8 @@ BODIES = dict(re.findall(r"(?s)def (test_\w+)(.*?)(?=\n    def test_|\Z)", SOURC
 def results(request):
     port = Tree(FOLDER, {"scenarios.py": SOURCE.replace("PORT = False", "PORT = True").encode()})
     options = Options(legacy_python=request.param)
-    with open_workspace(Request(Tree(FOLDER), port, Era((1, 0), (3, 6)), options), print) as workspace:
-        runs = [workspace.run(side, "python scenarios.py") for side in (workspace.original(), workspace.port())]
+    with open_bench(Request(Tree(FOLDER), port, Era((1, 0), (3, 6)), options), print) as bench:
+        runs = [bench.run(side, "python scenarios.py") for side in (bench.original(), bench.port())]
         assert all(run.exit.ok for run in runs), [run.exit.stderr for run in runs]
         comparison = compare_runs(*map(read_trace, runs), real=True)
     return {test.name.rpartition(".")[2]: test for test in comparison.tests}

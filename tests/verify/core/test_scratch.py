@@ -5,10 +5,10 @@ import sys
 import pytest
 
 from migrate.errors import UsageError
-from migrate.verify import scratch as module
-from migrate.verify.process import Limits, run_shell
-from migrate.verify.request import Tree
-from migrate.verify.scratch import Scratch, can_mount, make_scratch
+from migrate.project.tree import Tree
+from migrate.verify.running import scratch as module
+from migrate.verify.running.process import Limits, run_shell
+from migrate.verify.running.scratch import Scratch, can_mount, make_scratch
 from tests.support.verifying import write_project
 
 VANDAL = "cat data/big linked/big; ls; echo x > data/big; echo x >> linked/big; echo x > absolute; rm -r data/more"
@@ -72,7 +72,7 @@ def test_no_process_outlives_a_verifier_that_is_killed(tmp_path):
     import psutil
 
     program = (
-        "import os, sys; from migrate.verify.process import *;"
+        "import os, sys; from migrate.verify.running.process import *;"
         "run_shell('setsid sleep 600 & echo $! > pipe; wait', sys.argv[1], os.environ, Limits())"
     )
     os.mkfifo(tmp_path / "pipe")

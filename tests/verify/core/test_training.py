@@ -7,7 +7,7 @@ import pytest
 
 from migrate.verify.compare.findings import Tally
 from migrate.verify.compare.tolerance import Series
-from migrate.verify.compare.training import Training
+from migrate.verify.compare.training import TrainingComparison
 from migrate.verify.probe.record.sketch import of_array
 from tests.support.verifying import LEGACY_PYTHON, needs_legacy_python, verify_edit, verify_pair
 
@@ -171,5 +171,5 @@ def test_a_vanishing_gradient_keeps_the_rounding_floor_of_the_first(error, reali
         return [{"kind": "step", "order": n, "step": n, "site": None, "parameters": [i]} for n, i in enumerate(items)]
 
     tally = Tally()
-    Training(tally, 1e-4, True, realigned).compare(Series(steps(50, 1e-6)), steps(50, 1e-6 + error), True)
+    TrainingComparison(tally, 1e-4, True, realigned).compare(Series(steps(50, 1e-6)), steps(50, 1e-6 + error), True)
     assert (not tally.findings) == agrees

@@ -3,9 +3,11 @@
 import pytest
 
 from fixers.era import Era
+from migrate.project.settings import Options
+from migrate.project.tree import Tree
 from migrate.verify import verify
 from migrate.verify.probe.device.needs import lacks_gpu
-from migrate.verify.request import Options, Request, Tree
+from migrate.verify.request import Request
 
 ORIGINAL = """\
 import torch

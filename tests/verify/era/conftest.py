@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from fixers.analysis.dating import Dating
-from migrate.verify.era import instrument_tree
+from migrate.verify.instrument import instrument_tree
 
 
 @pytest.fixture(scope="session")

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from fixers.era import Era
 from fixers.syntax import parse_module
-from migrate.verify.era import instrument_tree
-from migrate.verify.era.tree import instrument_text
-from migrate.verify.era.version import tested_version as version_tested
+from migrate.verify.instrument import instrument_tree
+from migrate.verify.instrument.tree import instrument_text
+from migrate.verify.instrument.version import tested_version as version_tested
 
 ERAS = [Era((0, 3), (2, 7)), Era((0, 3), (3, 6)), Era((1, 4), (3, 7))]
 

@@ -7,7 +7,8 @@ import pytest
 from fixers.era import Era
 from fixers.observation import Observation
 from fixers.syntax import parse_module
-from migrate.verify.request import Options, Tree
+from migrate.project.settings import Options
+from migrate.project.tree import Tree
 from migrate.verify.watch import read_observations, watch
 
 

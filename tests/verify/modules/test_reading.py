@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from migrate.project.tree import Tree
 from migrate.verify.modules.constants import Constants
 from migrate.verify.modules.definitions import loading_plans
 from migrate.verify.modules.hints import depths, hints_for
-from migrate.verify.modules.project import Project
-from migrate.verify.request import Tree
+from migrate.verify.modules.project import ModuleIndex
 
 NET = """\
 import torch
@@ -24,7 +24,7 @@ class Net(nn.Module):
 @pytest.fixture(scope="module")
 def read(tmp_path_factory):
     empty = tmp_path_factory.mktemp("empty")
-    return lambda **files: Project(
+    return lambda **files: ModuleIndex(
         Tree(empty, {f"{name}.py": textwrap.dedent(text).encode() for name, text in files.items()})
     )
 

@@ -1,8 +1,8 @@
 import pytest
 
-from migrate.verify.modules.project import Project
+from migrate.project.tree import Tree
+from migrate.verify.modules.project import ModuleIndex
 from migrate.verify.modules.signatures import Unfit, fit
-from migrate.verify.request import Tree
 
 MODULE = "class A(torch.nn.Module):\n    def __init__(self, {}): pass\n    def forward(self, {}): pass\n"
 LEGACY = "class A(torch.autograd.Function):\n    def __init__(self, {}): pass\n    def forward(self, {}): pass\n"
@@ -11,7 +11,7 @@ RECIPE = {"init": [("size", "8")], "call": [("x", "floats([3])")]}
 
 
 def fitted(folder, before, after):
-    original, port = (Project(Tree(folder, {"a.py": text.encode()})) for text in (before, after))
+    original, port = (ModuleIndex(Tree(folder, {"a.py": text.encode()})) for text in (before, after))
     return fit(RECIPE, original.targets[0], original, port.targets[0], port)
 
 

@@ -5,8 +5,10 @@ import os
 import pytest
 
 from fixers.era import Era
+from migrate.project.settings import Options
+from migrate.project.tree import Tree
 from migrate.verify import verify
-from migrate.verify.request import Options, Request, Tree
+from migrate.verify.request import Request
 
 LEGACY_PYTHON = os.environ.get("TORCH_MIGRATE_LEGACY_PYTHON")
 ERA = Era((0, 3), (3, 6))

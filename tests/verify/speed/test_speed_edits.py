@@ -2,11 +2,11 @@
 
 import pytest
 
-from migrate import speed_edits
-from migrate.pipeline import Run
-from migrate.settings import load_settings
-from migrate.verify.result import Verification
-from migrate.verify.speed.result import Pair, Ratio, Speed
+from migrate.project.settings import load_settings
+from migrate.run import speed_edits
+from migrate.run.pipeline import Run
+from migrate.verify.speed.figures import Ratio, Speed, Times
+from migrate.verify.verification import Verification
 from tests.support.verifying import write_project
 
 SOURCE = """
@@ -20,7 +20,7 @@ print(torch.nn.functional.softmax(torch.ones(2, 2)))
 
 
 def speed_of(ratio):
-    return Speed(Ratio(ratio, ratio * 0.95, ratio * 1.05), "rewrite", "", {}, Pair(1, 1), Pair(1, 1), 3, 1, 1)
+    return Speed(Ratio(ratio, ratio * 0.95, ratio * 1.05), "rewrite", "", {}, Times(1, 1), Times(1, 1), 3, 1, 1)
 
 
 @pytest.fixture

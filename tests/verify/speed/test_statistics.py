@@ -6,13 +6,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from migrate.verify.interpreter import Interpreter
-from migrate.verify.runtime import Side
+from migrate.environments.interpreter import Python
+from migrate.verify.running.runtime import Side
 from migrate.verify.speed import sides
+from migrate.verify.speed.figures import Ratio
 from migrate.verify.speed.laps import Lap, NotTimed, Timing, warm_laps
 from migrate.verify.speed.lines import line_map
-from migrate.verify.speed.result import Ratio
-from migrate.verify.speed.session import is_settled, measure_speed
+from migrate.verify.speed.measuring import is_settled, measure_speed
 from migrate.verify.speed.statistics import compare, totals, work
 
 
@@ -88,10 +88,10 @@ def test_edited_lines_keep_their_identity():
 
 @pytest.mark.parametrize(("agrees", "basis"), [(True, "rewrite"), (False, "era layer")])
 def test_an_emulated_reference_never_speaks_for_the_release(monkeypatch, agrees, basis):
-    python = Interpreter("python", (3, 11))
+    python = Python("python", (3, 11))
     monkeypatch.setattr(sides, "_agree", lambda *_: agrees)
-    workspace = SimpleNamespace(copy=lambda tree: "untouched", request=SimpleNamespace(original=None))
-    chosen = sides.choose_sides(workspace, Side("instrumented", python, True, True), Side("port", python), True)
+    bench = SimpleNamespace(copy=lambda tree: "untouched", request=SimpleNamespace(original=None))
+    chosen = sides.choose_sides(bench, Side("instrumented", python, True, True), Side("port", python), True)
     assert (chosen.basis, chosen.original.emulated, chosen.between) == (basis, not agrees, None)
     assert "nothing about the old release" in chosen.measured
 

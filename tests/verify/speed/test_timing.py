@@ -7,12 +7,14 @@ from pathlib import Path
 import pytest
 
 from fixers.era import Era
-from migrate.verify.request import Options, Request, Tree
-from migrate.verify.runtime import open_workspace
+from migrate.project.settings import Options
+from migrate.project.tree import Tree
+from migrate.verify.request import Request
+from migrate.verify.running.runtime import open_bench
 from migrate.verify.speed import rounds, sides
 from migrate.verify.speed.laps import NotTimed, warm_laps
 from migrate.verify.speed.lines import moved_lines
-from migrate.verify.speed.session import measure_speed
+from migrate.verify.speed.measuring import measure_speed
 from migrate.verify.speed.statistics import totals
 from tests.support.verifying import LEGACY_PYTHON, write_project
 
@@ -47,7 +49,7 @@ for number, batch in enumerate(DataLoader(Rows())):
 def workspace_of(home, before, after, run="python main.py", **options):
     trees = Tree(write_project(home / "before", before)), Tree(write_project(home / "after", after))
     options = Options(run=run, **{"legacy_python": sys.executable, **options})
-    return open_workspace(Request(*trees, Era((1, 0), (3, 6)), options), lambda line: None)
+    return open_bench(Request(*trees, Era((1, 0), (3, 6)), options), lambda line: None)
 
 
 @pytest.fixture
@@ -55,8 +57,8 @@ def timed(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(STUB))
 
     def measure(before, after, **options):
-        with workspace_of(tmp_path, before, after, **options) as workspace:
-            return measure_speed(workspace, workspace.original(), workspace.port(), before != after)
+        with workspace_of(tmp_path, before, after, **options) as bench:
+            return measure_speed(bench, bench.original(), bench.port(), before != after)
 
     return measure
 
@@ -110,8 +112,8 @@ def test_the_sides_never_work_at_once(tmp_path, monkeypatch):
     diary = tmp_path / "diary"
     marking = f"for mark in 'SIDE': print(mark, end='', file=open({str(diary)!r}, 'a'), flush=True)"
     writes = TRAINING.replace("# forward", f"\n        {marking}")
-    with workspace_of(tmp_path, writes.replace("SIDE", "()"), writes.replace("SIDE", "[]")) as workspace:
-        rounds.run_round(workspace, {"original": workspace.original(), "port": workspace.port()})
+    with workspace_of(tmp_path, writes.replace("SIDE", "()"), writes.replace("SIDE", "[]")) as bench:
+        rounds.run_round(bench, {"original": bench.original(), "port": bench.port()})
     text = diary.read_text()
     assert (text.count("()"), text.count("[]"), len(text)) == (20, 20, 80)
 
@@ -163,11 +165,11 @@ for batch in torch.utils.data.DataLoader(Rows()):
 
 def test_phases_and_lines_on_real_torch(tmp_path):
     slower = REAL.replace("0.001", "0.006")
-    with workspace_of(tmp_path, REAL, slower, legacy_python=LEGACY_PYTHON or sys.executable) as workspace:
-        timings = rounds.run_round(workspace, {"original": workspace.original(), "port": workspace.port()}, lines=True)
+    with workspace_of(tmp_path, REAL, slower, legacy_python=LEGACY_PYTHON or sys.executable) as bench:
+        timings = rounds.run_round(bench, {"original": bench.original(), "port": bench.port()}, lines=True)
         laps = warm_laps(list(timings.values()))
         # Old releases run the backward hook in a thread of their own, so its line seems to move too, by less.
-        moved = moved_lines([workspace.request.original, workspace.request.port], laps, faster=False)[0]
+        moved = moved_lines([bench.request.original, bench.request.port], laps, faster=False)[0]
     for side, data in zip(laps, (0.01, 0.06)):
         expected = {"data": data, "forward": 0.02, "backward": 0.03, "optimizer": 0.04, "other": 0.05}
         assert dict(totals([side])[0]) == pytest.approx(expected)
@@ -177,5 +179,5 @@ def test_phases_and_lines_on_real_torch(tmp_path):
 def test_threads_are_fixed(tmp_path, monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     program = f"import os\nassert os.environ['MKL_NUM_THREADS'] == '{max(1, os.cpu_count() // 2)}'"
-    with workspace_of(tmp_path, program, program) as workspace:
-        assert rounds.run_round(workspace, {"port": workspace.port()})["port"].laps
+    with workspace_of(tmp_path, program, program) as bench:
+        assert rounds.run_round(bench, {"port": bench.port()})["port"].laps

@@ -31,7 +31,7 @@ class Properties(object):
     multi_processor_count = 1
 
 
-class Scope(object):
+class DeviceScope(object):
     """`with torch.cuda.device(0):` and its like."""
 
     def __init__(self, *args, **kwargs):
@@ -39,7 +39,7 @@ class Scope(object):
         pass
 
     def __enter__(self):
-        # type: () -> Scope
+        # type: () -> DeviceScope
         return self
 
     def __exit__(self, *error):
@@ -47,7 +47,7 @@ class Scope(object):
         pass
 
 
-class Event(Scope):
+class Event(DeviceScope):
     moment = 0.0
 
     def record(self, stream=None):
@@ -69,7 +69,7 @@ class Event(Scope):
     wait = synchronize
 
 
-class Stream(Event):
+class CudaStream(Event):
     cuda_stream = 0
     wait_stream = wait_event = Event.synchronize
 
@@ -126,9 +126,9 @@ def install():
         "memory_summary": lambda: NAME,
         "get_rng_state": lambda: torch.get_rng_state(),
         "get_rng_state_all": lambda: [torch.get_rng_state()],
-        "current_stream": Stream,
-        "default_stream": Stream,
-        "stream": Scope,
+        "current_stream": CudaStream,
+        "default_stream": CudaStream,
+        "stream": DeviceScope,
     }  # type: dict[str, Callable[[], Any]]
     answers.update(dict.fromkeys(NO_EFFECT.split(), lambda: None))
     answers.update(dict.fromkeys(ZERO.split(), lambda: 0))
@@ -136,5 +136,5 @@ def install():
         _answer(torch.cuda, name, answer)
         _answer(getattr(torch, "accelerator", None), name, answer)
     _answer(getattr(torch, "accelerator", None), "current_accelerator", lambda: torch.device("cuda"))
-    torch.cuda.device = torch.cuda.device_of = Scope
-    torch.cuda.Event, torch.cuda.Stream = Event, Stream
+    torch.cuda.device = torch.cuda.device_of = DeviceScope
+    torch.cuda.Event, torch.cuda.Stream = Event, CudaStream

@@ -74,7 +74,7 @@ class Config(argparse.Namespace):
         return getattr(self, name)
 
 
-class Values(object):
+class RecipeValues(object):
     """Evaluates a recipe's code. The numbers come from numpy, whose streams no release has changed."""
 
     def __init__(self, names, seed, mask_type, finish):

@@ -19,7 +19,7 @@ from ..record.forward import NAMES
 from ..settings import SETTINGS
 from . import limits
 from .loader import Loader
-from .specs import Values
+from .specs import RecipeValues
 
 MYPY = False
 if MYPY:
@@ -128,7 +128,7 @@ class Subject(object):
     def build(self, recipe):
         # type: (dict[str, Any]) -> Any
         """Returns what is to be called."""
-        values = Values(self.names, 0, self.mask_type, self._place)
+        values = RecipeValues(self.names, 0, self.mask_type, self._place)
         self.names.update((str(name), values(text)) for name, text in recipe["globals"])
         if self.is_static:
             return self.kind
@@ -147,9 +147,9 @@ class Subject(object):
             # A module may change its input in place, which a leaf does not allow.
             return self.harness.copy(leaf) if needs_gradient else leaf
 
-        values = Values(dict(self.names, module=built), seed + 1, self.mask_type, variable)
+        values = RecipeValues(dict(self.names, module=built), seed + 1, self.mask_type, variable)
         if "order" in recipe:
-            settings = Values(self.names, 0, self.mask_type, self._place)
+            settings = RecipeValues(self.names, 0, self.mask_type, self._place)
             given = {name: settings(text) for name, text in recipe["init"]}
             given.update((name, values(text)) for name, text in recipe["call"])
             return self.harness.apply(built, [given[name] for name in recipe["order"]], {})
@@ -176,14 +176,14 @@ class Subject(object):
         outputs = [tensor for tensor in tensors_in(result) if getattr(tensor, "requires_grad", False)]
         gradients = []
         for output in outputs:
-            values = Values({}, seed + 1000, self.mask_type, lambda tensor: tensor)
+            values = RecipeValues({}, seed + 1000, self.mask_type, lambda tensor: tensor)
             gradients.append(values.floats([output.numel()]).view(output.size()).type_as(output.data))
         if outputs:
             self.harness.backward(outputs, gradients)
 
 
 def _arguments(arguments, values, signature):
-    # type: (Arguments, Values, list[tuple[str, bool]]) -> tuple[list[Any], dict[str, Any]]
+    # type: (Arguments, RecipeValues, list[tuple[str, bool]]) -> tuple[list[Any], dict[str, Any]]
     """By position up to the first parameter that is left out, as Functions take no keywords."""
     args, kwargs = [], {}  # type: list[Any], dict[str, Any]
     names = [name for name, _ in signature]

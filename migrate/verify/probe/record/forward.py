@@ -23,14 +23,14 @@ NAMES = ByIdentity()  # of parameters and submodules
 _roots = ByIdentity()  # modules called from outside any other: their key, and calls by mode
 
 
-class Context(threading.local):
+class CallState(threading.local):
     inside = False  # a module call, or a backward pass
     details = None  # type: list[Any] | None
     calls = 0
     step = 0
 
 
-CONTEXT = Context()
+CONTEXT = CallState()
 
 
 def install(torch):

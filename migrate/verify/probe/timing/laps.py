@@ -26,7 +26,7 @@ _OWNER = os.getpid(), _thread()
 _BEGAN = time.time()
 
 
-class State(object):
+class LapState(object):
     phase = "other"
     since = CLOCK.now()
     seconds = {}  # type: dict[str, float]
@@ -41,50 +41,50 @@ class State(object):
 
 def is_timed():
     # type: () -> bool
-    return State.timed and (os.getpid(), _thread()) == _OWNER
+    return LapState.timed and (os.getpid(), _thread()) == _OWNER
 
 
 def switch(phase):
     # type: (str) -> None
     now = settled()
-    State.seconds[State.phase] = State.seconds.get(State.phase, 0.0) + now - State.since
-    State.phase, State.since = phase, now
+    LapState.seconds[LapState.phase] = LapState.seconds.get(LapState.phase, 0.0) + now - LapState.since
+    LapState.phase, LapState.since = phase, now
 
 
 def begin_lap(phase):
     # type: (str) -> None
     switch(phase)
-    if State.turns is None or State.since - State.turn_began > TURN_SECONDS or len(State.laps) > MOST_LAPS:
+    if LapState.turns is None or LapState.since - LapState.turn_began > TURN_SECONDS or len(LapState.laps) > MOST_LAPS:
         _wait_for_turn()
-    State.seconds = {}
-    State.laps.append([phase, sites.user_site(), State.seconds])
-    for callback in list(State.on_lap):
+    LapState.seconds = {}
+    LapState.laps.append([phase, sites.user_site(), LapState.seconds])
+    for callback in list(LapState.on_lap):
         callback()
 
 
 def count_step():
     # type: () -> None
-    State.steps += 1
-    if State.steps == SETTINGS["steps"]:
+    LapState.steps += 1
+    if LapState.steps == SETTINGS["steps"]:
         log.stop()
 
 
 def _wait_for_turn():
     # type: () -> None
     timing = SETTINGS["timing"]
-    if State.turns is None:
-        State.turns = Turns(timing["turns"], timing["side"])
-        State.timed = State.turns.claim()
-        if State.timed:
-            State.turns.join(timing["sides"])
+    if LapState.turns is None:
+        LapState.turns = Turns(timing["turns"], timing["side"])
+        LapState.timed = LapState.turns.claim()
+        if LapState.timed:
+            LapState.turns.join(timing["sides"])
     else:
-        State.worked += State.since - State.turn_began
-        if len(State.laps) > (FEWEST_LAPS if State.worked > timing["seconds"] else MOST_LAPS):
-            State.extras["cut"] = True
+        LapState.worked += LapState.since - LapState.turn_began
+        if len(LapState.laps) > (FEWEST_LAPS if LapState.worked > timing["seconds"] else MOST_LAPS):
+            LapState.extras["cut"] = True
             log.stop()
-        State.turns.give_way()
-    CLOCK.skipped += CLOCK.now() - State.since
-    State.turn_began = State.since
+        LapState.turns.give_way()
+    CLOCK.skipped += CLOCK.now() - LapState.since
+    LapState.turn_began = LapState.since
 
 
 def finish():
@@ -92,8 +92,8 @@ def finish():
     if not is_timed():
         return
     switch("other")
-    State.timed = False
-    found = dict(State.extras, laps=State.laps, began=_BEGAN)
+    LapState.timed = False
+    found = dict(LapState.extras, laps=LapState.laps, began=_BEGAN)
     found["memory"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     if "torch" in sys.modules:
         found["threads"] = sys.modules["torch"].get_num_threads()

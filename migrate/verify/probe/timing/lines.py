@@ -6,7 +6,7 @@ import sys
 
 from .. import log, sites
 from .clock import settled
-from .laps import State
+from .laps import LapState
 
 MYPY = False
 if MYPY:
@@ -19,14 +19,14 @@ _last = [0.0]
 
 def install():
     # type: () -> None
-    State.on_lap.append(_start)
+    LapState.on_lap.append(_start)
     log.at_exit(_finish)
 
 
 def _start():
     # type: () -> None
     """Begin with the work, in the frames that are running by then."""
-    State.on_lap.remove(_start)
+    LapState.on_lap.remove(_start)
     frame = sys._getframe(1)  # type: Any
     while frame is not None:
         path = sites.user_path(frame.f_code.co_filename)
@@ -42,7 +42,7 @@ def _charge():
     # type: () -> None
     now = settled()
     if _places:
-        key = len(State.laps) - 1, _places[-1], State.phase
+        key = len(LapState.laps) - 1, _places[-1], LapState.phase
         _costs[key] = _costs.get(key, 0.0) + now - _last[0]
     _last[0] = now
 
@@ -55,7 +55,7 @@ def _called(frame, event, argument):
         _charge()
         _places.append((path, frame.f_lineno, None))
         return _in_user_code
-    if code.co_name == "switch" and frame.f_globals.get("State") is State:
+    if code.co_name == "switch" and frame.f_globals.get("LapState") is LapState:
         _charge()
     elif code.co_name in ("__call__", "forward") and _places and "torchvision/transforms" in code.co_filename:
         _charge()
@@ -85,4 +85,4 @@ def _in_transform(frame, event, argument):
 def _finish():
     # type: () -> None
     sys.settrace(None)
-    State.extras["lines"] = [(lap,) + place + (phase, cost) for (lap, place, phase), cost in _costs.items()]
+    LapState.extras["lines"] = [(lap,) + place + (phase, cost) for (lap, place, phase), cost in _costs.items()]

@@ -9,7 +9,7 @@ from .. import hooks
 from ..settings import SETTINGS
 from . import laps
 from .clock import cuda_in_use
-from .laps import State
+from .laps import LapState
 
 MYPY = False
 if MYPY:
@@ -27,7 +27,7 @@ def install():
     hooks.after_import("torch", _patch_torch)
     hooks.after_import("torch.utils.data", lambda data: hooks.wrap(data.DataLoader, "__iter__", _iterate))
     hooks.after_import("torchvision.transforms", _patch_transforms)
-    State.on_lap.append(_patch_transfers)
+    LapState.on_lap.append(_patch_transfers)
 
 
 def _patch_torch(torch):
@@ -64,7 +64,7 @@ def _within(*args, **kwargs):
     # type: (*Any, **Any) -> Any
     """The outermost phase gets the time, except that a closure's passes are not the optimizer's."""
     phase, lap, native = args[:3]
-    outer = State.phase
+    outer = LapState.phase
     if not (outer in OUTSIDE or (lap and outer == "optimizer" != phase)) or not laps.is_timed():
         return native(*args[3:], **kwargs)
     (laps.begin_lap if lap else laps.switch)(phase)
@@ -80,7 +80,7 @@ def _within(*args, **kwargs):
 def _importing(native, *args, **kwargs):
     # type: (Any, *Any, **Any) -> Any
     """Torch imports much of itself at first use, which is start-up wherever it happens."""
-    outer = State.phase
+    outer = LapState.phase
     if outer == "startup" or not laps.is_timed() or (sys.version_info[0] == 2 and args and args[0] in sys.modules):
         return native(*args, **kwargs)
     laps.switch("startup")

@@ -1,0 +1,1 @@
+"""The interpreters that run the original and the port, found or built."""

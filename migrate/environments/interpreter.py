@@ -1,0 +1,66 @@
+"""Which Python runs each side, and what it has installed."""
+
+import functools
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+
+from fixers.era import Era, Version
+from migrate.errors import UsageError
+from migrate.progress import Progress
+from migrate.project.settings import Options
+from migrate.project.tree import Tree
+
+# Finds the packages without importing them, which takes seconds.
+INSPECT = """
+import json, sys
+del sys.path[0]
+if sys.version_info[0] > 2:
+    from importlib.util import find_spec as find
+else:
+    from pkgutil import find_loader as find
+print(json.dumps([sys.version_info[:2], [name for name in ("torch", "numpy") if not find(name)]]))
+"""
+
+
+@dataclass(frozen=True)
+class Python:
+    path: str
+    version: Version
+
+
+def port_interpreter(options: Options) -> Python:
+    return find_interpreter(options.python or sys.executable, "--python")
+
+
+def legacy_interpreter(options: Options, era: Era, original: Tree, progress: Progress) -> Python | None:
+    """The real old interpreter for the original; None if the reference is to be emulated."""
+    path = options.legacy_python
+    if not path and options.legacy_env:
+        from migrate.environments.legacy_env import build_legacy_env
+
+        path = str(build_legacy_env(era, original, progress))
+    return find_interpreter(path, "--legacy-python") if path else None
+
+
+@functools.cache
+def find_interpreter(name: str, option: str) -> Python:
+    found = shutil.which(os.path.expanduser(name))
+    if not found:
+        raise UsageError(f"{option} {name}: no such program")
+    path = os.path.abspath(found)  # not resolved: a virtual environment's python is a link
+    try:
+        answer = subprocess.run([path, "-c", INSPECT], capture_output=True, stdin=subprocess.DEVNULL, timeout=60)
+        version, missing = json.loads(answer.stdout.splitlines()[-1])
+    except (OSError, ValueError, IndexError, subprocess.TimeoutExpired) as error:
+        raise UsageError(f"{option} {name}: not a working Python interpreter") from error
+    if missing:
+        cure = "pip install 'torch-migrate[verify]'" if path == sys.executable else f"pip install {' '.join(missing)}"
+        raise UsageError(
+            f"verifying needs {' and '.join(missing)}, which {path} lacks: run `{cure}` there,"
+            f" or name another interpreter with {option}"
+        )
+    return Python(path, (version[0], version[1]))

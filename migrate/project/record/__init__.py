@@ -1,0 +1,1 @@
+"""The record of earlier runs, and what it tells of each file."""

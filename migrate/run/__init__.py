@@ -1,0 +1,1 @@
+"""The pipeline that every command is: read, analyse, watch, rewrite, verify."""

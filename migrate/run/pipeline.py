@@ -1,0 +1,211 @@
+"""Read, analyse, watch, rewrite, verify. Every command is this with another ending."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fixers.analysis.dating import Dating
+from fixers.engine import Examined, Job, examine, migrate
+from fixers.era import CURRENT_PYTHON, Era
+from fixers.plan import Plan
+from fixers.rule import Rule, choose
+from migrate.custom_rules import all_rules
+from migrate.errors import UsageError
+from migrate.progress import Progress
+from migrate.project.eras import era_to_run, settle_eras
+from migrate.project.evidence import Evidence, last_commit
+from migrate.project.record.history import read_history
+from migrate.project.record.storage import NAME as RECORD
+from migrate.project.record.storage import extended_record
+from migrate.project.settings import Options, Settings
+from migrate.project.tree import Overlay, Tree
+from migrate.project.writing.changes import write_changes
+from migrate.run.passes import closes_todos, pass_of
+from migrate.run.pins import RULE as PIN_RULE
+from migrate.run.pins import pin_files, raise_pins
+from migrate.run.port import Port
+from migrate.run.result import Result
+from migrate.run.resumed import Resumed, originals_to_read, resume
+from migrate.run.workers import Workers
+from migrate.run.workspace import QUICK, Workspace, open_workspace, project_with
+from migrate.verify import verify
+from migrate.verify.request import Request
+from migrate.words import count
+
+if TYPE_CHECKING:
+    from migrate.verify.verification import Verification
+
+
+def chosen_rules(settings: Settings) -> list[Rule]:
+    try:
+        return choose(all_rules(settings.rule_files), settings.select, settings.ignore)
+    except KeyError as error:
+        raise UsageError(f"no rule or family is called {error}; `torch-migrate rules` lists them") from None
+
+
+class Run:
+    """One migration of one project. Nothing here writes to the project."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        settings: Settings,
+        progress: Progress,
+        tree: Tree,
+        pinning: Sequence[str] = (),
+        revision: str = "HEAD",
+    ) -> None:
+        self.workspace, self.settings, self.progress, self._tree = workspace, settings, progress, tree
+        self.rules = chosen_rules(settings)
+        self._rule_names = [rule.name for rule in self.rules]
+        self.history = read_history(tree, {path: source.document.text for path, source in workspace.sources.items()})
+        self._recovered = originals_to_read(workspace, self.history, settings, self._rule_names)
+        self._project = project_with(workspace, self._recovered) if self._recovered else workspace.project
+        inside = {path: data for path, data in self._recovered.items() if not path.startswith("../")}
+        self.original = Tree(tree.root, {**tree.overlay, **inside})
+        self._last_commit = last_commit(tree.root, revision, self.history.last_commits)
+        evidence = Evidence(tree, self.history.raised, self._last_commit)
+        self.eras = settle_eras(self._project, workspace.editable, settings, self.history, evidence, self._recovered)
+        self.pins = raise_pins(tree, pinning if PIN_RULE in self._rule_names else (), settings.to)
+        self._datings: Mapping[str, Dating] = self.eras.datings
+        """Rewriting may narrow them."""
+        self._verified: dict[Plan, Verification] = {}
+
+    @classmethod
+    def open(
+        cls,
+        root: Path,
+        paths: Sequence[Path],
+        settings: Settings,
+        progress: Progress,
+        overlay: Overlay | None = None,
+        revision: str = "HEAD",
+    ) -> "Run":
+        """The project is the tree at `root` under the `overlay`, and `revision` is the commit that it stems from."""
+        workspace = open_workspace(
+            root, paths, settings.exclude, settings.jobs, overlay, not settings.no_cache, progress
+        )
+        tree = Tree(root, overlay or {})
+        return cls(
+            workspace, settings, progress, tree, pin_files(tree, paths, workspace.editable, settings.exclude), revision
+        )
+
+    @property
+    def era(self) -> Era:
+        """For running the original."""
+        settings, inside = (
+            self.settings,
+            {path: each for path, each in self.eras.datings.items() if not path.startswith("../")},
+        )
+        return era_to_run(inside, settings.verify.run, Era(settings.from_torch or settings.to, CURRENT_PYTHON))
+
+    def rewrite(self) -> Port:
+        """With `--run`, what the original is seen to do settles what the analysis could not."""
+        workspace, settings = self.workspace, self.settings
+        if workspace.project.size > QUICK:
+            self.progress(f"analysing {count(len(workspace.sources), 'file')}")
+        job = Job(
+            self._project,
+            self.eras.datings,
+            self.rules,
+            workspace.editable,
+            self.eras.done,
+            settings.to,
+            settings.unsafe,
+            will_watch=settings.verify.run is not None,
+        )
+        made = migrate(job, self._examine)
+        workspace.workers.cache.save()
+        if made.doubtful:
+            from migrate.verify.watch import watch
+
+            if seen := watch(self.original, self.era, settings.verify, made.doubtful, self.progress):
+                self.progress("rewriting with what was seen")
+                made = migrate(job._replace(seen=seen, will_watch=False), self._examine)
+        plan, self._datings = made.plan, made.datings
+        if on_disk := {path: workspace.project.text(path) for path in self._recovered if path in workspace.editable}:
+            plan = resume(plan, on_disk, self.history.ports)
+        if settings.verify.run is not None:
+            plan = self._with_likely_edits(plan)
+        if settings.verify.run is not None and any(rule.family == "speed" for rule in self.rules):
+            from migrate.run.speed_edits import vet_speed_edits
+
+            plan = vet_speed_edits(self._port(plan).without_pins(), self._tree, settings, self.progress)
+        return self._port(plan)
+
+    def _port(self, plan: Plan) -> Port:
+        redone = self._recovered.keys() - (plan.frozen if isinstance(plan, Resumed) else ())
+        ports = {path: entry for path, entry in self.history.ports.items() if path not in redone}
+        return Port(plan, self.workspace, ports, self.pins)
+
+    def _examine(self, jobs: Sequence[Job]) -> Sequence[Examined]:
+        """Users' rules may read anything, and cannot be pickled. What a run saw is not worth keeping."""
+        alone = self.settings.rule_files or any(job.seen for job in jobs)
+        workers = Workers() if alone else self.workspace.workers
+        return workers.map(examine, jobs, Job.inputs, lambda job: job.project.size)
+
+    def _with_likely_edits(self, plan: Plan) -> Plan:
+        from migrate.run.likely_edits import candidates, try_likely_edits
+
+        if not candidates(plan):
+            return plan
+        port, options = self._port(plan), self.settings.verify
+        found = self._verified[plan] = self._verify(port, options)
+        untimed, era_is_sure = replace(options, speed=False), options.legacy_python is not None
+        cured = try_likely_edits(port, found, lambda trial: self._verify(trial, untimed), era_is_sure, self.progress)
+        return cured or plan
+
+    def _verify(self, port: Port, options: Options) -> "Verification":
+        ported = Tree(self.workspace.root, {**self._tree.overlay, **port.overlay()})
+        migration = port.migration(self._tree.overlay)
+        return verify(Request(self.original, ported, self.era, options, migration), self.progress)
+
+    def result(self, command: str, port: Port | None) -> Result:
+        workspace = self.workspace
+        unreadable = {path: str(error) for path, error in workspace.unreadable.items()}
+        notices = [*workspace.notices, *self.eras.notices]
+        if again := sorted(self._recovered.keys() & port.changes.keys() if port else ()):
+            notices.append(f"Migrated anew from the original, with what is known now: {', '.join(again)}.")
+        return Result(
+            command,
+            workspace.root,
+            self.settings.to,
+            port.items if port else (),
+            port.changes if port else {},
+            len(workspace.editable),
+            workspace.skipped | unreadable,
+            {path: dating for path, dating in self._datings.items() if path in workspace.editable},
+            notices,
+        )
+
+    def finish(self, command: str, port: Port, always_verify: bool = False) -> Result:
+        """The result, verified if there is a command to run."""
+        result = self.result(command, port)
+        if always_verify or self.settings.verify.run is not None:
+            result.verification = self._verified.get(port.plan) or self._verify(port, self.settings.verify)
+        return result
+
+    def migrate(self, command: str, always_verify: bool = False) -> tuple[Port, Result]:
+        port = self.rewrite()
+        return port, self.finish(command, port, always_verify)
+
+    def compare_with(self, port: Tree) -> Result:
+        """Verify a port that somebody else made, or that an earlier run did."""
+        result = self.result("verify", None)
+        result.verification = verify(Request(self.original, port, self.era, self.settings.verify), self.progress)
+        return result
+
+    def files_to_write(self, port: Port) -> Mapping[str, tuple[bytes | None, bytes]]:
+        """Old and new content of each changed file, after those of the record. Empty if nothing changes."""
+        new = pass_of(port, self.history, self._datings, self.settings, self._rule_names, self._last_commit)
+        if not port.changes and not closes_todos(new, self.history, port):
+            return {}
+        record = extended_record(self.workspace.root, new)
+        return {RECORD: record} | {path: (change.before, change.after) for path, change in port.changes.items()}
+
+
+def write_port(root: Path, files: Mapping[str, tuple[bytes | None, bytes]], result: Result) -> None:
+    if files:
+        result.notices += [f"A file was saved as it was replaced; see {place}." for place in write_changes(root, files)]
+        result.written = True

@@ -1,1 +1,0 @@
-"""Finding, decoding and writing source files and notebooks."""

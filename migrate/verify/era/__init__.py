@@ -1,5 +1,0 @@
-"""The era layer's host side: rewrites a scratch copy so that its operations pass through `probe.era`."""
-
-from migrate.verify.era.tree import instrument_tree
-
-__all__ = ["instrument_tree"]

@@ -17,7 +17,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from fixers.era import Era, parse_version
+from fixers.releases.era import Era, parse_version
 from migrate.project.settings import Options
 from migrate.project.tree import Tree
 from migrate.verify.modules.project import ModuleIndex

@@ -12,7 +12,7 @@ import time
 import timeit
 from pathlib import Path
 
-from fixers.era import CURRENT_PYTHON, NEWEST_TORCH, Era
+from fixers.releases.era import CURRENT_PYTHON, NEWEST_TORCH, Era
 from migrate.project.settings import Options
 from migrate.project.tree import Tree
 from migrate.report.verdicts import ratio

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from fixers.era import CURRENT_PYTHON, NEWEST_TORCH, Era
+from fixers.releases.era import CURRENT_PYTHON, NEWEST_TORCH, Era
 from migrate.project.settings import Options
 from migrate.project.tree import Tree
 from migrate.verify.request import Request

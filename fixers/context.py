@@ -4,14 +4,14 @@ from collections.abc import Callable, Hashable, Mapping
 from functools import wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from fixers.analysis.clues import Clue
-from fixers.analysis.dating import Dating
 from fixers.analysis.facts import Facts
 from fixers.analysis.fallbacks import Fallbacks
 from fixers.analysis.values import Value
+from fixers.dating.ranges import Dating
 from fixers.edits.editor import Editor
-from fixers.era import Version
 from fixers.releases.calendar import WITH_TORCH, Release, show_release
+from fixers.releases.clues import Clue
+from fixers.releases.era import Version
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

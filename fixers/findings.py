@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from fixers.edits.model import Change
-from fixers.observation import Span
-from fixers.syntax.base import Node
+from fixers.syntax.base import Node, Span
 
 Status = Literal["fixed", "todo", "note"]
 

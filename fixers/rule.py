@@ -1,18 +1,14 @@
-"""The base class of rules, and the catalogue of all that `fixers.rules` holds."""
+"""The base class of rules."""
 
-import importlib
 import inspect
-import pkgutil
 from collections.abc import Collection, Iterable
-from functools import cache
 from typing import Any, ClassVar
 
 from fissix.fixer_base import BaseFix
 
-from fixers import rules as families
 from fixers.context import Context
-from fixers.era import Version
 from fixers.findings import Proposal
+from fixers.releases.era import Version
 from fixers.syntax.base import Node
 
 Outcome = Proposal | Iterable[Proposal] | None
@@ -79,41 +75,3 @@ class Rule(BaseFix):
 
     def transform(self, node: Any, context: Context) -> Outcome:
         raise NotImplementedError
-
-
-@cache
-def catalogue() -> dict[str, Rule]:
-    """Every rule, by name, found by scanning the folders."""
-    found: list[Rule] = []
-    for each in pkgutil.walk_packages(families.__path__, f"{families.__name__}."):
-        module = importlib.import_module(each.name)
-        for value in vars(module).values():
-            if (
-                isinstance(value, type)
-                and issubclass(value, Rule)
-                and value.__module__ == module.__name__
-                and "name" in vars(value)
-            ):
-                found.append(value())
-    return {rule.name: rule for rule in sorted(found, key=lambda rule: (rule.family, rule.name))}
-
-
-def choose(rules: Iterable[Rule], select: Collection[str] = (), ignore: Collection[str] = ()) -> list[Rule]:
-    """A selector is a rule, a family, `default` or `all`. A rule's own name outranks its family's.
-
-    Raises KeyError with a selector that means nothing.
-    """
-    rules = list(rules)
-    known = {"all", "default", *(rule.name for rule in rules), *(rule.family for rule in rules)}
-    for selector in (*select, *ignore):
-        if selector.lower() not in known:
-            raise KeyError(selector)
-    wanted, unwanted = {each.lower() for each in select or ["default"]}, {each.lower() for each in ignore}
-
-    def chosen(rule: Rule) -> bool:
-        for selector in (rule.name, rule.family, "" if rule.explicit else "default", "all"):
-            if selector in wanted | unwanted:
-                return selector not in unwanted
-        return False
-
-    return [rule for rule in rules if chosen(rule)]

@@ -1,46 +1,56 @@
 """What holds for the repository as a whole: one-way imports, and docs that are true."""
 
-import ast
 import re
 import shlex
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from fixers import grammar_tables
-from fixers.rule import catalogue
+from fixers.engine.catalogue import catalogue
 from migrate.cli import cli
 from migrate.report.catalogue import reference
+from tests.support.imports import among_children, circle, graph
 
 ROOT = Path(__file__).parent.parent
 PROBE = ROOT / "migrate" / "verify" / "probe"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def imports(folder, but=None):
-    for path in folder.rglob("*.py"):
-        if but is None or not path.is_relative_to(but):
-            for node in ast.walk(ast.parse(path.read_text())):
-                if isinstance(node, ast.Import):
-                    yield from ((path, alias.name) for alias in node.names)
-                elif isinstance(node, ast.ImportFrom) and not node.level:
-                    yield path, node.module
-
-
 @pytest.mark.parametrize(
-    ("folder", "but", "forbidden"),
+    ("importer", "forbidden"),
     [
-        (ROOT / "fixers", None, r"(migrate|torch|torchvision|numpy|git|subprocess)\b"),
-        (ROOT / "migrate", PROBE, r"(torch|torchvision)\b"),
-        (PROBE, None, r"(migrate|fixers)\b"),
-        (ROOT / "migrate" / "verify" / "instrument", None, r"fixers\.(rules|analysis)\b"),
+        (r"fixers", r"(migrate|torch|torchvision|numpy|git|subprocess)\b"),
+        (r"migrate(?!\.verify\.probe)", r"(torch|torchvision)\b"),
+        (r"migrate\.verify\.probe", r"(migrate(?!\.verify\.probe)|fixers)\b"),
+        (r"migrate\.verify\.instrument", r"fixers\.(rules|queries|analysis)\b"),
     ],
     ids=["fixers", "migrate", "probe", "era layer"],
 )
-def test_imports_run_one_way(folder, but, forbidden):
-    assert [(path.name, name) for path, name in imports(folder, but) if re.match(forbidden, name)] == []
+def test_imports_run_one_way(importer, forbidden):
+    pairs = ((module, name) for module, names in graph().items() if re.match(importer, module) for name in names)
+    assert [(module, name) for module, name in pairs if re.match(forbidden, name)] == []
+
+
+def test_no_import_leads_in_a_circle():
+    packages = {name.rpartition(".")[0] for name in graph()} - {"", "fixers.rules"}
+    assert [found for edges in (graph(), *map(among_children, packages)) if (found := circle(edges))] == []
+
+
+def test_the_probe_imports_itself_relatively():
+    """It runs under another top-level name."""
+    assert [
+        path for path in PROBE.rglob("*.py") if re.search(r"^\s*(from|import) migrate", path.read_text(), re.M)
+    ] == []
+
+
+def test_no_class_name_has_two_meanings():
+    sources = (path.read_text() for top in ("fixers", "migrate") for path in (ROOT / top).rglob("*.py"))
+    counts = Counter(name for text in sources for name in re.findall(r"^class ([A-Z]\w*)", text, re.M))
+    assert [name for name, count in counts.items() if count > 1] == []
 
 
 @pytest.mark.parametrize("words", [["--help"], ["preview", "examples/classifier/main.py"]])

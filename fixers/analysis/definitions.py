@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from fixers.analysis.scopes import own_nodes, scope_of
-from fixers.analysis.summary import Project
+from fixers.linking.summary import Project
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored

@@ -6,13 +6,12 @@ from functools import cache, cached_property
 from typing import Any
 
 from fixers.analysis import objects, outside
-from fixers.analysis.dating import Dating
 from fixers.analysis.definitions import Definitions
 from fixers.analysis.flow import Flow
 from fixers.analysis.hints import Hints
 from fixers.analysis.interpreter import Interpreter
 from fixers.analysis.library.containers import known_items
-from fixers.analysis.summary import Project
+from fixers.analysis.observation import Observations
 from fixers.analysis.values import (
     BOTTOM,
     NOTHING,
@@ -30,9 +29,10 @@ from fixers.analysis.values import (
     join_all,
     parts_of,
 )
-from fixers.observation import Observations, Span
+from fixers.dating.ranges import Dating
+from fixers.linking.summary import Project
 from fixers.syntax import nodes as n
-from fixers.syntax.base import Node
+from fixers.syntax.base import Node, Span
 from fixers.syntax.targets import is_stored
 
 _NO_NAMES: frozenset[str] = frozenset()

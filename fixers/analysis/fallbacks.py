@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 from fixers.analysis import interfaces
 from fixers.analysis.facts import Facts
-from fixers.analysis.modules import LIBRARIES
 from fixers.analysis.scopes import scope_of
 from fixers.analysis.today import Today
 from fixers.analysis.version_reading import Undecided
 from fixers.analysis.version_tests import arms_of, orders_releases, tests_of
-from fixers.era import CURRENT_PYTHON, Version
+from fixers.linking.modules import LIBRARIES
+from fixers.releases.era import CURRENT_PYTHON, Version
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored

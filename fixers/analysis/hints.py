@@ -6,7 +6,7 @@ A first run collects them and a second applies them. A watched run's observation
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
-from fixers.analysis.modules import canonical
+from fixers.analysis.observation import Observation
 from fixers.analysis.values import (
     BOOL,
     BYTE,
@@ -26,7 +26,7 @@ from fixers.analysis.values import (
     as_value,
     join_all,
 )
-from fixers.observation import Observation
+from fixers.linking.modules import canonical
 
 _CONFLICT = object()
 _PER_CALLER = ("dtype", "rank", "scalar", "int", "variable")

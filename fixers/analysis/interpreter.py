@@ -5,17 +5,17 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from typing import Any
 
 from fixers.analysis import calls, objects, outside
-from fixers.analysis.dating import Dating
 from fixers.analysis.expressions import evaluate
 from fixers.analysis.hints import Hints
-from fixers.analysis.modules import Modules
+from fixers.analysis.observation import Observations
 from fixers.analysis.scopes import Bindings, bindings
 from fixers.analysis.state import Activation, Frame, Heap, Invocation, Scope
 from fixers.analysis.statements import assign, execute
-from fixers.analysis.summary import Project
 from fixers.analysis.values import NONE, UNKNOWN, Class, Container, Function, Instance, Object, Value, join, stream
-from fixers.era import Era, Version
-from fixers.observation import Observations
+from fixers.dating.ranges import Dating
+from fixers.linking.modules import Modules
+from fixers.linking.summary import Project
+from fixers.releases.era import Era, Version
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -3,7 +3,6 @@
 import builtins
 from collections.abc import Iterator
 
-from fixers.analysis.modules import canonical
 from fixers.analysis.state import Frame, Scope
 from fixers.analysis.values import (
     BOTTOM,
@@ -17,6 +16,7 @@ from fixers.analysis.values import (
     constant,
     join,
 )
+from fixers.linking.modules import canonical
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

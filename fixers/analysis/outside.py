@@ -8,7 +8,6 @@ from fixers.analysis.library import arrays, containers, indexing, registry
 from fixers.analysis.library.factories import class_of, data_of
 from fixers.analysis.library.shapes import shape_value
 from fixers.analysis.library.tensors import derived, dtype_value, tensors_in, variable_kind
-from fixers.analysis.modules import canonical
 from fixers.analysis.state import Frame, Invocation
 from fixers.analysis.values import (
     BOTTOM,
@@ -37,6 +36,7 @@ from fixers.analysis.values import (
     constant,
     join_all,
 )
+from fixers.linking.modules import canonical
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -8,11 +8,11 @@ from itertools import count
 from typing import Any, Protocol
 
 from fixers.analysis.hints import Hints
+from fixers.analysis.observation import Observations
 from fixers.analysis.scopes import Bindings
-from fixers.analysis.summary import Project
 from fixers.analysis.values import BOTTOM, Atom, Function, Object, Value, as_value, join, widened
-from fixers.era import Era, Version
-from fixers.observation import Observations
+from fixers.linking.summary import Project
+from fixers.releases.era import Era, Version
 from fixers.syntax.base import Node
 
 Env = dict[str, Value]

@@ -7,7 +7,7 @@ from fixers.analysis import interfaces
 from fixers.analysis.facts import Facts
 from fixers.analysis.version_reading import Locals, Reading, Undecided
 from fixers.analysis.version_tests import versions_with
-from fixers.era import CURRENT_PYTHON, Version, show_version
+from fixers.releases.era import CURRENT_PYTHON, Version, show_version
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -8,7 +8,7 @@ from packaging.version import Version as Release
 
 from fixers.analysis.facts import Facts
 from fixers.analysis.version_reading import ORDERINGS, Reading
-from fixers.era import NEWEST_TORCH, Version, parse_version, show_version
+from fixers.releases.era import NEWEST_TORCH, Version, parse_version, show_version
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

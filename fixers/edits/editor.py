@@ -10,9 +10,8 @@ from fixers.edits.model import CannotEdit, Code, DropImport, Edit, Keep
 from fixers.edits.spelling import Spelling
 from fixers.edits.splicing import Splicer, alone_on_its_lines, lines_of
 from fixers.edits.templates import Filler, concatenate, fill, keep
-from fixers.observation import Span
 from fixers.syntax import nodes as n
-from fixers.syntax.base import File, Node
+from fixers.syntax.base import File, Node, Span
 from fixers.syntax.lexing import TOKEN
 from fixers.syntax.precedence import ATOM, BARE, precedence, required
 

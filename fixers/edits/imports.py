@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
-from fixers.analysis.clues import import_statements
 from fixers.edits.cells import HIDDEN
 from fixers.edits.model import DropImport, Edit, NeededImport
 from fixers.edits.splicing import DELETED, Splicer
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.imports import import_statements
 
 Place = tuple[str, int]
 Readers = Mapping[tuple[str, str], Sequence[Place]]

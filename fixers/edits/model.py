@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fixers.observation import Span
+from fixers.syntax.base import Span
 from fixers.syntax.precedence import ATOM, BARE
 
 

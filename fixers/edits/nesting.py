@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from fixers.edits.model import Edit
-from fixers.observation import Span
+from fixers.syntax.base import Span
 
 
 class Nest(NamedTuple):

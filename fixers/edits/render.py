@@ -8,8 +8,7 @@ from dataclasses import dataclass, field, replace
 from fixers.edits.model import Code, Edit, Keep
 from fixers.edits.nesting import Nest, in_order, nest, within
 from fixers.edits.splicing import DELETED
-from fixers.observation import Span
-from fixers.syntax.base import File
+from fixers.syntax.base import File, Span
 
 _LINE_START = re.compile(r"((?:\r\n?|\n)(?:[ \t]*\f)*)([ \t]*)")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")

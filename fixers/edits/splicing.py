@@ -5,9 +5,8 @@ from collections.abc import Collection, Sequence
 
 from fixers.edits.model import Code, Edit, Keep
 from fixers.edits.templates import concatenate
-from fixers.observation import Span
 from fixers.syntax import nodes as n
-from fixers.syntax.base import Node
+from fixers.syntax.base import Node, Span
 from fixers.syntax.lexing import END, TOKEN
 
 DELETED = "\0"

@@ -11,9 +11,9 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from fixers.analysis.modules import LIBRARIES
 from fixers.edits.model import Code, Keep
 from fixers.edits.spelling import Spelling
+from fixers.linking.modules import LIBRARIES
 from fixers.syntax import nodes as n
 from fixers.syntax import parse_module
 from fixers.syntax.base import Node

@@ -155,3 +155,7 @@ class Child(Generic[T]):
     if TYPE_CHECKING:
 
         def __get__(self, node: Any, owner: type | None = None) -> T: ...
+
+
+Span = tuple[int, int]
+"""Start and end of an expression, as character offsets into its file's text."""

@@ -5,7 +5,7 @@ import click
 
 def rule_names(_context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
     """An option takes families too, and a comma-separated list, of which the last word is completed."""
-    from fixers.rule import catalogue
+    from fixers.engine.catalogue import catalogue
 
     names = set(catalogue())
     if isinstance(parameter, click.Option):

@@ -11,7 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from fixers.rule import Rule, catalogue
+from fixers.engine.catalogue import catalogue
+from fixers.rule import Rule
 from migrate.errors import UsageError
 
 _LOADING = threading.Lock()

@@ -7,9 +7,8 @@ from difflib import SequenceMatcher
 
 from fixers.edits.model import CannotEdit, Code, Edit, Keep
 from fixers.edits.render import render
-from fixers.observation import Span
 from fixers.syntax import nodes as n
-from fixers.syntax.base import Node
+from fixers.syntax.base import Node, Span
 from fixers.syntax.precedence import ATOM, BARE, precedence, required
 
 _NO_EXPRESSIONS = (n.Statement, n.Block, n.Branch, n.Handler, n.Case)

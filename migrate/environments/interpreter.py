@@ -8,7 +8,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
-from fixers.era import Era, Version
+from fixers.releases.era import Era, Version
 from migrate.errors import UsageError
 from migrate.progress import Progress
 from migrate.project.settings import Options

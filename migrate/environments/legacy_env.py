@@ -9,7 +9,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from fixers.era import Era
+from fixers.releases.era import Era
 from migrate.environments.legacy_releases import Blueprint, plan_for
 from migrate.errors import UsageError
 from migrate.progress import Progress

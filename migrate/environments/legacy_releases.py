@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from fixers.era import Era, Version, show_version
+from fixers.releases.era import Era, Version, show_version
 from migrate.errors import UsageError
 from migrate.project.tree import Tree, read_source
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from fixers.rule import catalogue
+from fixers.engine.catalogue import catalogue
 from migrate import __version__
 from migrate.errors import UsageError
 from migrate.fleet.row import Row, migrate_one

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fixers.era import show_version
+from fixers.releases.era import show_version
 from fixers.rule import Rule
 from migrate.git.snapshot import Snapshot
 from migrate.progress import Progress

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple
 
-from fixers.era import show_version
+from fixers.releases.era import show_version
 from migrate.errors import UsageError
 from migrate.git.address import Address, ssh_command, web_address
 from migrate.git.description import describe, read_mark

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from fixers.era import NEWEST_TORCH, OLDEST_TORCH, Version, parse_version, show_version
+from fixers.releases.era import NEWEST_TORCH, OLDEST_TORCH, Version, parse_version, show_version
 from migrate.custom_rules import RuleFile
 from migrate.errors import UsageError
 

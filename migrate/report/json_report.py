@@ -4,8 +4,8 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from fixers.analysis.dating import summarise_datings
-from fixers.era import show_version
+from fixers.dating.ranges import summarise_datings
+from fixers.releases.era import show_version
 from migrate.report.patch import patch
 from migrate.run.result import Result
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from inspect import cleandoc
 from itertools import groupby
 
-from fixers.era import show_version
-from fixers.rule import Rule, catalogue
+from fixers.engine.catalogue import catalogue
+from fixers.releases.era import show_version
+from fixers.rule import Rule
 from migrate.report import verdicts, wording
 from migrate.run.result import Item, Result
 from migrate.verify.speed.figures import Speed

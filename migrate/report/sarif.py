@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
-from fixers.rule import catalogue
+from fixers.engine.catalogue import catalogue
 from migrate import __version__
 from migrate.project.writing.journal import digest
 from migrate.report.github import Annotation, annotations, gravest_first, repository_prefix

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from fixers.analysis.clues import Clue
-from fixers.analysis.dating import summarise_datings
-from fixers.era import show_version
+from fixers.dating.ranges import summarise_datings
+from fixers.releases.clues import Clue
+from fixers.releases.era import show_version
 from migrate.report.patch import shown_prefix
 from migrate.run.result import Item, Result
 from migrate.words import count, some

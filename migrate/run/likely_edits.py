@@ -5,9 +5,9 @@ An edit that moves the difference further on is held while the next one is tried
 
 from collections.abc import Callable, Collection
 
+from fixers.engine.catalogue import catalogue
+from fixers.engine.plan import Plan
 from fixers.findings import Finding
-from fixers.plan import Plan
-from fixers.rule import catalogue
 from migrate.progress import Progress
 from migrate.run.port import Port
 from migrate.verify.verification import Verification

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from datetime import date
 
-from fixers.analysis.dating import Dating
+from fixers.dating.ranges import Dating
 from fixers.releases.pins import pins_in
 from migrate.project.record.fingerprints import Marks, fingerprint
 from migrate.project.record.history import History, waiting

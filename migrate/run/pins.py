@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from fixers.era import Version
+from fixers.releases.era import Version
 from fixers.rules.pins.pinned_versions import PinnedVersions
 from fixers.rules.pins.versions import Repin, repins
 from migrate.project.pin_files import decode, pin_files_in

@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fixers.analysis.dating import Dating
-from fixers.engine import Examined, Job, examine, migrate
-from fixers.era import CURRENT_PYTHON, Era
-from fixers.plan import Plan
-from fixers.rule import Rule, choose
+from fixers.dating.ranges import Dating
+from fixers.engine.catalogue import choose
+from fixers.engine.jobs import Examined, Job, examine, migrate
+from fixers.engine.plan import Plan
+from fixers.releases.era import CURRENT_PYTHON, Era
+from fixers.rule import Rule
 from migrate.custom_rules import all_rules
 from migrate.errors import UsageError
 from migrate.progress import Progress

@@ -5,8 +5,8 @@ from functools import cached_property, lru_cache
 
 from fixers.edits.model import Edit
 from fixers.edits.render import Rendered
+from fixers.engine.plan import Plan
 from fixers.findings import Finding, Status
-from fixers.plan import Plan
 from fixers.syntax.lexing import LINE_BREAK
 from migrate.project.record.storage import Entry
 from migrate.project.sources.notebook import Notebook

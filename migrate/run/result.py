@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from fixers.analysis.dating import Dating
-from fixers.era import Version
+from fixers.dating.ranges import Dating
 from fixers.findings import Status
+from fixers.releases.era import Version
 
 if TYPE_CHECKING:
     from migrate.verify.verification import Verification

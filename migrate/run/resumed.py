@@ -11,8 +11,8 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from fixers.edits.render import Rendered
+from fixers.engine.plan import Plan
 from fixers.findings import Finding
-from fixers.plan import Plan
 from fixers.syntax.lexing import LINE_BREAK
 from migrate.project.eras import is_whole
 from migrate.project.record.history import History, is_within

@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fixers.era import CURRENT_PYTHON, Era
+from fixers.engine.catalogue import catalogue
+from fixers.engine.plan import Plan
 from fixers.findings import Finding
-from fixers.plan import Plan
-from fixers.rule import catalogue
+from fixers.releases.era import CURRENT_PYTHON, Era
 from migrate.environments.interpreter import port_interpreter
 from migrate.progress import Progress
 from migrate.project.settings import Settings

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
-from fixers.analysis.parts import LARGE
+from fixers.linking.parts import LARGE
 from migrate.run.cache import Cache
 from migrate.stopping import as_worker, tie_to_parent
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from fixers.analysis.parts import LARGE
-from fixers.analysis.summary import Project, Summary, summarise
+from fixers.dating.signs import code_clues
+from fixers.linking.parts import LARGE
+from fixers.linking.summary import Project, Summary, summarise
 from fixers.syntax import SourceError, parse_module
 from migrate.project.boundary import is_marked, top_of
 from migrate.project.sources.discover import Discovery, discover
@@ -149,4 +150,4 @@ def _summarise(file: tuple[str, str]) -> Summary | SourceError:
     except SourceError as error:
         return error
     with closing(module.file):
-        return summarise(module)._replace(text="")
+        return summarise(module, code_clues(module))._replace(text="")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from fixers.era import Era
+from fixers.releases.era import Era
 from migrate.project.settings import Options
 from migrate.project.tree import Overlay, Tree
 

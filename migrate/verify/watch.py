@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fixers.era import Era
-from fixers.observation import Observation, Observations, Span
+from fixers.analysis.observation import Observation, Observations
+from fixers.releases.era import Era
+from fixers.syntax.base import Span
 from migrate.errors import UsageError
 from migrate.progress import Progress
 from migrate.project.settings import Options

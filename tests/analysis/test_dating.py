@@ -3,10 +3,10 @@ import subprocess
 
 import pytest
 
-from fixers.analysis.dating import date_files
-from fixers.engine import Job, migrate
-from fixers.era import NEWEST_TORCH
-from fixers.rule import catalogue
+from fixers.dating.ranges import date_files
+from fixers.engine.catalogue import catalogue
+from fixers.engine.jobs import Job, migrate
+from fixers.releases.era import NEWEST_TORCH
 from migrate.project.evidence import Evidence, last_commit
 from migrate.project.tree import Tree
 from tests.support.rewriting import project_of

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from fixers.analysis import statements
+from fixers.analysis.observation import Observation
 from fixers.analysis.values import MAX_ATOMS, Ref, Scalar, Value, items, join
-from fixers.observation import Observation
 from fixers.syntax import nodes as n
 from tests.support.programs import FOLDER
 from tests.support.rewriting import analysed, rewrite

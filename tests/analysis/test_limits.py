@@ -2,8 +2,9 @@
 
 import pytest
 
-from fixers.analysis import calls, expressions, parts, state, statements, values
+from fixers.analysis import calls, expressions, state, statements, values
 from fixers.analysis.values import Scalar
+from fixers.linking import parts
 from fixers.syntax import nodes as n
 from tests.support.rewriting import analysed, project_of, rewrite
 

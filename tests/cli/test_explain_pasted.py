@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from fixers.rule import catalogue
+from fixers.engine.catalogue import catalogue
 from migrate.explain import causes, recognise
 from tests.support.repositories import run
 from tests.verify.device.cuda_cases import REFUSED

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from fixers.analysis import parts
+from fixers.linking import parts
 from migrate.run import cache, pipeline, workers, workspace
 from tests.support.rewriting import project_of
 

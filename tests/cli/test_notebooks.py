@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fixers.era import Era
+from fixers.releases.era import Era
 from fixers.syntax import parse_module
 from migrate.project.sources.document import decode_document
 from migrate.project.sources.magics import mask

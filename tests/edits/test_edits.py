@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fixers.analysis.dating import Dating
-from fixers.engine import Job, migrate
-from fixers.era import Era
+from fixers.dating.ranges import Dating
+from fixers.engine.jobs import Job, migrate
 from fixers.findings import fixed
+from fixers.releases.era import Era
 from fixers.rule import Rule
 from fixers.syntax import nodes as n
 from fixers.syntax import parse

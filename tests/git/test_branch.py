@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fixers.rule import catalogue
+from fixers.engine.catalogue import catalogue
 from migrate.git import branch as branching
 from migrate.verify.verification import Verification
 from tests.support.repositories import (

@@ -4,7 +4,7 @@ import re
 
 from markdown_it import MarkdownIt
 
-from fixers.rule import catalogue
+from fixers.engine.catalogue import catalogue
 from migrate.report import markdown
 from tests.support.results import SOURCE, result_of
 

@@ -5,8 +5,8 @@ from inspect import cleandoc
 
 import pytest
 
-from fixers.era import NEWEST_TORCH, show_version
-from fixers.rule import catalogue
+from fixers.engine.catalogue import catalogue
+from fixers.releases.era import NEWEST_TORCH, show_version
 from tests.support.fixtures import FOLDER, after_of, marked, migrated, read
 from tests.support.rewriting import rewrite
 from tests.support.running import run_script

@@ -7,10 +7,10 @@ import warnings
 
 import pytest
 
-from fixers.analysis.dating import Dating
-from fixers.engine import Job, migrate
-from fixers.era import Era
-from fixers.rule import catalogue, choose
+from fixers.dating.ranges import Dating
+from fixers.engine.catalogue import catalogue, choose
+from fixers.engine.jobs import Job, migrate
+from fixers.releases.era import Era
 from tests.support.rewriting import project_of, rewrite
 from tests.support.running import run_script
 

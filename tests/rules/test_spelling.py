@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from fixers.rule import catalogue
+from fixers.engine.catalogue import catalogue
 from tests.support.fixtures import FOLDER, read
 from tests.support.rewriting import rewrite
 

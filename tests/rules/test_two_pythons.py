@@ -2,7 +2,7 @@
 
 import pytest
 
-from fixers.analysis.clues import code_clues
+from fixers.dating.signs import code_clues
 from fixers.syntax import parse_module
 from fixers.syntax.newer import without_newer_syntax
 from tests.rules.test_python2 import guessed

@@ -15,7 +15,7 @@ import jsonschema
 import pytest
 import yaml
 
-from fixers.rule import catalogue
+from fixers.engine.catalogue import catalogue
 from migrate.report import github, sarif
 from migrate.run.result import Item, Result
 from migrate.verify.verification import Difference, Verification

@@ -10,7 +10,7 @@ import re
 import sys
 from pathlib import Path
 
-from fixers.rule import catalogue
+from fixers.engine.catalogue import catalogue
 from tests.support.rewriting import rewrite
 
 FOLDER = Path(__file__).parent.parent / "fixtures" / "rules"

@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 from textwrap import dedent
 
-from fixers.analysis.dating import Dating
 from fixers.analysis.facts import Facts, analyse
 from fixers.analysis.hints import Hints
 from fixers.analysis.interpreter import Interpreter
-from fixers.analysis.summary import Project, summarise
-from fixers.engine import Job, migrate
-from fixers.era import NEWEST_TORCH, Era, parse_version
-from fixers.plan import Plan
-from fixers.rule import catalogue, choose
+from fixers.dating.ranges import Dating
+from fixers.dating.signs import code_clues
+from fixers.engine.catalogue import catalogue, choose
+from fixers.engine.jobs import Job, migrate
+from fixers.engine.plan import Plan
+from fixers.linking.summary import Project, summarise
+from fixers.releases.era import NEWEST_TORCH, Era, parse_version
 from fixers.syntax import parse_module
 
 
@@ -30,9 +31,8 @@ class Rewritten:
 
 def project_of(files):
     files = {"main.py": files} if isinstance(files, str) else files
-    return Project(
-        [summarise(parse_module(dedent(text) if text.startswith("\n") else text, path)) for path, text in files.items()]
-    )
+    modules = [parse_module(dedent(text) if text.startswith("\n") else text, path) for path, text in files.items()]
+    return Project([summarise(module, code_clues(module)) for module in modules])
 
 
 def rewrite(files, torch="0.3", python="3.6", select=(), ignore=(), to=NEWEST_TORCH, unsafe=False, seen=None):

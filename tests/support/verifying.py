@@ -7,7 +7,7 @@ from textwrap import dedent
 
 import pytest
 
-from fixers.era import Era
+from fixers.releases.era import Era
 from migrate.project.settings import Options
 from migrate.project.tree import Tree
 from migrate.verify import verify

@@ -8,7 +8,7 @@ from fissix.pgen2 import driver
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fixers.analysis.summary import Project, summarise
+from fixers.linking.summary import Project, summarise
 from fixers.syntax import SourceError, parse, parse_module, unparse
 from fixers.syntax import nodes as n
 from migrate.project.sources.document import decode_document

@@ -14,7 +14,7 @@ _RETURN_THEIR_RECEIVER = {"cuda", "cpu", "to", "type", "type_as", "float", "doub
 _FACTORIES = {f"torch.{name}" for name in ("rand", "randn", "zeros", "ones", "eye", "linspace", "tensor")}
 
 
-class Variable(Rule):
+class VariableWrapper(Rule):
     """Remove the `Variable` wrapper.
 
     Tensors track gradients themselves. From 0.4 the wrapper also detached its argument, and it always made a new

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fixers.analysis.values import Class, Instance, Object, Super, agreed
 from fixers.context import Context
 from fixers.edits.model import Edit
-from fixers.era import Version
+from fixers.releases.era import Version
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

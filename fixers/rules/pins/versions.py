@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fixers.era import CURRENT_PYTHON, Version, show_version
+from fixers.releases.era import CURRENT_PYTHON, Version, show_version
 from fixers.releases.pins import Pin, pins_in
 
 _OLDEST_PYTHON = {(2, 0): 8, (2, 5): 9, (2, 9): 10}

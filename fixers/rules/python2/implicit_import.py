@@ -3,10 +3,10 @@ import sys
 from collections.abc import Iterator
 
 from fixers.analysis.scopes import bindings
-from fixers.analysis.summary import Project
 from fixers.context import Context
 from fixers.edits.model import Change
 from fixers.findings import fixed, note, todo
+from fixers.linking.summary import Project
 from fixers.rule import Outcome
 from fixers.rules.python2.dialect import Python2Rule, has_future
 from fixers.rules.renames.bindings import is_fallback

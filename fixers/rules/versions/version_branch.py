@@ -9,8 +9,8 @@ from fixers.analysis.version_tests import (
 )
 from fixers.context import Context
 from fixers.edits.model import Edit
-from fixers.era import show_version
 from fixers.findings import fixed, todo
+from fixers.releases.era import show_version
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node

@@ -9,7 +9,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fixers.era import Era, Version, parse_version, show_version
+from fixers.releases.era import Era, Version, parse_version, show_version
 from migrate.errors import UsageError
 from migrate.project.record.fingerprints import Marks
 from migrate.project.tree import Tree

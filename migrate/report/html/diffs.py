@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
-from fixers.rule import catalogue
+from fixers.engine.catalogue import catalogue
 from fixers.syntax.lexing import LINE_BREAK
 from migrate.report import wording
 from migrate.report.html.markup import Content, Markup, badge, prose, tag

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
-from fixers.era import show_version
+from fixers.releases.era import show_version
 from migrate import __version__
 from migrate.report import verdicts, wording
 from migrate.report.html import charts, diffs

@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from fixers.era import Era
+from fixers.releases.era import Era
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.newer import may_name_two_classes

@@ -7,10 +7,9 @@ Nothing that is put into an expression has quotes, since the expression may stan
 from collections.abc import Mapping
 from functools import cached_property
 
-from fixers.era import Era
-from fixers.observation import Span
+from fixers.releases.era import Era
 from fixers.syntax import nodes as n
-from fixers.syntax.base import Node
+from fixers.syntax.base import Node, Span
 from fixers.syntax.targets import is_stored
 from migrate.verify.instrument.old_syntax import OldSyntax
 from migrate.verify.instrument.rendering import as_argument

@@ -6,10 +6,10 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from fixers.era import Era
-from fixers.observation import Span
+from fixers.releases.era import Era
 from fixers.syntax import SourceError, parse_module
 from fixers.syntax import nodes as n
+from fixers.syntax.base import Span
 from migrate.project.sources.discover import discover
 from migrate.project.sources.document import read_document
 from migrate.verify.instrument.operations import Instrumenter

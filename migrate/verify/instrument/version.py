@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from fixers.era import Version, show_version
+from fixers.releases.era import Version, show_version
 
 _TESTS_FOR_EQUALITY = re.compile(r"==|!=|\bin\b|startswith")
 

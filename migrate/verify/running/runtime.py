@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fixers.analysis.dating import Dating
+from fixers.dating.ranges import Dating
 from migrate.environments.interpreter import Python, legacy_interpreter, port_interpreter
 from migrate.progress import Progress
 from migrate.project.tree import Tree

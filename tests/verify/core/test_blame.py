@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from fixers.era import Era
+from fixers.releases.era import Era
 from migrate.project.settings import Options
 from migrate.project.tree import Tree
 from migrate.verify import verify

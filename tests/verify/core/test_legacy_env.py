@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from fixers.era import Era
+from fixers.releases.era import Era
 from migrate.environments import legacy_env
 from migrate.environments.legacy_releases import plan_for
 from migrate.errors import UsageError

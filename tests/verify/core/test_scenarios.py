@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from fixers.era import Era
+from fixers.releases.era import Era
 from migrate.project.settings import Options
 from migrate.project.tree import Tree
 from migrate.verify.compare.runs import compare_runs

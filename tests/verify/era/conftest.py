@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from fixers.analysis.dating import Dating
+from fixers.dating.ranges import Dating
 from migrate.verify.instrument import instrument_tree
 
 

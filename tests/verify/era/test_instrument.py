@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fixers.era import Era
+from fixers.releases.era import Era
 from fixers.syntax import parse_module
 from migrate.verify.instrument import instrument_tree
 from migrate.verify.instrument.tree import instrument_text

@@ -6,7 +6,7 @@ from textwrap import dedent
 
 import pytest
 
-from fixers.era import Era
+from fixers.releases.era import Era
 
 TORCH_0_3, TORCH_1_0, PYTHON_2 = Era((0, 3), (3, 6)), Era((1, 0), (3, 6)), Era((1, 0), (2, 7))
 HEAD = "import torch\nfrom torch import nn\nfrom torch.autograd import Variable\nimport torch.nn.functional as F\n"

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from fixers.era import Era, parse_version
+from fixers.releases.era import Era, parse_version
 from tests.support.era_tables import TABLES, UNKNOWN, program, read_table, results, same_text
 
 PROGRAMS = sorted(path.parent for path in TABLES.parent.glob("programs/*/case.json"))

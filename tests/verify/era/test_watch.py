@@ -4,8 +4,8 @@ from textwrap import dedent
 
 import pytest
 
-from fixers.era import Era
-from fixers.observation import Observation
+from fixers.analysis.observation import Observation
+from fixers.releases.era import Era
 from fixers.syntax import parse_module
 from migrate.project.settings import Options
 from migrate.project.tree import Tree

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from fixers.era import Era
+from fixers.releases.era import Era
 from migrate.project.settings import Options
 from migrate.project.tree import Tree
 from migrate.verify import verify

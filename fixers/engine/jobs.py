@@ -5,25 +5,25 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from fixers.analysis.clues import Clue
-from fixers.analysis.dating import Dating
 from fixers.analysis.facts import Facts, analyse
-from fixers.analysis.parts import split
-from fixers.analysis.summary import Project
+from fixers.analysis.observation import Observations
 from fixers.analysis.version_tests import skipped_by_era
 from fixers.context import SHOWN, Context
-from fixers.dispatch import Dispatcher
+from fixers.dating.ranges import Dating
 from fixers.edits.imports import Readers
 from fixers.edits.model import CannotEdit, Edit
 from fixers.edits.render import Rendered
-from fixers.era import NEWEST_TORCH, Version
+from fixers.engine.dispatch import Dispatcher
+from fixers.engine.plan import Plan, settle
 from fixers.findings import Finding, Proposal, todo
-from fixers.observation import Observations, Span
-from fixers.plan import Plan, settle
+from fixers.linking.parts import split
+from fixers.linking.summary import Project
+from fixers.releases.clues import Clue
+from fixers.releases.era import NEWEST_TORCH, Version
 from fixers.rule import Rule
 from fixers.syntax import SourceError
 from fixers.syntax import nodes as n
-from fixers.syntax.base import Node
+from fixers.syntax.base import Node, Span
 
 _IGNORE = re.compile(r"#\s*torch-migrate:\s*ignore(-file)?(?:\[([^\]]*)\])?")
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from fixers.analysis.clues import Clue, code_clues
+from fixers.releases.clues import Clue
 from fixers.syntax import nodes as n
 from fixers.syntax.base import File, Node
 from fixers.syntax.targets import is_stored
@@ -37,7 +37,7 @@ class Summary(NamedTuple):
     clues: Sequence[Clue]
 
 
-def summarise(module: n.Module) -> Summary:
+def summarise(module: n.Module, clues: Sequence[Clue] = ()) -> Summary:
     file = module.file
     mentioned: set[str] = set()
     members: set[str] = set()
@@ -46,7 +46,7 @@ def summarise(module: n.Module) -> Summary:
     mentioned.update(name.label for name in file.of(n.Name) if type(name.parent) not in (n.FunctionDef, n.ClassDef))
     members.update(name for definition in file.of(n.ClassDef) for name in definition.methods)
     names = frozenset(mentioned), frozenset(members), frozenset(_imports(file))
-    return Summary(file.path, file.text, _pack(file), len(file.nodes), *names, code_clues(module))
+    return Summary(file.path, file.text, _pack(file), len(file.nodes), *names, clues)
 
 
 def _imports(file: File) -> Iterator[str]:

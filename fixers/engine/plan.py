@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from fixers.analysis.summary import Project
 from fixers.edits.imports import Imports, Place, Readers
 from fixers.edits.model import DropImport, Edit, NeededImport
 from fixers.edits.nesting import clash, drops, overlapping
 from fixers.edits.render import Rendered, render
 from fixers.findings import Finding
+from fixers.linking.summary import Project
 from fixers.syntax import SourceError, parse
 from fixers.syntax import nodes as n
 from fixers.syntax.base import File

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-Span = tuple[int, int]
-"""Start and end of an expression, as character offsets into its file's text."""
+from fixers.syntax.base import Span
 
 
 class Observation(NamedTuple):

@@ -1,17 +1,17 @@
-"""What in a file's code shows the releases that it was written for. `clues.tsv` lists the plain names."""
+"""What in a file's code shows the releases that it was written for. `signs.tsv` lists the plain names."""
 
 import csv
 import re
 from collections.abc import Collection, Iterator
-from enum import IntEnum
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from fixers.era import Version, parse_version
-from fixers.releases.calendar import Release
+from fixers.releases.clues import Clue, Strength
+from fixers.releases.era import Version, parse_version
 from fixers.syntax import nodes as n
 from fixers.syntax.base import File, Node
+from fixers.syntax.imports import import_statements
 from fixers.syntax.newer import may_name_two_classes
 from fixers.syntax.targets import is_stored
 
@@ -25,31 +25,6 @@ _PYTHON_2_METHODS = {"has_key", "iteritems", "itervalues", "iterkeys"}
 _NO_TENSORS = {"numpy", "scipy", "pandas", "h5py", "astropy", "sklearn", "tensorflow"}
 _TORCH = ("torch", "torchvision")
 _COMPARING = {"eq", "ne", "lt", "le", "gt", "ge"}
-
-
-class Strength(IntEnum):
-    ABSENCE = 0
-    """Something is missing that older code would have."""
-    HINT = 1
-    """A habit that outlived its release, a README or a date. It counts only if nothing firmer contradicts it."""
-    FIRM = 2
-    PIN = 3
-    """An exact pin, or a release that the user stated."""
-    SYNTAX = 4
-    """Only one of Python 2 and 3 can read the file."""
-
-
-class Clue(NamedTuple):
-    about: str
-    """A package, or `python`."""
-    oldest: Release | None
-    newest: Release | None
-    what: str
-    path: str = ""
-    line: int = 0
-    strength: Strength = Strength.FIRM
-    word: str = ""
-    """It is no clue in a project that has a method or a module of this name."""
 
 
 class _Sign(NamedTuple):
@@ -115,11 +90,6 @@ def _worth_a_look(file: File, renamed: Collection[str]) -> list[Node]:
     found += [node for node in file.of(n.String) if "f" in node.label]
     found += [node for node in file.of(n.Parameter) if node.label or node.annotation or node.target.children]
     return sorted(found, key=lambda node: node.site)
-
-
-def import_statements(file: File) -> list[n.Import | n.ImportFrom]:
-    found: list[n.Import | n.ImportFrom] = [*file.of(n.Import), *file.of(n.ImportFrom)]
-    return sorted(found, key=lambda statement: statement.site)
 
 
 def _full_name(statement: Node, alias: n.Alias) -> str:

@@ -4,8 +4,8 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 
-from fixers.analysis.modules import Modules
-from fixers.analysis.summary import Project, Summary
+from fixers.linking.modules import Modules
+from fixers.linking.summary import Project, Summary
 
 LARGE = 500_000
 """Characters of source. A smaller project stays whole, so that rules see even what no import links."""

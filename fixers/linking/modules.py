@@ -6,7 +6,7 @@ import sys
 from collections import defaultdict
 from functools import cache
 
-from fixers.analysis.summary import Project
+from fixers.linking.summary import Project
 
 LIBRARIES = frozenset(
     {"torch", "torchvision", "numpy", "scipy", "PIL", "yaml", "sklearn", "pandas", "matplotlib", "six", "tqdm", "cv2"}

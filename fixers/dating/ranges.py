@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from fixers.analysis.clues import Clue, Strength
-from fixers.analysis.parts import linked
-from fixers.analysis.programs import Programs
-from fixers.analysis.summary import Project
-from fixers.era import CURRENT_PYTHON, NEWEST_TORCH, OLDEST_TORCH, Era, Version
+from fixers.linking.parts import linked
+from fixers.linking.programs import Programs
+from fixers.linking.summary import Project
 from fixers.releases.calendar import WITH_TORCH, Release, calendar, day_of, release_on
+from fixers.releases.clues import Clue, Strength
+from fixers.releases.era import CURRENT_PYTHON, NEWEST_TORCH, OLDEST_TORCH, Era, Version
 
 PYTHON_2, OLD_PYTHON_3 = (2, 7), (3, 6)
 LAST_FOR_PYTHON_2 = (1, 4)

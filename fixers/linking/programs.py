@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
-from fixers.analysis.modules import Modules
-from fixers.analysis.summary import Project
+from fixers.linking.modules import Modules
+from fixers.linking.summary import Project
 
 
 class Programs:

@@ -1,0 +1,1 @@
+"""Which release of each package the code was written for, and the evidence."""

@@ -1,0 +1,1 @@
+"""Run the rules over a project, and settle their edits into a plan."""

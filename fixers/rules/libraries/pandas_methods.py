@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
 from fixers.analysis.scopes import scope_of
-from fixers.analysis.summary import Summary
 from fixers.analysis.values import Unknown
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
+from fixers.linking.summary import Summary
 from fixers.rule import Outcome, Rule
 from fixers.rules.libraries.frames import frames
 from fixers.rules.python2.dialect import call_of, is_plain, made_by

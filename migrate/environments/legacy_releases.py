@@ -9,6 +9,7 @@ from packaging.utils import canonicalize_name
 
 from fixers.releases.era import Era, Version, show_version
 from migrate.errors import UsageError
+from migrate.project.pin_files import decode
 from migrate.project.tree import Tree, read_source
 
 FIRST_ON_PYPI: Version = (1, 0)
@@ -76,7 +77,7 @@ def _recent(version: Version) -> tuple[str, str, int, int]:
 def _declared(tree: Tree) -> dict[str, str]:
     """The named packages of requirements.txt. Options, paths and URLs would install the project or another torch."""
     found: dict[str, str] = {}
-    for line in read_source(tree, "requirements.txt").decode(errors="replace").splitlines():
+    for line in decode(read_source(tree, "requirements.txt"))[0].removeprefix("\ufeff").splitlines():
         try:
             requirement = Requirement(line.partition("#")[0].strip())
         except InvalidRequirement:

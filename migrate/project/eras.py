@@ -83,6 +83,9 @@ def settle_eras(
             f"The era is that of {pin.what} in {pin.path}, though {clue.what} at {clue.path}:{clue.line} suggests "
             f"torch {bound}. If the code never ran with that pin, say what it ran on with --from."
         )
+    pins = (clue for dating in originals.values() for clue in dating.evidence if clue.about == "torch" and clue.newest)
+    if above := next((pin for pin in pins if pin.strength == Strength.PIN and pin.path.startswith("../")), None):
+        eras.notices.append(f"{above.path} is outside these paths, so this run does not raise its pins.")
     return eras
 
 

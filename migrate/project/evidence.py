@@ -45,6 +45,10 @@ class Evidence:
         steps = folder.split("/") if folder else []
         line = ["/".join(steps[:count]) for count in range(len(steps), steps.count(".."), -1)]
         line += ["", *self._above][steps.count("..") :]
+        pinning = [
+            index for index, each in enumerate(line) if any(clue.about == "torch" for clue in self._in(each, False))
+        ]
+        line = line[: pinning[1]] if pinning[1:] else line  # a folder that pins another torch is another environment
         found: list[Clue] = []
         for prose in (False, True):
             for each in line:

@@ -122,6 +122,13 @@ def test_the_nearest_pin_counts_up_to_the_root_of_the_repository(tmp_path):
     assert ranges(files, tmp_path / "repo/src")["a.py"] == ((0, 4), NEWEST_TORCH)
 
 
+def test_a_project_within_a_project_does_not_take_its_pins(tmp_path):
+    (tmp_path / "old").mkdir()
+    (tmp_path / "requirements.txt").write_text("torch==2.5.1\nnumpy==2.1.0\n")
+    (tmp_path / "old/requirements.txt").write_text("torch==1.2.0\n")
+    assert dated({"old/a.py": NEW}, tmp_path)["old/a.py"].releases("numpy")[1] == (1, 17)
+
+
 @pytest.mark.parametrize("text", [OLD, "import torch\nx.cuda(async=True)\n", "from torch.cuda import amp\n"])
 def test_an_exact_pin_outranks_any_clue(tmp_path, text):
     (tmp_path / "requirements.txt").write_text("torch==1.1.0\n")

@@ -58,6 +58,14 @@ def places_of(file: Node, context: Context) -> list[Place]:
     return found
 
 
+def same_file(loaded: list[Place], saved: list[Place]) -> bool | None:
+    """None if that cannot be told."""
+    pairs = [(one, other) for one in loaded for other in saved]
+    if any(one.is_same(other) for one, other in pairs):
+        return True
+    return False if all(one.is_other(other) for one, other in pairs) else None
+
+
 def _pieces(node: Node, context: Context, seen: frozenset[Node]) -> list[str | Hole]:
     def of(*parts: Node | str) -> list[str | Hole]:
         return [

@@ -4,7 +4,7 @@ from fixers.analysis.values import Array, Instance, Object, Value
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
 from fixers.rule import Outcome, Rule
-from fixers.rules.saved_files import same_file
+from fixers.rules.checkpoints.places import places_of, same_file
 from fixers.rules.usage import call_taking
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -59,8 +59,9 @@ def _reads(source: Node, dump: Node, context: Context) -> bool | None:
         return True
     writes = (each for each in map(call_taking, context.facts.uses(dump)) if each and each.method == "write")
     files = [dump.arg(1, "stream"), *(each.receiver for each in writes)]
-    answers = {same_file(source, each, context) for each in files if each}
-    return True if True in answers else None if None in answers else False
+    read = source.receiver if isinstance(source, n.Call) and source.method == "read" else None
+    saved = [place for each in files if each for place in places_of(each, context)]
+    return same_file(places_of(read or source, context), saved)
 
 
 def _is_object(value: Value, context: Context, depth: int = 3) -> bool:

@@ -4,8 +4,8 @@ from fixers.analysis.values import Array, Container, Instance, Items, Scalar, Va
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
 from fixers.rule import Outcome, Rule
+from fixers.rules.checkpoints.places import Place, places_of, same_file
 from fixers.rules.python2.dialect import call_of
-from fixers.rules.saved_files import same_file
 from fixers.rules.usage import call_taking
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -123,9 +123,8 @@ def _size_given(row: Node, context: Context) -> Node | None:
 def _load(call: n.Call, context: Context) -> Outcome:
     if call.argument(2, "allow_pickle"):
         return None
-    project = context.facts.project
     saves = context.once("pickled arrays", lambda: list(_pickling_saves(context)))
-    answers = {same_file(call.args[0], project.node(site), context) for site in saves}
+    answers = {same_file(places_of(call.args[0], context), places) for places in saves}
     unwrapped = [use.parent for use in {call, *context.facts.uses(call)} if use.parent and _unwraps(use)]
     encoding = ["encoding='latin1'"] if context.python2 and not call.argument(4, "encoding") else []
     edits = [context.edit.add_argument(call, each) for each in ("allow_pickle=True", *encoding)]
@@ -160,7 +159,7 @@ def _unwraps(use: Node) -> bool:
     return isinstance(parent, n.Attribute) and parent.label == "item"
 
 
-def _pickling_saves(context: Context) -> Iterator[int]:
+def _pickling_saves(context: Context) -> Iterator[list[Place]]:
     project = context.facts.project
     for number, summary in enumerate(project.summaries):
         if summary.mentioned & {"save", "savez", "savez_compressed"}:
@@ -168,7 +167,15 @@ def _pickling_saves(context: Context) -> Iterator[int]:
                 if context.name(call.func) in _SAVERS and any(
                     _holds_objects(each.value, context) for each in call.arguments[1:] if each.label != "**"
                 ):
-                    yield call.arguments[0].value.site
+                    given = places_of(call.arguments[0].value, context)
+                    ending = ".npy" if context.name(call.func) == "numpy.save" else ".npz"
+                    yield [place if "." in place.name else _extended(place, ending) for place in given]
+
+
+def _extended(place: Place, ending: str) -> Place:
+    """NumPy adds its ending to a name that lacks it. A name that is not known may have it already."""
+    *first, last = place.pieces
+    return Place((*first, last + ending)) if isinstance(last, str) else place
 
 
 def _is_object_dtype(node: Node, context: Context) -> bool:

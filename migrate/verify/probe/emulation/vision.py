@@ -109,10 +109,16 @@ def _save_image(today: Function, *args: Any, **kwargs: Any) -> None:
     today(*args[:2], **options, **kwargs)
 
 
-@changed(V_0_9, f"{_FUNCTIONAL}.affine")
-def _affine(today: Function, *args: Any, **kwargs: Any) -> Any:
-    release.note("This transform had another centre and shear then, which is not emulated")
-    return today(*args, **kwargs)
+@changed(changed_in("torchvision", 0, 8), f"{_FUNCTIONAL}.affine")
+def _affine(today: Function, img: Any, *args: Any, **kwargs: Any) -> Any:
+    """The centre lay half a pixel off the middle."""
+    if before(*changed_in("torchvision", 0, 5)) and np.any(args[3] if args[3:] else kwargs.get("shear")):
+        release.note("A shear had another formula then, which is not emulated")
+    if "center" in kwargs:  # only today's RandomAffine passes it, and no port of that can
+        release.note("This transform had another centre then, which is not emulated")
+    elif not isinstance(img, Tensor) and len(args) < 7:
+        kwargs["center"] = img.width / 2 + 0.5, img.height / 2 + 0.5
+    return today(img, *args, **kwargs)
 
 
 @changed(V_0_2_2, f"{_FUNCTIONAL}.normalize")

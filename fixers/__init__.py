@@ -10,7 +10,7 @@ from fixers.grammar_tables import tables
 
 # fissix caches its grammar in the user's home and fails at import if that cache is unwritable or damaged.
 # This must happen before anything imports fissix.pygram.
-driver.load_grammar = lambda path, *_args, **_keywords: tables(Path(path).read_text())
+driver.load_grammar = lambda path, *_args, **_keywords: tables(Path(path).read_text("utf-8"))
 
 # Trees are walked recursively, and a sum of a thousand terms is a tree a thousand deep.
 sys.setrecursionlimit(max(sys.getrecursionlimit(), 20_000))

@@ -1,19 +1,14 @@
 """Let SIGTERM and SIGHUP unwind the program as Ctrl-C does, and keep all three from cutting a clean-up short."""
 
 import contextlib
-import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-R = TypeVar("R")
-
-_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-_GRACE_SECONDS = 2
-"""For an idle worker to be dismissed by its pool."""
+SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class Stopped(BaseException):
@@ -32,7 +27,7 @@ def stop_behind(error: BaseException | None) -> Stopped | None:
 @contextlib.contextmanager
 def _handled(handler: Callable[[int, Any], None]) -> Iterator[dict[int, Any]]:
     """Yields the usual handlers. What is ignored, as under `nohup`, stays so. Only the main thread gets signals."""
-    numbers: Iterable[int] = _SIGNALS if threading.current_thread() is threading.main_thread() else ()
+    numbers: Iterable[int] = SIGNALS if threading.current_thread() is threading.main_thread() else ()
     usual = {number: old for number in numbers if (old := signal.getsignal(number)) not in (signal.SIG_IGN, None)}
     try:
         for number in usual:
@@ -43,7 +38,7 @@ def _handled(handler: Callable[[int, Any], None]) -> Iterator[dict[int, Any]]:
             signal.signal(number, old)
 
 
-def _stop(number: int, _frame: Any) -> None:
+def stop(number: int, _frame: Any) -> None:
     """`timeout` and a closing terminal send their signal twice, so one that comes during the unwinding is dropped."""
     if stop_behind(sys.exception()):
         return
@@ -65,7 +60,7 @@ def _end_children() -> None:
 
 def stoppable() -> contextlib.AbstractContextManager[object]:
     """Inside, a signal ends the child processes and raises `Stopped`."""
-    return _handled(_stop)
+    return _handled(stop)
 
 
 @contextlib.contextmanager
@@ -96,47 +91,3 @@ def temporary_folder(inside: Path | None = None, prefix: str = "torch-migrate-")
     finally:
         with undisturbed():
             folder.cleanup()
-
-
-class _Worker:
-    """The state of this process, if it belongs to a pool."""
-
-    busy = False
-    stopped_by = 0
-
-
-def tie_to_parent() -> None:
-    """In a worker of a process pool: leave Ctrl-C to the parent, and end with the parent, however that ends."""
-    import multiprocessing
-
-    def stop(number: int, frame: Any) -> None:
-        _Worker.stopped_by = number
-        if _Worker.busy:
-            _stop(number, frame)
-        else:  # to die in the middle of sending a result would leave the pool waiting for the rest
-            timer = threading.Timer(_GRACE_SECONDS, os._exit, [128 + number])
-            timer.daemon = True
-            timer.start()
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os.kill(os.getpid(), signal.SIGTERM)
-
-    for number in _SIGNALS:
-        if number == signal.SIGTERM or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, (lambda *_: None) if number == signal.SIGINT else stop)
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def as_worker(work: Callable[..., R], *arguments: Any) -> R:
-    """Do one item in a worker that is tied to its parent. If it is stopped, it unwinds the work and then exits."""
-    try:
-        _Worker.busy = True
-        if _Worker.stopped_by:
-            raise Stopped(_Worker.stopped_by)
-        return work(*arguments)
-    finally:
-        _Worker.busy = False
-        if _Worker.stopped_by:
-            os._exit(128 + _Worker.stopped_by)

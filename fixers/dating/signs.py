@@ -36,7 +36,7 @@ class _Sign(NamedTuple):
 
 @cache
 def _table() -> dict[tuple[str, str], tuple[Bounds, Strength]]:
-    rows = csv.DictReader(Path(__file__).with_suffix(".tsv").read_text().splitlines(), delimiter="\t")
+    rows = csv.DictReader(Path(__file__).with_suffix(".tsv").read_text("utf-8").splitlines(), delimiter="\t")
     return {
         (row["kind"], spelling): ((_bound(row["oldest"]), _bound(row["newest"])), Strength[row["strength"] or "FIRM"])
         for row in rows

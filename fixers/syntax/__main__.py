@@ -3,4 +3,4 @@
 from fixers.grammar_tables import STORE, fresh_store
 
 if __name__ == "__main__":
-    STORE.write_text(fresh_store())
+    STORE.write_text(fresh_store(), "utf-8")

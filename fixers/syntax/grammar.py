@@ -56,7 +56,7 @@ class _StableNumbers(pgen.ParserGenerator):
 
 
 def _build() -> Any:
-    made = tables(Path(pygram.__file__).with_name("Grammar.txt").read_text().rstrip() + RULES, _StableNumbers)
+    made = tables(Path(pygram.__file__).with_name("Grammar.txt").read_text("utf-8").rstrip() + RULES, _StableNumbers)
     for name, number in made.symbol2number.items():
         setattr(pygram.python_symbols, name, number)  # lets patterns name the new rules
     pytree._type_reprs.clear()

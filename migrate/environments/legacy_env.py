@@ -1,13 +1,14 @@
 """Build and cache a real old environment: Python from conda-forge, the packages through pip."""
 
 import asyncio
-import fcntl
 import hashlib
 import os
 import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+
+from filelock import FileLock
 
 from fixers.releases.era import Era
 from migrate.environments.legacy_releases import Blueprint, plan_for
@@ -28,8 +29,7 @@ def build_legacy_env(era: Era, tree: Tree, progress: Progress) -> Path:
     cache.mkdir(parents=True, exist_ok=True)
     name = f"torch{plan.torch.rstrip('.*')}-py{plan.python}-{hashlib.sha256(repr(plan).encode()).hexdigest()[:8]}"
     prefix = cache / name
-    with open(cache / f"{name}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with FileLock(cache / f"{name}.lock"):
         if not (prefix / "ready").exists():
             # An environment cannot be moved once it is built, so a marker says that it is whole.
             shutil.rmtree(prefix, ignore_errors=True)

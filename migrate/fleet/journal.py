@@ -39,7 +39,7 @@ class FleetJournal:
 
     def add(self, order: Order, row: Row) -> None:
         if self._path and row.state != FAILED and not row.resumed:
-            with self._path.open("a") as stream:
+            with self._path.open("a", encoding="utf-8") as stream:
                 stream.write("\n" + json.dumps([_key(order), asdict(row)]))
 
     def close(self) -> None:
@@ -47,6 +47,6 @@ class FleetJournal:
         if self._path:
             self._path.unlink(missing_ok=True)
             folder = self._path.parent
-            if os.listdir(folder) == [".gitignore"] and (folder / ".gitignore").read_text() == "*\n":
+            if os.listdir(folder) == [".gitignore"] and (folder / ".gitignore").read_bytes() == b"*\n":
                 (folder / ".gitignore").unlink()
                 folder.rmdir()

@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +17,7 @@ from migrate.fleet.row import Row, migrate_one
 from migrate.git.branch import Order
 from migrate.git.draft import Draft, make_draft
 from migrate.git.snapshot import Snapshot
-from migrate.stopping import as_worker, tie_to_parent
+from migrate.run.pools import as_worker, process_pool
 
 PATIENCE = 120
 """Seconds to wait for a cluster that has no worker."""
@@ -41,12 +41,11 @@ def open_workers(jobs: int | str | None, scheduler: str | None) -> AbstractConte
 
 @contextmanager
 def _local(jobs: int) -> Iterator[Crew]:
-    # Spawned, since a fork would inherit locks that the progress display's thread holds.
-    context = multiprocessing.get_context("spawn")
     others = set(multiprocessing.active_children())
     with ExitStack() as slots:
         try:
-            new_pool = partial(ProcessPoolExecutor, 1, context, tie_to_parent)
+            # Spawned, since a fork would inherit locks that the progress display's thread holds.
+            new_pool = partial(process_pool, 1, "spawn")
             yield Crew(lambda: jobs, lambda: slots.enter_context(new_pool()), partial(as_worker, migrate_one))
         except BaseException:
             for process in set(multiprocessing.active_children()) - others:

@@ -16,6 +16,7 @@ from migrate.git.worktrees import require_unused
 from migrate.progress import Progress
 from migrate.project.repository import Repository
 from migrate.run.result import Result
+from migrate.system import require_posix
 from migrate.words import count, some
 
 State = Literal["created", "updated", "unchanged", "nothing to migrate"]
@@ -42,6 +43,8 @@ class Order:
     def of(cls, location: str, options: Mapping[str, Any]) -> "Order":
         """From options by their names on the command line, None or empty where absent."""
         stated = {name: value for name, value in options.items() if value not in (None, ())}
+        if "run" in stated:
+            require_posix()
         own = {each.name: stated.pop(each.name) for each in fields(cls) if each.name in stated}
         return cls(location, stated, **own)
 

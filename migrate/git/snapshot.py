@@ -1,10 +1,11 @@
 """A commit's files as plain data, which any machine can unpack and migrate."""
 
+import contextlib
 import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 from migrate.errors import UsageError
 from migrate.project.record.storage import NAME as RECORD
@@ -45,7 +46,8 @@ class Snapshot:
             link = top / path
             if not os.path.lexists(link) and link.parent.resolve().is_relative_to(top.resolve()):
                 link.parent.mkdir(parents=True, exist_ok=True)
-                link.symlink_to(target)
+                with contextlib.suppress(OSError):  # Windows lets few users make links, and no link is migrated
+                    link.symlink_to(target)
         (top / self.prefix).mkdir(parents=True, exist_ok=True)
         return (top / self.prefix).resolve()
 
@@ -61,9 +63,11 @@ class Snapshot:
     def _write_history(self, folder: Path) -> None:
         for name in ("objects/info", "objects/pack", "refs"):
             (folder / name).mkdir(parents=True)
-        (folder / "HEAD").write_text(f"{self.commit}\n")
+        (folder / "HEAD").write_bytes(f"{self.commit}\n".encode())
         if len(self.commit) > 40:
-            (folder / "config").write_text("[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n")
+            (folder / "config").write_bytes(
+                b"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
+            )
         if self.shallow:
             (folder / "shallow").write_bytes(self.shallow)
         if isinstance(self.history, Path):
@@ -97,7 +101,9 @@ def take_snapshot(repository: Repository, name: str, commit: str, to_run: bool, 
 
 
 def _stays_inside(path: str) -> bool:
-    return not {"", ".", "..", ".git"} & set(path.lower().split("/"))
+    """On Windows, a backslash or a drive in a name would lead elsewhere."""
+    name = PurePath(path.lower())
+    return not name.anchor and not {"", ".", "..", ".git"} & {*path.lower().split("/"), *name.parts}
 
 
 def _worth_reading(repository: Repository, commit: str, entries: Mapping[str, TreeEntry]) -> dict[str, TreeEntry]:

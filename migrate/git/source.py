@@ -31,7 +31,7 @@ def own_folder(folder: Path) -> Path:
     try:
         if not folder.exists():
             folder.mkdir(parents=True, exist_ok=True)
-            (folder / ".gitignore").write_text("*\n")
+            (folder / ".gitignore").write_bytes(b"*\n")
     except OSError as error:
         raise UsageError(f"{folder}: cannot be made: {error.strerror}; give another --work-dir") from None
     return folder.resolve()

@@ -11,6 +11,7 @@ from typing import Any
 from fixers.releases.era import NEWEST_TORCH, OLDEST_TORCH, Version, parse_version, show_version
 from migrate.custom_rules import RuleFile
 from migrate.errors import UsageError
+from migrate.system import require_posix
 
 SECTION = "torch-migrate"
 
@@ -114,6 +115,8 @@ def with_options(settings: Settings, given: Mapping[str, Any]) -> Settings:
     for key, (name, _) in _KEYS.items():
         if given.get(name) not in (None, ()):
             settings = _with(settings, key, given[name], f"--{key}")
+    if given.get("run") is not None:
+        require_posix()
     options = {each.name: given[each.name] for each in fields(Options) if given.get(each.name) is not None}
     return replace(settings, rule_files=tuple(given.get("rule_files", ())), verify=Options(**options))
 

@@ -14,11 +14,13 @@ from migrate.project.tree import Overlay, Tree
 from migrate.project.writing.journal import originals
 from migrate.run.pipeline import Run
 from migrate.run.result import Result
+from migrate.system import require_posix
 
 
 def compare(
     path: Path, after: Path | None, against: str | None, given: Mapping[str, Any], progress: Progress
 ) -> Result:
+    require_posix()
     root = find_root([path])
     settings = load_settings(root, given)
     if after is not None:

@@ -9,7 +9,6 @@ from typing import TypeVar
 
 from fixers.linking.parts import LARGE
 from migrate.run.cache import Cache
-from migrate.stopping import as_worker, tie_to_parent
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -40,9 +39,9 @@ class Workers:
         if self.jobs == 1 or not many:
             yield from map(partial(_tidily, work) if many else work, items)
             return
-        from concurrent.futures import ProcessPoolExecutor
+        from migrate.run.pools import as_worker, process_pool
 
-        pool = ProcessPoolExecutor(min(self.jobs, len(items)), initializer=_start_worker)
+        pool = process_pool(min(self.jobs, len(items)), prepare=_start_worker)
         try:
             yield from pool.map(partial(as_worker, _tidily, work), items, chunksize=len(items) // (100 * self.jobs) + 1)
         finally:
@@ -54,7 +53,6 @@ def _cores() -> int:
 
 
 def _start_worker() -> None:
-    tie_to_parent()
     gc.freeze()
     gc.set_threshold(_NEW_OBJECTS_DURING, 2, 2)
 

@@ -13,6 +13,7 @@ from migrate.verify.compare.runs import Comparison
 from migrate.verify.edits import Coverage, changes_between
 from migrate.verify.request import Request
 from migrate.verify.running.failures import failure_of
+from migrate.verify.running.links import link_notes
 from migrate.verify.running.runtime import Bench, open_bench
 from migrate.verify.running.trace import Trace
 from migrate.verify.speed.figures import Speed
@@ -63,6 +64,7 @@ def _verify(bench: Bench) -> Verification:
     ran, never = coverage.split(edits)
     ran_well = ruling.verdict != "differs" and not (failure_of(comparison.original) or failure_of(comparison.port))
     speed = _speed(trial, bool(edits)) if request.options.speed and ran_well else None
+    trial.notes += link_notes(bench.linked, ruling.verdict == "equivalent")
     return Verification(
         ruling.verdict,
         bench.reference,

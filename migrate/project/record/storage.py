@@ -13,9 +13,9 @@ from fixers.releases.era import Era, Version, parse_version, show_version
 from migrate.errors import UsageError
 from migrate.project.record.fingerprints import Marks
 from migrate.project.tree import Tree
-from migrate.project.writing.journal import refuse_if_unfinished
+from migrate.project.writing.journal import RECORD, refuse_if_unfinished
 
-NAME = ".torch-migrate.json"
+NAME = RECORD
 FORMAT = 1
 _ABOUT = "Written by torch-migrate. Commit it: it keeps a second run from migrating the same code again."
 

@@ -8,6 +8,7 @@ from migrate.errors import UsageError
 from migrate.project.writing.journal import Journal, is_record
 from migrate.project.writing.swaps import NotSwapped, Swap, content, swap_all
 from migrate.stopping import undisturbed
+from migrate.words import some
 
 
 def read(path: Path) -> bytes | None:
@@ -64,8 +65,8 @@ def transact(
         told.append(f"{journal.folder}: cannot write: {error.strerror}; run `undo` once that is mended")
         failure = failure or UsageError("; ".join(told))
     if isinstance(failure, NotSwapped):
-        stayed = ", ".join(name for name, swap in swaps.items() if swap.done)
-        outcome = f"these were written and could not be put back: {stayed}" if stayed else "nothing was changed"
+        stayed = some([name for name, swap in swaps.items() if swap.done and not is_record(name)], 10)
+        outcome = f"the files were put back, but for {stayed}, already written" if stayed else "nothing was changed"
         raise UsageError("; ".join([str(failure), outcome, *told]))
     if failure:
         raise failure

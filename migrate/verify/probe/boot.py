@@ -6,7 +6,7 @@ import atexit
 import os
 import sys
 
-from . import hooks, log, sites, substitutes
+from . import hooks, links, log, sites, substitutes
 from .settings import SETTINGS
 from .stand_ins import windows
 
@@ -26,6 +26,8 @@ def start():
     hooks.wrap(os, "_exit", _exit)
     atexit.register(log.end_process)
     _import_from_the_copy()
+    if SETTINGS["linked"]:
+        links.install()
     windows.install()
     substitutes.install()
     if SETTINGS["pin"]:

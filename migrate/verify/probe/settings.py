@@ -13,6 +13,7 @@ SETTINGS = {
     "root": None,  # the scratch copy
     "out": None,  # where to write
     "user_roots": [],  # the user's own trees, from which nothing may be imported
+    "linked": False,  # whether the copy has links to the user's data
     "legacy": False,  # whether this is the original
     "emulated": False,  # whether it runs under the era layer
     "era": None,  # {"torch": [0, 3], "python": [2, 7], "packages": as in emulation/release.py}

@@ -1,8 +1,8 @@
 """The parent of one shell command: it mounts the data folders, and keeps every descendant within reach.
 
-Run as a script, with the standard library alone. Its argument is a JSON object: `command`, `cwd`, `mounts`, and
-`status`, a descriptor that receives the command's exit status. When standard input closes, because the verifier
-is done or has died, it kills what is left.
+Run as a script, with the standard library alone. The first line of its input is a JSON object: `command`, `cwd`,
+`mounts`, `hidden`, `protected`, and `status`, a descriptor that receives the command's exit status. When its input
+closes, because the verifier is done or has died, it kills what is left.
 """
 
 import contextlib
@@ -10,18 +10,23 @@ import ctypes
 import json
 import os
 import signal
+import struct
 import subprocess
 import sys
 import threading
 
-PR_SET_CHILD_SUBREAPER = 36
+PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 36, 38
 CLONE_NEWNS, CLONE_NEWUSER = 0x20000, 0x10000000
 MS_BIND, MS_REC, MS_PRIVATE = 0x1000, 0x4000, 0x40000
+LANDLOCK_CREATE_RULESET, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT_SELF = 444, 445, 446
+WRITE_FILE, REFER, TRUNCATE = 1 << 1, 1 << 13, 1 << 14
 
 
-def call(name: str, *arguments: object) -> None:
-    if getattr(ctypes.CDLL(None, use_errno=True), name)(*arguments):
+def call(name: str, *arguments: object) -> int:
+    words = (ctypes.c_long(each) if isinstance(each, int) else each for each in arguments)
+    if (answer := getattr(ctypes.CDLL(None, use_errno=True), name)(*words)) < 0:
         raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
+    return answer
 
 
 def enter_private_namespace() -> None:
@@ -50,6 +55,40 @@ def mount(mounts: list[dict[str, str]]) -> None:
         call("mount", os.fsencode(layer["view"]), os.fsencode(layer["folder"]), None, MS_BIND, None)
 
 
+def can_protect() -> bool:
+    """Landlock needs no privilege, even in a container. Its third version (Linux 6.2) covers truncation."""
+    with contextlib.suppress(OSError):
+        return sys.platform == "linux" and call("syscall", LANDLOCK_CREATE_RULESET, None, 0, 1) >= 3
+    return False
+
+
+def protect(files: list[str]) -> None:
+    """Forbid writes to these files. Landlock can only allow, so allow all that lies beside the way to them."""
+    way = set(files)
+    for path in files:
+        while (path := os.path.dirname(path)) not in way:
+            way.add(path)
+    rules = call("syscall", LANDLOCK_CREATE_RULESET, struct.pack("=Q", WRITE_FILE | TRUNCATE | REFER), 8, 0)
+
+    def allow(path: str, rights: int) -> None:
+        with contextlib.suppress(OSError):
+            handle = os.open(path, os.O_PATH | os.O_NOFOLLOW)
+            try:
+                if (os.fstat(handle).st_dev, os.fstat(handle).st_ino) not in inodes:  # or a hard link would open it
+                    call("syscall", LANDLOCK_ADD_RULE, rules, 1, struct.pack("=Qi", rights, handle), 0)
+            finally:
+                os.close(handle)
+
+    inodes = {(facts.st_dev, facts.st_ino) for facts in map(os.stat, filter(os.path.exists, files))}
+    allow("/", REFER)  # moving a file to another folder is otherwise forbidden
+    for folder in way.difference(files):
+        with contextlib.suppress(OSError):
+            for path in {os.path.join(folder, name) for name in os.listdir(folder)} - way:
+                allow(path, WRITE_FILE | TRUNCATE)
+    call("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+    call("syscall", LANDLOCK_RESTRICT_SELF, rules, 0)
+
+
 def kill_adopted() -> None:
     """Kill our children until none is left: each death hands us the next generation."""
     with contextlib.suppress(OSError):
@@ -62,7 +101,7 @@ def kill_adopted() -> None:
 
 
 def main() -> None:
-    job = json.loads(sys.argv[1])
+    job = json.loads(sys.stdin.readline())
     for number in signal.SIGTERM, signal.SIGHUP:  # it must outlive the command; unlike SIG_IGN, this is not inherited
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
@@ -73,6 +112,8 @@ def main() -> None:
     for path in job["hidden"]:
         with contextlib.suppress(FileNotFoundError):
             os.unlink(path)
+    if job["protected"] and can_protect():
+        protect(job["protected"])
     shell = subprocess.Popen(
         ["/bin/sh", "-c", job["command"]], cwd=job["cwd"], stdin=subprocess.DEVNULL, start_new_session=True
     )

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -75,12 +75,14 @@ def run_shell(
     *,
     mounts: Sequence[Mapping[str, str]] = (),
     hidden: Sequence[str] = (),
+    protected: Iterable[str] = (),
     cancelled: Callable[[], bool] = lambda: False,
 ) -> Exit:
-    """`mounts` and `hidden` come from a scratch copy. `cancelled` is asked several times a second."""
+    """`mounts`, `hidden` and `protected` come from a scratch copy. `cancelled` is asked several times a second."""
     status_in, status_out = os.pipe()
     job = {"command": command, "cwd": str(cwd), "mounts": list(mounts), "hidden": list(hidden), "status": status_out}
-    words = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py")), json.dumps(job)]
+    job["protected"] = list(protected)
+    words = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
     pipe = subprocess.PIPE
     with (
         open(status_in, "rb") as status,
@@ -89,9 +91,12 @@ def run_shell(
         ) as keeper,
     ):
         os.close(status_out)
-        assert keeper.stdout and keeper.stderr
+        assert keeper.stdin and keeper.stdout and keeper.stderr
         watch = _Watch(keeper.pid, keeper.stdout.fileno(), keeper.stderr.fileno(), status.fileno())
         try:
+            with contextlib.suppress(BrokenPipeError):  # its standard error says why
+                keeper.stdin.write(json.dumps(job).encode() + b"\n")
+                keeper.stdin.flush()
             return watch.until_exit(limits, cancelled)
         finally:
             for process in watch.descendants():
@@ -160,9 +165,9 @@ class _Watch:
 
     def _exceeded(self, limits: Limits, seconds: float) -> Limit | None:
         used = self._memory(lambda process: process.memory_info().rss)
-        if used > limits.memory:
-            # Loader workers share most of their pages; counting that properly is slow.
-            used = self._memory(lambda process: getattr(info := process.memory_full_info(), "pss", info.rss))
+        if used > limits.memory and sys.platform == "linux":
+            # Loader workers share most of their pages. Counting that properly is slow, and on macOS takes root.
+            used = self._memory(lambda process: process.memory_full_info().pss)
         self.peak = max(self.peak, used)
         if used > limits.memory:
             return "memory"

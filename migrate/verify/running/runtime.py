@@ -22,6 +22,7 @@ from migrate.progress import Progress
 from migrate.project.tree import Tree
 from migrate.stopping import temporary_folder
 from migrate.verify.request import Request
+from migrate.verify.running.links import Stamp
 from migrate.verify.running.process import DEFAULT_TIMEOUT, Exit, Limits, default_memory, run_shell
 from migrate.verify.running.scratch import Scratch, make_scratch
 from migrate.verify.verification import Reference
@@ -76,6 +77,8 @@ class Bench:
         self.limits = Limits(request.options.timeout or DEFAULT_TIMEOUT, request.options.memory or default_memory())
         self.learnt: dict[str, Any] = {"simulate_device": request.options.device == "simulated"}
         """Settings of the probe for every later run."""
+        self.linked: dict[str, Stamp] = {}
+        """The user's files that any copy links to."""
         self._numbers = itertools.count()
         self._boot = self.folder("boot")
         (self._boot / PROBE_PACKAGE).symlink_to(Path(__file__).parent.with_name("probe"))
@@ -89,7 +92,9 @@ class Bench:
 
     def copy(self, tree: Tree) -> Scratch:
         """Both sides get one folder name, as programs print it and import by it."""
-        return make_scratch(tree, self.folder("tree"), self.progress, self.request.original.root.resolve().name)
+        scratch = make_scratch(tree, self.folder("tree"), self.progress, self.request.original.root.resolve().name)
+        self.linked = scratch.linked | self.linked
+        return scratch
 
     def original(self) -> Side:
         """The reference: on the real old interpreter, or else instrumented for the era layer."""
@@ -131,6 +136,7 @@ class Bench:
             limits or self.limits,
             mounts=scratch.mounts(),
             hidden=scratch.hidden(),
+            protected=scratch.linked,
             cancelled=lambda: (home / "out/stopped").exists() or cancelled(),
         )
         written = tuple(path for path, facts in scratch.files().items() if before.get(path) != facts)
@@ -147,6 +153,7 @@ class Bench:
             "root": str(root),
             "out": str(out),
             "user_roots": [str(tree.root.resolve()) for tree in (request.original, request.port)],
+            "linked": bool(side.template.linked),
             "seed": seed,
             "steps": request.options.steps,
             "legacy": side.legacy,

@@ -35,6 +35,8 @@ def without_posix(*words):
 
 
 def test_apply_and_undo(project, tmp_path):
+    with pytest.raises(UsageError, match="nothing to undo"):
+        api.undo(project)  # it leaves lock files of another kind
     assert without_posix("apply", project, "--html", tmp_path / "report.html").returncode == 0
     assert (project / "src/a.py").read_bytes() == NEW
     assert (without_posix("undo", project / "src").returncode, (project / "src/a.py").read_bytes()) == (0, OLD)

@@ -59,7 +59,7 @@ def test_a_killed_run_leaves_no_claim(cli):
             os._exit(0)
     os.waitpid(child, 0)
     assert cli("apply", "src", *TWO_RULES).status == 0
-    assert len(list((lock.cache_home() / "locks").glob("*.folder"))) == 1
+    assert len(list((lock.cache_home() / "locks").rglob("*.folder"))) == 1
 
 
 def test_with_no_place_for_a_lock_the_later_run_stops_and_spoils_nothing(cli, monkeypatch):

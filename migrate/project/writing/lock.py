@@ -42,7 +42,8 @@ def locked(folder: Path, progress: Progress) -> Iterator[None]:
 def _claim(folder: Path, held: contextlib.ExitStack) -> Path | None:
     """Returns the folder of a run that is in the way."""
     try:
-        home = cache_home() / "locks"
+        # A Python without system locks takes any lock file for a held lock, so it must not see the others' files.
+        home = cache_home() / "locks" / FileLock.__name__
         home.mkdir(0o700, parents=True, exist_ok=True)
         with FileLock(home / "claiming.lock", timeout=PATIENCE_SECONDS):
             (home / ".gitignore").write_bytes(b"*\n")  # CI often keeps its cache inside the checkout

@@ -46,7 +46,8 @@ def _has_front_page(folder: Path) -> bool:
 def _is_imported_from_above(folder: Path) -> bool:
     if (folder.parent / "__init__.py").is_file():
         return True
-    statement = re.compile(rb"^\s*(?:from|import)\s[^\n#]*\b%s\b" % re.escape(bytes(Path(folder.name))), re.MULTILINE)
+    name = re.escape(os.fsencode(folder.name))
+    statement = re.compile(rb"^[ \t]*(?:from|import)[ \t]+%s(?![\w-])" % name, re.MULTILINE)
     try:
         return any(statement.search(script.read_bytes()) for script in folder.parent.glob("*.py") if script.is_file())
     except OSError:

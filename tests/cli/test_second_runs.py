@@ -118,6 +118,12 @@ def test_a_later_run_reports_only_its_own_edits_and_undo_takes_back_only_those(c
     assert texts(PROJECT) == after_first
 
 
+@pytest.mark.parametrize(("line", "belongs"), [("from nets.half import n", True), ("import numpy as nets", False)])
+def test_outside_git_a_folder_belongs_to_the_script_above_that_imports_it(cli, line, belongs):
+    lay_out({"nets/half.py": HALVES, "main.py": f"import torch\n{line}\ntorch.autograd.Variable(1, volatile=True)\n"})
+    assert ("trunc" in cli("preview", "nets").out) == belongs
+
+
 def test_a_port_that_the_user_has_edited_is_not_written_over(cli):
     lay_out(PROJECT)
     cli("apply", "models")

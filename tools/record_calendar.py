@@ -14,7 +14,15 @@ from urllib.request import Request, urlopen
 
 CALENDAR = Path(__file__).parent.parent / "fixers" / "releases" / "calendar.json"
 SINCE = "2016"
-NOT_ON_THE_INDEX = {"torch": {"0.3": "2017-12-05", "0.4": "2018-04-24", "1.0": "2018-10-02"}}
+NOT_ON_THE_INDEX = {
+    "torch": {
+        "0.3": "2017-12-05",
+        "0.3.1": "2018-02-14",
+        "0.4": "2018-04-24",
+        "0.4.1": "2018-07-26",
+        "1.0": "2018-10-02",
+    }
+}
 """For torch 1.0 it is the day of the preview, which was widely used."""
 
 

@@ -28,5 +28,9 @@ class Era(NamedTuple):
     packages: tuple[tuple[str, tuple[tuple[int, ...], tuple[int, ...]]], ...] = ()
     """For running the code: each other package's oldest and likeliest release. If empty, those of torch's time."""
 
+    @property
+    def python2(self) -> bool:
+        return self.python[0] == 2
+
     def __str__(self) -> str:
         return f"torch {show_version(self.torch)}, Python {show_version(self.python)}"

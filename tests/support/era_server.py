@@ -16,10 +16,10 @@ def run(job):
     os.chdir(job["folder"])
     for descriptor, name in ((1, "stdout"), (2, "stderr")):
         os.dup2(os.open(name, os.O_WRONLY | os.O_CREAT), descriptor)
-    SETTINGS.update(root=job["folder"], out=job["folder"], watch=job["watch"])
+    SETTINGS.update(root=job["folder"], out=job["folder"], watch=job["watch"], era=job["era"])
     from migrate.verify.probe import emulation as era
 
-    era.install(job["torch"], job["python"], job["packages"])
+    era.install()
     sys.path[0], sys.argv = job["folder"], ["main.py"]
     runpy.run_path(os.path.abspath("main.py"), run_name="__main__")
 

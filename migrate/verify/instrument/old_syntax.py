@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 
+from fixers.releases.changes import predates
 from fixers.releases.era import Era
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -20,7 +21,7 @@ _LITERAL = re.compile(
 class OldSyntax(Renderer):
     def __init__(self, module: n.Module, era: Era) -> None:
         super().__init__(module)
-        self.era, self.python2 = era, era.python < (3, 0)
+        self.era, self.python2 = era, era.python2
         imports = (node for node in module.statements if isinstance(node, n.ImportFrom))
         self.futures = {alias.label for node in imports if node.label == "__future__" for alias in node.aliases}
 
@@ -93,7 +94,7 @@ class OldSyntax(Renderer):
             return f"exec({', '.join(listed)}{self._lost_breaks(node)})"
         if node.label != "raise" or not parts:
             return self.spliced(node)
-        if self.era.python < (3, 7) and _ends_generator(node):
+        if predates(self.era, "generator-stop") and _ends_generator(node):
             return f"return ({self.breaks(node.start, node.end)})"
         if len(parts) > 1 and self.source[parts[0].outer_end : parts[1].outer_start].lstrip().startswith(","):
             return f"raise _era_.exception({self.spliced(node, node.start + len('raise'))})"

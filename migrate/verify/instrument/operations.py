@@ -7,6 +7,7 @@ Nothing that is put into an expression has quotes, since the expression may stan
 from collections.abc import Mapping
 from functools import cached_property
 
+from fixers.releases.changes import predates
 from fixers.releases.era import Era
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node, Span
@@ -50,7 +51,7 @@ class Instrumenter(OldSyntax):
     def __init__(self, module: n.Module, era: Era, version: str | None, sites: Mapping[Span, int] | None) -> None:
         super().__init__(module, era)
         self.version, self.sites = version, sites or {}
-        self.follows_tensors = era.torch < ((0, 4) if sites is None else (1, 2))
+        self.follows_tensors = predates(era, "variables-merged" if sites is None else "bool-masks")
         """Whether results carry marks: 0.3's Variables, or in a watched run, the masks that are bool today."""
 
     def stays(self, node: Node) -> bool:

@@ -39,7 +39,7 @@ def instrument_text(text: str, era: Era, version: str | None = None, sites: Mapp
     """Raises SourceError."""
     module = parse_module(text)
     result = Instrumenter(module, era, version, sites).render()
-    return _even_indentation(result, module) if era.python < (3, 0) and "\t" in text else result
+    return _even_indentation(result, module) if era.python2 and "\t" in text else result
 
 
 def _even_indentation(text: str, module: n.Module) -> str:

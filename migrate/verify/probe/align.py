@@ -6,7 +6,7 @@ import inspect
 import math
 import sys
 
-from . import arrays, hooks, log
+from . import changes, hooks, log
 from .settings import SETTINGS
 
 MYPY = False
@@ -14,10 +14,7 @@ if MYPY:
     from typing import Any
 
 LARGEST_ALIGNED_EPSILON = 1e-6
-NEW_ADAM = (1, 4)
 OLD_ADAM_CODE = "math.sqrt(bias_correction2) / bias_correction1"
-NEW_BATCH_NORM = NEW_LOG_SOFTMAX = (1, 2)
-NEW_SUM = (1, 7)
 LONG_SUM = 128  # terms
 
 ADAM_NOTE = "Adam added its epsilon before the bias correction then; the original was given today's formula."
@@ -25,10 +22,14 @@ LARGE_EPSILON_NOTE = "Adam has a large eps, which acted differently then; the or
 NORM_NOTE = "BatchNorm's weight started at random then; the original was given today's start, at 1."
 
 
-def _version():
-    # type: () -> tuple[int, ...]
-    """The release that this side stands for."""
-    return tuple(SETTINGS["era"]["torch"]) if SETTINGS["emulated"] else arrays.torch_version()
+def _stands_before(change):
+    # type: (str) -> bool
+    return changes.before(change) if SETTINGS["emulated"] else changes.running_before(change)
+
+
+def _has_old_epsilon(torch):
+    # type: (Any) -> bool
+    return changes.running_before("adam-epsilon") and OLD_ADAM_CODE in inspect.getsource(torch.optim.Adam)
 
 
 class Adam(object):
@@ -37,16 +38,18 @@ class Adam(object):
 
 def install(torch):
     # type: (Any) -> None
-    Adam.old = _version() < NEW_ADAM and (SETTINGS["emulated"] or OLD_ADAM_CODE in inspect.getsource(torch.optim.Adam))
+    Adam.old = changes.before("adam-epsilon") if SETTINGS["emulated"] else _has_old_epsilon(torch)
     if Adam.old:
         hooks.wrap(torch.optim.Adam, "step", _adam_step)
         if "step" in vars(getattr(torch.optim, "AdamW", object)):
             hooks.wrap(torch.optim.AdamW, "step", _adam_step)
-    if _version() < NEW_BATCH_NORM:
+    if _stands_before("batch-norm-weight-ones"):
         hooks.wrap(torch.nn.modules.batchnorm._BatchNorm, "reset_parameters", _reset_norm)
-    if (1, 0) <= arrays.torch_version() < NEW_LOG_SOFTMAX:
+    if changes.running_before("vectorised-kernels"):
+        return
+    if changes.running_before("log-softmax-precision"):
         hooks.wrap(torch.Tensor, "log_softmax", _log_softmax)
-    if (1, 0) <= arrays.torch_version() < NEW_SUM:
+    if changes.running_before("sum-precision"):
         for owner in (torch, torch.Tensor):
             hooks.wrap(owner, "sum", _sum)
             hooks.wrap(owner, "mean", _sum)

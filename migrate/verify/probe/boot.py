@@ -41,9 +41,7 @@ def start():
     if SETTINGS["emulated"]:
         from . import emulation
 
-        emulation.install(
-            tuple(SETTINGS["era"]["torch"]), tuple(SETTINGS["era"]["python"]), SETTINGS["era"]["packages"]
-        )
+        emulation.install()
 
 
 def _pin():

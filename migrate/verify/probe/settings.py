@@ -16,7 +16,7 @@ SETTINGS = {
     "linked": False,  # whether the copy has links to the user's data
     "legacy": False,  # whether this is the original
     "emulated": False,  # whether it runs under the era layer
-    "era": None,  # {"torch": [0, 3], "python": [2, 7], "packages": as in emulation/release.py}
+    "era": None,  # what applies of the table of changes: see running/era_settings.py
     "seed": 0,
     "pin": True,  # pin randomness, and align what no rewrite can undo
     "record": True,  # record tensors, text and files, on a virtual clock

@@ -16,12 +16,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fixers.dating.ranges import Dating
 from migrate.environments.interpreter import Python, legacy_interpreter, port_interpreter
 from migrate.progress import Progress
 from migrate.project.tree import Tree
 from migrate.stopping import temporary_folder
 from migrate.verify.request import Request
+from migrate.verify.running.era_settings import era_settings
 from migrate.verify.running.links import Stamp
 from migrate.verify.running.process import DEFAULT_TIMEOUT, Exit, Limits, default_memory, run_shell
 from migrate.verify.running.scratch import Scratch, make_scratch
@@ -148,7 +148,6 @@ class Bench:
 
     def _settings(self, side: Side, root: Path, out: Path, seed: int) -> dict[str, Any]:
         request = self.request
-        packages = dict(request.era.packages) or Dating.exactly(request.era).packages()
         return {
             "root": str(root),
             "out": str(out),
@@ -158,7 +157,7 @@ class Bench:
             "steps": request.options.steps,
             "legacy": side.legacy,
             "emulated": side.emulated,
-            "era": {"torch": request.era.torch, "python": request.era.python, "packages": packages},
+            "era": era_settings(request.era),
             "sort_sets": bool(self.legacy_python and self.legacy_python.version != self.python.version),
             "order_ties": bool(self.legacy_python),
         }

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from fixers.dating.ranges import Dating
 from migrate.verify.instrument import instrument_tree
+from migrate.verify.running.era_settings import era_settings
 
 
 @pytest.fixture(scope="session")
@@ -18,8 +18,7 @@ def run_folder():
 
         def run(folder, era, sites=None):
             assert instrument_tree(folder, era, sites) == []
-            job = {"folder": str(folder), "torch": era.torch, "python": era.python, "watch": sites is not None}
-            job["packages"] = Dating.exactly(era).packages()
+            job = {"folder": str(folder), "era": era_settings(era), "watch": sites is not None}
             print(json.dumps(job), file=server.stdin, flush=True)
             assert server.stdout.readline() == "0\n", (folder / "stderr").read_text()
             return (folder / "stdout").read_text()

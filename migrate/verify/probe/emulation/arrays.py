@@ -8,13 +8,10 @@ import numpy as np
 from . import release
 from .facade import moved
 from .registry import ALWAYS, ARRAY_OPERATOR, PLAIN_OPERATOR, Function, changed, defaulting, restored
-from .release import changed_in, removed_in
 from .standard import as_number
 
 ACTS_FOR_USER = True
 
-NUMPY_1_24, NUMPY_2 = removed_in("numpy", 1, 24), removed_in("numpy", 2)
-OLD_SCALARS = changed_in("numpy", 2)
 
 _CATEGORIES = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 2}
 _PYTHON_NUMBERS = {bool: np.dtype(bool), int: np.dtype(np.int64), float: np.dtype(np.float64)}
@@ -26,20 +23,23 @@ _RENAMED = dict(
     VisibleDeprecationWarning=exceptions.VisibleDeprecationWarning""".split()  # noqa: SIM905
 )
 
-moved(NUMPY_1_24, {f"numpy.{name}": f"builtins:{name}" for name in ("float", "int", "object", "str", "complex")})
-moved(NUMPY_1_24, {"numpy.unicode": "builtins:str", "numpy.warnings": "warnings:"})
-moved(NUMPY_2, {"numpy.math": "math:", "numpy.lib.pad": "numpy:pad"})
-moved(NUMPY_2, {f"numpy.{old}": f"numpy:{new}" for old, new in _RENAMED.items() if not hasattr(np, old)})
-restored(NUMPY_2, "numpy.NINF")(-np.inf)
-restored(NUMPY_2, "numpy.asscalar")(lambda array: array.item())
-restored(NUMPY_2, "numpy.asfarray")(lambda array, dtype=float: np.asarray(array, dtype))
-restored(NUMPY_2, "numpy.in1d")(lambda *args, **kwargs: np.isin(*args, **kwargs).ravel())
-restored(NUMPY_2, "numpy.ndarray.tostring")(np.ndarray.tobytes)
-restored(NUMPY_2, "numpy.ndarray.ptp")(np.ptp)
-changed(removed_in("numpy", 1, 16, 3), "numpy.load")(defaulting(2, "allow_pickle", True))
+moved(
+    "numpy-aliases-removed",
+    {f"numpy.{name}": f"builtins:{name}" for name in ("float", "int", "object", "str", "complex")},
+)
+moved("numpy-aliases-removed", {"numpy.unicode": "builtins:str", "numpy.warnings": "warnings:"})
+moved("numpy-names-removed", {"numpy.math": "math:", "numpy.lib.pad": "numpy:pad"})
+moved("numpy-names-removed", {f"numpy.{old}": f"numpy:{new}" for old, new in _RENAMED.items() if not hasattr(np, old)})
+restored("numpy-names-removed", "numpy.NINF")(-np.inf)
+restored("numpy-names-removed", "numpy.asscalar")(lambda array: array.item())
+restored("numpy-names-removed", "numpy.asfarray")(lambda array, dtype=float: np.asarray(array, dtype))
+restored("numpy-names-removed", "numpy.in1d")(lambda *args, **kwargs: np.isin(*args, **kwargs).ravel())
+restored("numpy-names-removed", "numpy.ndarray.tostring")(np.ndarray.tobytes)
+restored("numpy-names-removed", "numpy.ndarray.ptp")(np.ptp)
+changed("numpy-load-pickles", "numpy.load")(defaulting(2, "allow_pickle", True))
 if release.python2():
     changed(ALWAYS, "numpy.load")(defaulting(4, "encoding", "latin1"))
-if release.torch < OLD_SCALARS and np.lib.NumpyVersion(np.__version__) >= "2.0.0":
+if release.before("numpy-scalar-repr") and repr(np.float64(0)) != "0.0":
     np.set_printoptions(legacy="1.25")
 
 
@@ -76,17 +76,21 @@ _OPERATORS = (*_ARITHMETIC, *(f"i{name}" for name in _ARITHMETIC), "and_", "or_"
 _FUNCTIONS = ("add", "subtract", "multiply", "divide", "true_divide", "floor_divide", "power", "maximum", "minimum")
 
 
-@changed(OLD_SCALARS, *(f"{ARRAY_OPERATOR}.{name}" for name in _OPERATORS), *(f"numpy.{name}" for name in _FUNCTIONS))
+@changed(
+    "numpy-scalar-promotion",
+    *(f"{ARRAY_OPERATOR}.{name}" for name in _OPERATORS),
+    *(f"numpy.{name}" for name in _FUNCTIONS),
+)
 def _by_value(today: Function, left: Any, right: Any, *args: Any, **kwargs: Any) -> Any:
     return today(*_promoted(left, right), *args, **kwargs)
 
 
-@changed(OLD_SCALARS, "numpy.clip", "numpy.ndarray.clip")
+@changed("numpy-scalar-promotion", "numpy.clip", "numpy.ndarray.clip")
 def _clip(today: Function, a: Any, *bounds: Any, **kwargs: Any) -> Any:
     return today(a, *(_promoted(a, bound)[1] for bound in bounds), **kwargs)
 
 
-@changed(OLD_SCALARS, "numpy.where")
+@changed("numpy-scalar-promotion", "numpy.where")
 def _where(today: Function, condition: Any, *choices: Any) -> Any:
     return today(condition, *(_promoted(*choices) if len(choices) == 2 else choices))
 
@@ -123,7 +127,7 @@ def _percent(today: Function, left: Any, right: Any) -> Any:
         return today(left, tuple(map(as_number, right)) if type(right) is tuple else as_number(right))
 
 
-@changed(removed_in("numpy", 1, 23), f"{ARRAY_OPERATOR}.getitem", f"{ARRAY_OPERATOR}.setitem")
+@changed("list-index-tuple", f"{ARRAY_OPERATOR}.getitem", f"{ARRAY_OPERATOR}.setitem")
 def _list_as_tuple(today: Function, array: Any, index: Any, *value: Any) -> Any:
     """A short list that held slices or sequences indexed several axes."""
     if type(index) is list and len(index) <= 32 and any(_is_axis(item) for item in index):
@@ -145,30 +149,37 @@ def _set_element(today: Function, array: Any, index: Any, value: Any) -> None:
         today(array, index, np.array(value).astype(array.dtype))
 
 
-@changed(NUMPY_2, "numpy.array", "numpy.asarray", "numpy.asanyarray")
+@changed("numpy-arguments-strict", "numpy.array", "numpy.asarray", "numpy.asanyarray")
 def _array(today: Function, *args: Any, **kwargs: Any) -> Any:
     if kwargs.get("copy") is False:
         kwargs["copy"] = None
     try:
         return today(*args, **kwargs)
     except ValueError as error:
-        if "inhomogeneous" not in str(error) or len(args) > 1 or kwargs.get("dtype") or release.torch >= NUMPY_1_24:
+        if (
+            "inhomogeneous" not in str(error)
+            or len(args) > 1
+            or kwargs.get("dtype")
+            or not release.before("ragged-arrays")
+        ):
             raise
         return today(*args, **{**kwargs, "dtype": object})
 
 
-@changed(NUMPY_2, *(f"numpy.{name}" for name in ("stack", "hstack", "vstack", "dstack", "column_stack")))
+@changed(
+    "numpy-arguments-strict", *(f"numpy.{name}" for name in ("stack", "hstack", "vstack", "dstack", "column_stack"))
+)
 def _stack(today: Function, arrays: Any, *args: Any, **kwargs: Any) -> Any:
     lazy = isinstance(arrays, Iterator) or not (isinstance(arrays, Sequence) or hasattr(arrays, "__getitem__"))
     return today(list(arrays) if lazy else arrays, *args, **kwargs)
 
 
-@changed(removed_in("numpy", 1, 18), "numpy.linspace", "numpy.logspace")
+@changed("linspace-integer-count", "numpy.linspace", "numpy.logspace")
 def _spaced(today: Function, start: Any, stop: Any, num: Any = 50, *args: Any, **kwargs: Any) -> Any:
     return today(start, stop, int(num), *args, **kwargs)
 
 
-@changed(NUMPY_2, "numpy.fromstring")
+@changed("numpy-arguments-strict", "numpy.fromstring")
 def _fromstring(today: Function, string: Any, dtype: Any = float, count: int = -1, sep: str = "") -> Any:
     if sep:
         return today(string, dtype, count, sep=sep)

@@ -10,7 +10,6 @@ from typing import Any
 
 from . import release
 from .registry import ENTRIES, MODULES, PACKAGES, Member, computed
-from .release import Version
 
 _facades: dict[str, Any] = {}
 
@@ -130,15 +129,15 @@ def lookup(target: str) -> Any:
     return found
 
 
-def moved(until: Version, table: dict[str, str]) -> None:
+def moved(until: str, table: dict[str, str]) -> None:
     """Old dotted names, each with today's `module:attribute`."""
     for name, target in table.items():
         computed(until, name)(partial(lookup, target))
 
 
-def gone(until: Version, table: dict[str, str | None]) -> None:
+def gone(until: str, table: dict[str, str | None]) -> None:
     """Modules that are gone, each with the one that has its contents."""
-    if release.torch < until:
+    if release.before(until):
         for name, target in table.items():
             MODULES[name] = target
             if "." in name:

@@ -7,12 +7,10 @@ import numpy as np
 
 from .facade import gone, lookup, moved
 from .registry import ALWAYS, Function, attribute, changed, restored
-from .release import removed_in
-
-OLD_PANDAS, OLD_SKLEARN = removed_in("pandas", 2), removed_in("scikit-learn", 0, 24)
 
 
-@changed(removed_in("pyyaml", 6, 0, 1), "yaml.load", "yaml.load_all")
+# Not only before "yaml-loader-required": projects went on installing older releases for years.
+@changed(ALWAYS, "yaml.load", "yaml.load_all")
 def _load(today: Function, stream: Any, Loader: Any = None) -> Any:
     return today(stream, Loader or lookup("yaml:UnsafeLoader"))
 
@@ -53,16 +51,17 @@ def _append(table: Any, other: Any, **options: Any) -> Any:
     return pandas.concat([table, *parts], **options)
 
 
+# Projects kept an old pandas after "pandas-ix-removed", so those names stay as long as the rest.
 _TABLES = "pandas.core.generic.NDFrame"
-attribute(OLD_PANDAS, f"{_TABLES}.ix", _ByLabelOrPosition)
-restored(OLD_PANDAS, f"{_TABLES}.append")(_append)
-restored(OLD_PANDAS, f"{_TABLES}.iteritems")(lambda table: table.items())
-restored(OLD_PANDAS, f"{_TABLES}.as_matrix")(
+attribute("pandas-append-removed", f"{_TABLES}.ix", _ByLabelOrPosition)
+restored("pandas-append-removed", f"{_TABLES}.append")(_append)
+restored("pandas-append-removed", f"{_TABLES}.iteritems")(lambda table: table.items())
+restored("pandas-append-removed", f"{_TABLES}.as_matrix")(
     lambda table, columns=None: (table if columns is None else table[columns]).to_numpy(copy=True)
 )
 
 gone(
-    OLD_SKLEARN,
+    "sklearn-names-removed",
     {
         "sklearn.cross_validation": None,
         "sklearn.grid_search": "sklearn.model_selection",
@@ -73,7 +72,7 @@ gone(
     },
 )
 moved(
-    OLD_SKLEARN,
+    "sklearn-names-removed",
     {
         f"sklearn.cross_validation.{name}": f"sklearn.model_selection:{name}"
         for name in ("train_test_split", "cross_val_score", "cross_val_predict")
@@ -81,7 +80,7 @@ moved(
 )
 
 
-@restored(OLD_SKLEARN, "sklearn.cross_validation.KFold")
+@restored("sklearn-names-removed", "sklearn.cross_validation.KFold")
 def _folds(n: int, n_folds: int = 3, shuffle: bool = False, random_state: Any = None) -> list[Any]:
     folds = lookup("sklearn.model_selection:KFold")(
         n_folds, shuffle=shuffle, random_state=random_state if shuffle else None
@@ -89,12 +88,12 @@ def _folds(n: int, n_folds: int = 3, shuffle: bool = False, random_state: Any = 
     return list(folds.split(np.arange(n)))
 
 
-@restored(OLD_SKLEARN, "sklearn.utils.linear_assignment_.linear_assignment")
+@restored("sklearn-names-removed", "sklearn.utils.linear_assignment_.linear_assignment")
 def _linear_assignment(costs: Any) -> Any:
     return np.transpose(lookup("scipy.optimize:linear_sum_assignment")(costs))
 
 
-@restored(OLD_SKLEARN, "sklearn.preprocessing.Imputer")
+@restored("sklearn-names-removed", "sklearn.preprocessing.Imputer")
 def _imputer(missing_values: Any = "NaN", strategy: str = "mean", axis: int = 0) -> Any:
     if axis:
         raise NotImplementedError("Imputer is not emulated for axis=1")
@@ -102,7 +101,7 @@ def _imputer(missing_values: Any = "NaN", strategy: str = "mean", axis: int = 0)
     return lookup("sklearn.impute:SimpleImputer")(missing_values=missing, strategy=strategy)
 
 
-@restored(OLD_SKLEARN, "sklearn.metrics.jaccard_similarity_score")
+@restored("sklearn-names-removed", "sklearn.metrics.jaccard_similarity_score")
 def _jaccard(y_true: Any, y_pred: Any, **options: Any) -> Any:
     if np.ndim(y_true) == 2 and np.shape(y_true)[1] > 1:
         return lookup("sklearn.metrics:jaccard_score")(y_true, y_pred, average="samples", zero_division=1, **options)

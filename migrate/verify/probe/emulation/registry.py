@@ -1,6 +1,6 @@
-"""The table of what the era had otherwise, by dotted name. An entry whose release does not apply is never made.
+"""The table of what the era had otherwise, by dotted name. An entry whose change does not apply is never made.
 
-`until` is the first torch release with today's behaviour. Other packages have their own: see `release.py`.
+`until` is the id of the change that ended the old behaviour, and `since` that of one which began it.
 """
 
 from collections import defaultdict
@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial, wraps
 from typing import Any, TypeVar
 
-from . import release
-from .release import ALWAYS, Version
+from .release import ALWAYS, before
 
 Function = Callable[..., Any]
 F = TypeVar("F")
@@ -45,15 +44,19 @@ TRACKERS: list[Function] = []
 """Each wraps every operation on tensors, and takes its name, the operation and its arguments."""
 
 
-def _entries(until: Version, names: tuple[str, ...], since: Version = (0, 0)) -> Iterator[Member]:
-    if since <= release.torch < until or until == ALWAYS:
+def _applies(until: str, since: str | None) -> bool:
+    return before(until) and not (since and before(since))
+
+
+def _entries(until: str, names: tuple[str, ...], since: str | None = None) -> Iterator[Member]:
+    if _applies(until, since):
         for name in names:
             owner, _, member = name.rpartition(".")
             PACKAGES.add(owner.partition(".")[0])
             yield ENTRIES[owner].setdefault(member, Member())
 
 
-def changed(until: Version, *names: str, since: Version = (0, 0)) -> Callable[[F], F]:
+def changed(until: str, *names: str, since: str | None = None) -> Callable[[F], F]:
     """Decorates a wrapper, which is called with today's function and the arguments."""
 
     def register(wrapper: Any) -> Any:
@@ -64,7 +67,7 @@ def changed(until: Version, *names: str, since: Version = (0, 0)) -> Callable[[F
     return register
 
 
-def restored(until: Version, *names: str) -> Callable[[F], F]:
+def restored(until: str, *names: str) -> Callable[[F], F]:
     """Decorates the object itself: a function, a method, a class or a constant."""
 
     def register(value: F) -> F:
@@ -74,7 +77,7 @@ def restored(until: Version, *names: str) -> Callable[[F], F]:
     return register
 
 
-def computed(until: Version, *names: str) -> Callable[[F], F]:
+def computed(until: str, *names: str) -> Callable[[F], F]:
     """Decorates a function that gives the object when it is asked for."""
 
     def register(provider: Any) -> Any:
@@ -85,7 +88,7 @@ def computed(until: Version, *names: str) -> Callable[[F], F]:
     return register
 
 
-def attribute(until: Version, name: str, getter: Function | None = None, setter: Function | None = None) -> None:
+def attribute(until: str, name: str, getter: Function | None = None, setter: Function | None = None) -> None:
     for entry in _entries(until, (name,)):
         entry.getter, entry.setter = getter or entry.getter, setter or entry.setter
 
@@ -100,7 +103,7 @@ def builtin(today: Any) -> Callable[[F], F]:
     return register
 
 
-def patched(until: Version, name: str, *classes: type, since: Version = (0, 0)) -> Callable[[F], F]:
+def patched(until: str, name: str, *classes: type, since: str | None = None) -> Callable[[F], F]:
     """Decorates a wrapper for a method that torch itself calls, such as a constructor or a layer's `forward`."""
 
     def patch(kind: type, wrapper: Function) -> None:
@@ -113,7 +116,7 @@ def patched(until: Version, name: str, *classes: type, since: Version = (0, 0)) 
         setattr(kind, name, method)
 
     def register(wrapper: Any) -> Any:
-        if since <= release.torch < until:
+        if _applies(until, since):
             for kind in classes:
                 patch(kind, wrapper)
         return wrapper

@@ -3,18 +3,11 @@
 import os
 from types import FrameType
 
-from .. import log, sites
+from .. import changes, log, sites
 from ..settings import SETTINGS
 
-Version = tuple[int, int]
-
-torch: Version = (99, 0)
-python: Version = (99, 0)
-packages: dict[str, list[tuple[int, ...]]] = {}
-"""Of each other package, the oldest release that fits the code, and the likeliest."""
-
-ALWAYS: Version = (99, 0)
-NEVER: Version = (0, 0)
+ALWAYS = "always"
+"""In place of a change's id, for what every era needs."""
 
 watch_file = os.path.join(SETTINGS["out"], "watched") if SETTINGS.get("watch") else None
 """Where a watched run reports its values."""
@@ -24,22 +17,17 @@ notes: set[str] = set()
 _PROBE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
-def before(major: int, minor: int) -> bool:
-    return torch < (major, minor)
+def before(change: str) -> bool:
+    """Whether the era has the behaviour from before this change."""
+    return change == ALWAYS or changes.before(change)
 
 
-def changed_in(package: str, *release: int) -> Version:
-    """The `until` of another package's behaviour, which goes by its likeliest release."""
-    return ALWAYS if packages[package][1] < release else NEVER
-
-
-def removed_in(package: str, *release: int) -> Version:
-    """The `until` of what now fails. If the code may be older, it is restored: using it shows that it is."""
-    return ALWAYS if packages[package][0] < release else NEVER
+def version(package: str) -> str:
+    return str(SETTINGS["era"]["versions"][package])
 
 
 def python2() -> bool:
-    return python < (3, 0)
+    return before("python-3")
 
 
 def is_library(frame: FrameType) -> bool:

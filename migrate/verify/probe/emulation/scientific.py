@@ -7,9 +7,7 @@ import numpy as np
 
 from .facade import gone, moved
 from .registry import changed, defaulting, restored
-from .release import changed_in, removed_in
 
-SCIPY_1_11, SCIPY_1_14 = changed_in("scipy", 1, 11), removed_in("scipy", 1, 14)
 _FILTERS = {"nearest": 0, "lanczos": 1, "bilinear": 2, "bicubic": 3, "cubic": 3}
 _WINDOWS = (
     "hann",
@@ -25,7 +23,7 @@ _WINDOWS = (
 )
 
 moved(
-    SCIPY_1_14,
+    "scipy-names-removed",
     {
         **{f"scipy.misc.{name}": f"scipy.special:{name}" for name in ("logsumexp", "comb", "factorial")},
         **{f"scipy.signal.{name}": f"scipy.signal.windows:{name}" for name in _WINDOWS},
@@ -36,11 +34,12 @@ moved(
         "scipy.interp": "numpy:interp",
     },
 )
-gone(SCIPY_1_14, {"scipy.misc": None})
-changed(SCIPY_1_11, "scipy.stats.mode")(defaulting(3, "keepdims", True))
+# Projects kept an old SciPy for years after "scipy-misc-removed", so its functions stay as long as the rest.
+gone("scipy-names-removed", {"scipy.misc": None})
+changed("scipy-mode-dims", "scipy.stats.mode")(defaulting(3, "keepdims", True))
 
 
-@restored(SCIPY_1_14, "scipy.misc.bytescale")
+@restored("scipy-names-removed", "scipy.misc.bytescale")
 def bytescale(data: Any, cmin: Any = None, cmax: Any = None, high: int = 255, low: int = 0) -> Any:
     """Anything but bytes is stretched over the whole range."""
     if data.dtype == np.uint8:
@@ -50,7 +49,7 @@ def bytescale(data: Any, cmin: Any = None, cmax: Any = None, high: int = 255, lo
     return (stretched.clip(low, high) + 0.5).astype(np.uint8)
 
 
-@restored(SCIPY_1_14, "scipy.misc.toimage")
+@restored("scipy-names-removed", "scipy.misc.toimage")
 def toimage(
     arr: Any,
     high: int = 255,
@@ -71,7 +70,7 @@ def toimage(
     return image.fromarray(np.ascontiguousarray(bytescale(data, cmin, cmax, high, low)))
 
 
-@restored(SCIPY_1_14, "scipy.misc.fromimage")
+@restored("scipy-names-removed", "scipy.misc.fromimage")
 def fromimage(im: Any, flatten: bool = False, mode: str | None = None) -> Any:
     if mode is None and im.mode == "P":
         mode = "RGBA" if "transparency" in im.info else "RGB"
@@ -80,18 +79,18 @@ def fromimage(im: Any, flatten: bool = False, mode: str | None = None) -> Any:
     return np.array(im.convert("F") if flatten else im.convert("L") if im.mode == "1" else im)
 
 
-@restored(SCIPY_1_14, "scipy.misc.imread", "scipy.ndimage.imread")
+@restored("scipy-names-removed", "scipy.misc.imread", "scipy.ndimage.imread")
 def imread(name: Any, flatten: bool = False, mode: str | None = None) -> Any:
     with import_module("PIL.Image").open(name) as image:
         return fromimage(image, flatten, mode)
 
 
-@restored(SCIPY_1_14, "scipy.misc.imsave")
+@restored("scipy-names-removed", "scipy.misc.imsave")
 def imsave(name: Any, arr: Any, format: str | None = None) -> None:
     toimage(arr, channel_axis=2).save(name, format)
 
 
-@restored(SCIPY_1_14, "scipy.misc.imresize")
+@restored("scipy-names-removed", "scipy.misc.imresize")
 def imresize(arr: Any, size: Any, interp: str = "bilinear", mode: str | None = None) -> Any:
     """An integer size is a percentage, a float is a factor, and a pair is height and width."""
     image = toimage(arr, mode=mode)
@@ -101,6 +100,6 @@ def imresize(arr: Any, size: Any, interp: str = "bilinear", mode: str | None = N
     return fromimage(image.resize((size[1], size[0]), _FILTERS[interp]))
 
 
-@restored(SCIPY_1_14, "scipy.misc.imrotate")
+@restored("scipy-names-removed", "scipy.misc.imrotate")
 def imrotate(arr: Any, angle: float, interp: str = "bilinear") -> Any:
     return fromimage(toimage(arr).rotate(angle, _FILTERS[interp]))

@@ -89,22 +89,22 @@ def _map(today: Function, function: Any, *iterables: Any) -> Any:
     return today(call(function), *iterables)
 
 
-if release.python < (3, 10):
+if release.before("collections-abc"):
     moved(ALWAYS, {f"collections.{name}": f"collections.abc:{name}" for name in abc.__all__ if name != "ByteString"})
     moved(ALWAYS, {"time.clock": "time:process_time", "fractions.gcd": "math:gcd"})
     moved(ALWAYS, {"base64.encodestring": "base64:encodebytes", "base64.decodestring": "base64:decodebytes"})
 
-if release.python < (3, 11):
+if release.before("getargspec-removed"):
 
     @restored(ALWAYS, "inspect.getargspec")
     def _getargspec(function: Any) -> ArgSpec:
         return ArgSpec(*inspect.getfullargspec(function)[:4])
 
-    @changed(ALWAYS, "random.sample", "random.Random.sample")
+    @changed("random-strict", "random.sample", "random.Random.sample")
     def _sample(today: Function, *args: Any, **kwargs: Any) -> Any:
         return today(*(tuple(arg) if isinstance(arg, abc.Set) else arg for arg in args), **kwargs)
 
-    @changed(ALWAYS, "random.randint", "random.randrange")
+    @changed("random-strict", "random.randint", "random.randrange")
     def _whole_bounds(today: Function, *bounds: Any, **kwargs: Any) -> Any:
         return today(
             *(int(bound) if isinstance(bound, float) and bound % 1 == 0 else bound for bound in bounds), **kwargs

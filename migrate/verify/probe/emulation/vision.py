@@ -14,16 +14,13 @@ from torchvision.transforms import functional
 from . import release
 from .facade import disguise, gone, moved
 from .registry import ALWAYS, Function, changed, computed, patched, renaming, restored
-from .release import before, changed_in
-
-V_0_2_2, V_0_9 = changed_in("torchvision", 0, 2, 2), changed_in("torchvision", 0, 9)
-V_0_15, V_0_17 = changed_in("torchvision", 0, 15), changed_in("torchvision", 0, 17)
+from .release import before
 
 _FUNCTIONAL = "torchvision.transforms.functional"
-restored(ALWAYS, "torchvision.__version__")(".".join(map(str, (*release.packages["torchvision"][1], 0)[:3])))
+restored(ALWAYS, "torchvision.__version__")(release.version("torchvision"))
 
 gone(
-    V_0_17,
+    "vision-modules-private",
     {
         "torchvision.models.utils": "torch.hub",
         "torchvision.models.segmentation.segmentation": "torchvision.models.segmentation",
@@ -32,7 +29,7 @@ gone(
     },
 )
 moved(
-    V_0_15,
+    "vision-names-moved",
     {
         **{
             f"torchvision.{home}.{old}": f"torchvision.transforms:{new}"
@@ -50,18 +47,20 @@ moved(
         "torchvision.ops.misc.ConvTranspose2d": "torch.nn:ConvTranspose2d",
     },
 )
-restored(V_0_9, f"{_FUNCTIONAL}._is_tensor_image")(lambda image: torch.is_tensor(image) and image.dim() == 3)
-restored(V_0_9, "torchvision.transforms.transforms._pil_interpolation_to_str")(
+restored("vision-helpers-removed", f"{_FUNCTIONAL}._is_tensor_image")(
+    lambda image: torch.is_tensor(image) and image.dim() == 3
+)
+restored("vision-helpers-removed", "torchvision.transforms.transforms._pil_interpolation_to_str")(
     {
         code: f"PIL.Image.{name}"
         for code, name in enumerate(("NEAREST", "LANCZOS", "BILINEAR", "BICUBIC", "BOX", "HAMMING"))
     }
 )
-restored(V_0_9, "torchvision.ops._new_empty_tensor")(lambda tensor, shape: tensor.new_empty(shape))
-restored(V_0_9, "torchvision.datasets.utils.makedir_exist_ok")(partial(os.makedirs, exist_ok=True))
+restored("vision-helpers-removed", "torchvision.ops._new_empty_tensor")(lambda tensor, shape: tensor.new_empty(shape))
+restored("vision-helpers-removed", "torchvision.datasets.utils.makedir_exist_ok")(partial(os.makedirs, exist_ok=True))
 
 
-@restored(V_0_15, "torchvision.models.mobilenet.ConvBNReLU", "torchvision.models.mobilenetv2.ConvBNReLU")
+@restored("vision-names-moved", "torchvision.models.mobilenet.ConvBNReLU", "torchvision.models.mobilenetv2.ConvBNReLU")
 class ConvBNReLU(ops.Conv2dNormActivation):
     def __init__(self, in_planes: int, out_planes: int, kernel_size: int = 3, stride: int = 1, groups: int = 1) -> None:
         super().__init__(in_planes, out_planes, kernel_size, stride, groups=groups, activation_layer=nn.ReLU6)
@@ -74,20 +73,24 @@ def _model_urls(family: str) -> dict[str, str]:
 
 
 for _family in ("resnet", "vgg", "alexnet", "densenet", "inception", "squeezenet"):
-    computed(V_0_15, f"torchvision.models.{_family}.model_urls")(partial(_model_urls, f"torchvision.models.{_family}"))
+    computed("model-urls-removed", f"torchvision.models.{_family}.model_urls")(
+        partial(_model_urls, f"torchvision.models.{_family}")
+    )
 
 
-@patched(V_0_9, "__init__", models.SqueezeNet)
+@patched("vision-arguments-renamed", "__init__", models.SqueezeNet)
 def _squeezenet(today: Function, net: Any, version: Any = "1_0", *args: Any, **kwargs: Any) -> None:
     today(net, str(version).replace(".", "_"), *args, **kwargs)
 
 
 _filling = renaming(resample="interpolation", fillcolor="fill")
-patched(V_0_15, "__init__", transforms.RandomRotation, transforms.RandomAffine)(_filling)
-changed(V_0_15, f"{_FUNCTIONAL}.rotate", f"{_FUNCTIONAL}.affine")(_filling)
-changed(V_0_9, f"{_FUNCTIONAL}.crop", f"{_FUNCTIONAL}.resized_crop")(renaming(i="top", j="left", h="height", w="width"))
-changed(V_0_9, "torchvision.datasets.folder.make_dataset")(renaming(dir="directory"))
-changed(V_0_15, "torchvision.utils.make_grid", "torchvision.utils.save_image")(
+patched("fill-keywords-removed", "__init__", transforms.RandomRotation, transforms.RandomAffine)(_filling)
+changed("fill-keywords-removed", f"{_FUNCTIONAL}.rotate", f"{_FUNCTIONAL}.affine")(_filling)
+changed("vision-arguments-renamed", f"{_FUNCTIONAL}.crop", f"{_FUNCTIONAL}.resized_crop")(
+    renaming(i="top", j="left", h="height", w="width")
+)
+changed("vision-arguments-renamed", "torchvision.datasets.folder.make_dataset")(renaming(dir="directory"))
+changed("fill-keywords-removed", "torchvision.utils.make_grid", "torchvision.utils.save_image")(
     renaming(range="value_range", filename="fp")
 )
 
@@ -97,22 +100,22 @@ def _smoothing_off(position: int) -> Function:
     return lambda today, *args, **kwargs: today(*args, **({} if len(args) > position else {"antialias": None}) | kwargs)
 
 
-patched(V_0_17, "__init__", transforms.Resize)(_smoothing_off(4))
-patched(V_0_17, "__init__", transforms.RandomResizedCrop)(_smoothing_off(5))
-changed(V_0_17, f"{_FUNCTIONAL}.resize")(_smoothing_off(4))
-changed(V_0_17, f"{_FUNCTIONAL}.resized_crop")(_smoothing_off(7))
+patched("resize-antialias", "__init__", transforms.Resize)(_smoothing_off(4))
+patched("resize-antialias", "__init__", transforms.RandomResizedCrop)(_smoothing_off(5))
+changed("resize-antialias", f"{_FUNCTIONAL}.resize")(_smoothing_off(4))
+changed("resize-antialias", f"{_FUNCTIONAL}.resized_crop")(_smoothing_off(7))
 
 
-@changed(V_0_9, "torchvision.utils.save_image")
+@changed("vision-arguments-renamed", "torchvision.utils.save_image")
 def _save_image(today: Function, *args: Any, **kwargs: Any) -> None:
     options = dict(zip(("nrow", "padding", "normalize", "range", "scale_each", "pad_value", "format"), args[2:]))
     today(*args[:2], **options, **kwargs)
 
 
-@changed(changed_in("torchvision", 0, 8), f"{_FUNCTIONAL}.affine")
+@changed("affine-centre", f"{_FUNCTIONAL}.affine")
 def _affine(today: Function, img: Any, *args: Any, **kwargs: Any) -> Any:
     """The centre lay half a pixel off the middle."""
-    if before(*changed_in("torchvision", 0, 5)) and np.any(args[3] if args[3:] else kwargs.get("shear")):
+    if before("affine-shear") and np.any(args[3] if args[3:] else kwargs.get("shear")):
         release.note("A shear had another formula then, which is not emulated")
     if "center" in kwargs:  # only today's RandomAffine passes it, and no port of that can
         release.note("This transform had another centre then, which is not emulated")
@@ -121,15 +124,15 @@ def _affine(today: Function, img: Any, *args: Any, **kwargs: Any) -> Any:
     return today(img, *args, **kwargs)
 
 
-@changed(V_0_2_2, f"{_FUNCTIONAL}.normalize")
+@changed("normalize-copies", f"{_FUNCTIONAL}.normalize")
 def _normalize(today: Function, tensor: Tensor, mean: Any, std: Any, inplace: bool = True) -> Tensor:
     """It worked in place, on as many channels as there were both channels and means."""
-    count = min(len(tensor), len(mean), len(std))
+    count = min(len(tensor), len(mean), len(std)) if before("normalize-channels") else None
     today(tensor[:count], mean[:count], std[:count], inplace=True)
     return tensor
 
 
-@changed(changed_in("torchvision", 0, 2, 1), f"{_FUNCTIONAL}.to_tensor")
+@changed("to-tensor-scales-bytes", f"{_FUNCTIONAL}.to_tensor")
 def _to_tensor(today: Function, pic: Any) -> Tensor:
     """Any array was divided by 255, whatever its dtype."""
     tensor = today(pic)
@@ -143,7 +146,7 @@ def _alias(name: str) -> property:
     return property(lambda dataset: getattr(dataset, name), lambda dataset, value: setattr(dataset, name, value))
 
 
-if before(*V_0_2_2):
+if before("dataset-attributes"):
     for _dataset in (datasets.MNIST, datasets.CIFAR10):
         for _split in ("train", "test"):
             setattr(_dataset, f"{_split}_data", _alias("data"))
@@ -151,7 +154,7 @@ if before(*V_0_2_2):
     datasets.MNIST.urls = [datasets.MNIST.mirrors[0] + name for name, _ in datasets.MNIST.resources]
 
 
-@patched(V_0_2_2, "__getitem__", datasets.MNIST, since=(0, 4))
+@patched("mnist-label-int", "__getitem__", datasets.MNIST, since="zero-dim-results")
 def _label_as_tensor(today: Function, dataset: Any, index: int) -> tuple[Any, Any]:
     image, label = today(dataset, index)
     return image, torch.tensor(label) if dataset.target_transform is None else label

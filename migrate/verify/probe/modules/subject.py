@@ -13,7 +13,7 @@ import sys
 
 import torch
 
-from .. import log, sites
+from .. import changes, log, sites
 from ..record import sketch
 from ..record.forward import NAMES
 from ..settings import SETTINGS
@@ -83,7 +83,7 @@ class Subject(object):
         # What loaded in time during the search must not fail to on one side of the comparison.
         self.job, self.loader = job, Loader(plans, STATEMENT_SECONDS * (3 if "recipe" in job else 1))
         self.on_gpu = torch.cuda.is_available()
-        self.had_byte_masks = tuple(SETTINGS["era"]["torch"]) < (1, 2)
+        self.had_byte_masks = changes.before("bool-masks")
         self.mask_type = "uint8" if self.had_byte_masks and SETTINGS["legacy"] else "bool"
         # Calls go through a file of the scratch copy, so that the era layer sees them as it sees the program's.
         self.harness = harness

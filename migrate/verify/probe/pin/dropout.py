@@ -8,7 +8,7 @@ from __future__ import absolute_import, division
 import functools
 import sys
 
-from .. import arrays, hooks
+from .. import arrays, changes, hooks
 from . import streams
 from .tensors import scriptable
 
@@ -23,7 +23,7 @@ RECURRENT = ("lstm", "gru", "rnn_tanh", "rnn_relu")
 
 def install(torch):
     # type: (Any) -> None
-    if arrays.torch_version() < (1, 0):
+    if changes.running_before("dropout-training-default"):
         return
     kernels = torch.nn.functional._VF
     for name in DROPOUTS + [name + "_" for name in DROPOUTS]:

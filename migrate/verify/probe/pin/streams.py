@@ -9,7 +9,7 @@ from __future__ import absolute_import, division
 import collections
 import zlib
 
-from .. import arrays, log, sites
+from .. import arrays, changes, log, sites
 from ..settings import SETTINGS
 
 MYPY = False
@@ -119,4 +119,4 @@ def integers(state, size, low, high):
 def transforms_follow_random():
     # type: () -> bool
     """Whether, in the release that this side stands for, `random.seed` governs torchvision's transforms."""
-    return bool(SETTINGS["legacy"]) and tuple(SETTINGS["era"]["torch"]) < (1, 6)
+    return bool(SETTINGS["legacy"]) and changes.before("transforms-use-torch-random")

@@ -7,7 +7,7 @@ import functools
 import sys
 import zlib
 
-from .. import arrays, hooks, log, sites
+from .. import arrays, changes, hooks, log, sites
 from ..settings import SETTINGS
 from . import generators, streams
 
@@ -39,7 +39,7 @@ def install(torch):
     for name, refill in FUNCTIONS.items():
         scriptable(hooks.wrap(torch, name, functools.partial(_draw, refill)), name)
     # Before 0.4 each dtype has a class of its own.
-    for owner in [torch.Tensor] if arrays.torch_version() >= (0, 4) else list(torch._tensor_classes):
+    for owner in [torch.Tensor] if not changes.running_before("variables-merged") else list(torch._tensor_classes):
         for name, refill in METHODS.items():
             hooks.wrap(owner, name, functools.partial(_draw, refill))
     for owner in [torch] + ([torch.random] if hasattr(torch, "random") else []):

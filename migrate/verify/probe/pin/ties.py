@@ -5,7 +5,7 @@ from __future__ import absolute_import
 import functools
 import sys
 
-from .. import arrays, hooks, log
+from .. import arrays, changes, hooks, log
 from .tensors import scriptable
 
 MYPY = False
@@ -22,7 +22,7 @@ ARGUMENTS = {
 
 def install(torch):
     # type: (Any) -> None
-    if arrays.torch_version() >= (0, 4):
+    if not changes.running_before("variables-merged"):
         for name in ARGUMENTS:
             scriptable(hooks.wrap(torch, name, functools.partial(_ranked, name)), name)
             hooks.wrap(torch.Tensor, name, functools.partial(_ranked, name))

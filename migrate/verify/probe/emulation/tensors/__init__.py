@@ -20,12 +20,12 @@ from . import (
     ties,
 )
 
-if release.before(0, 4):
+if release.before("variables-merged"):
     from . import variables
 
 names.add_unbound_methods()
 
-if release.watch_file and release.before(1, 2):
+if release.watch_file and release.before("bool-masks"):
     from . import today
 
     today.follow()

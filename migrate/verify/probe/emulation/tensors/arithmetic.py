@@ -11,8 +11,6 @@ from ..registry import Function, changed
 from ..release import before
 from .spellings import INTEGRAL, both, forms, is_integral, only_shapes_differ, operators
 
-PROMOTION, TRUE_DIVISION, FLOORING = (1, 3), (1, 7), (1, 13)
-
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 
@@ -44,13 +42,16 @@ def _divide_in_place(tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     return tensor.div_(*args, **kwargs)
 
 
-for _until, _operator, _name in ((TRUE_DIVISION, "truediv", "div"), (FLOORING, "floordiv", "floor_divide")):
-    _always = _until == FLOORING
+for _until, _operator, _name in (
+    ("integer-division", "truediv", "div"),
+    ("floor-division-floors", "floordiv", "floor_divide"),
+):
+    _always = _until == "floor-division-floors"
     changed(_until, *operators(_operator), f"torch.{_name}", f"torch.Tensor.{_name}")(_truncating(_divide, _always))
     changed(_until, *operators(f"i{_operator}"), f"torch.Tensor.{_name}_")(_truncating(_divide_in_place, _always))
 
 
-changed((1, 5), *operators("ifloordiv"))(lambda today, left, right: OPERATORS["floordiv"](left, right))
+changed("floor-divide-in-place", *operators("ifloordiv"))(lambda today, left, right: OPERATORS["floordiv"](left, right))
 
 
 def _deciding_dtype(operands: tuple[Any, ...]) -> Any:
@@ -80,23 +81,26 @@ def _with_updates(*names: str) -> list[str]:
 
 
 changed(
-    PROMOTION,
+    "type-promotion",
     *_with_updates("add", "sub", "mul", "truediv", "floordiv", "pow"),
     *operators(*COMPARISONS),
     *forms("add", "sub", "mul", "div", "pow", "addcmul", *COMPARISONS),
 )(_without_promotion)
-changed((1, 8), *_with_updates("mod"), *forms("remainder", "fmod"))(_without_promotion)
-changed((1, 12), *forms("clamp", "clamp_min", "clamp_max"))(_without_promotion)
+changed("remainder-promotion", *_with_updates("mod"), *forms("remainder", "fmod"))(_without_promotion)
+changed("clamp-promotion", *forms("clamp", "clamp_min", "clamp_max"))(_without_promotion)
 
 
-@changed((1, 5), *operators("truediv", "floordiv", "pow"), since=PROMOTION)
+@changed("number-first-promotion", *operators("truediv", "floordiv", "pow"), since="type-promotion")
 def _number_first(today: Function, left: Any, right: Any) -> Any:
     """`7.5 / t` and `2.5 ** t` kept the tensor's dtype for longer."""
     return today(int(left) if isinstance(left, float) and is_integral(right) else left, right)
 
 
 @changed(
-    (1, 5), *operators("add", "sub", "mul", "truediv", "floordiv"), *both("add", "sub", "mul", "div"), since=PROMOTION
+    "numpy-integer-promotion",
+    *operators("add", "sub", "mul", "truediv", "floordiv"),
+    *both("add", "sub", "mul", "div"),
+    since="type-promotion",
 )
 def _numpy_integers(today: Function, *args: Any, **kwargs: Any) -> Any:
     """For two releases, a NumPy integer promoted as a float does."""
@@ -107,13 +111,13 @@ def _is_numpy_integer(value: Any) -> bool:
     return type(value).__module__ == "numpy" and isinstance(value, Integral)
 
 
-@changed((1, 6), *operators("pow"), "torch.pow", "torch.Tensor.pow", since=PROMOTION)
+@changed("power-promotion", *operators("pow"), "torch.pow", "torch.Tensor.pow", since="type-promotion")
 def _whole_power(today: Function, base: Any, *args: Any, **kwargs: Any) -> Any:
     result = today(base, *args, **kwargs)
     return result.to(base.dtype) if is_integral(base) and not any(map(torch.is_tensor, args)) else result
 
 
-@changed(TRUE_DIVISION, "torch.addcdiv", "torch.Tensor.addcdiv")
+@changed("integer-division", "torch.addcdiv", "torch.Tensor.addcdiv")
 def _addcdiv(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     if not is_integral(tensor):
         return today(tensor, *args, **kwargs)
@@ -121,7 +125,7 @@ def _addcdiv(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tens
     return tensor + torch.div(int(value) * args[-2], args[-1], rounding_mode="trunc")
 
 
-@changed((0, 4), "torch.round", "torch.Tensor.round")
+@changed("round-half-even", "torch.round", "torch.Tensor.round")
 def _round(today: Function, tensor: Tensor, **kwargs: Any) -> Tensor:
     """A half went away from zero."""
     if is_integral(tensor):
@@ -130,7 +134,7 @@ def _round(today: Function, tensor: Tensor, **kwargs: Any) -> Tensor:
     return today(tensor + 0.25 * halves * tensor.sign().detach(), **kwargs)
 
 
-changed((0, 4), "torch.Tensor.round_")(lambda today, tensor: tensor.copy_(_round(torch.round, tensor)))
+changed("round-half-even", "torch.Tensor.round_")(lambda today, tensor: tensor.copy_(_round(torch.round, tensor)))
 
 
 def _by_count(today: Function, *args: Any, **kwargs: Any) -> Any:
@@ -144,9 +148,9 @@ def _by_count(today: Function, *args: Any, **kwargs: Any) -> Any:
         return today(*(arg.reshape(first.shape) if only_shapes_differ(first, arg) else arg for arg in args), **kwargs)
 
 
-if before(0, 4):
+if before("paired-by-count"):
     changed(
-        (0, 4),
+        "paired-by-count",
         *_with_updates("add", "sub", "mul", "truediv", "mod", "pow", "xor"),
         *operators(*COMPARISONS, "and_", "or_", "iand", "ior"),
         *forms("add", "sub", "mul", "div", "pow", "addcmul", "addcdiv", "copy", "lerp", "atan2", "dist", "max", "min"),

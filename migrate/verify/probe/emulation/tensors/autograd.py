@@ -14,25 +14,23 @@ from ..dispatch import tracked
 from ..registry import Function, attribute, changed, patched, renaming, restored
 from ..release import before
 from .kinds import PLAIN, VARIABLE, VOLATILE, keep_marks, kind_of, mark, promote
-from .layout import SEPARATE_DATA, linked
+from .layout import linked
 from .spellings import only_shapes_differ
-
-STATIC_ONLY = (1, 5)
 
 
 class _VariableType(type):
     def __instancecheck__(cls, value: Any) -> bool:
-        return isinstance(value, Tensor) and (kind_of(value) != PLAIN or not before(0, 4))
+        return isinstance(value, Tensor) and (kind_of(value) != PLAIN or not before("variables-merged"))
 
 
-@restored(SEPARATE_DATA, "torch.autograd.Variable", "torch.autograd.variable.Variable")
+@restored("data-separate", "torch.autograd.Variable", "torch.autograd.variable.Variable")
 class Variable(metaclass=_VariableType):
     def __new__(cls, data: Any = None, requires_grad: bool = False, volatile: bool = False, **kwargs: Any) -> Any:
         data = torch.empty(0) if data is None else data
         if not isinstance(data, Tensor):
             raise TypeError(f"Variable data has to be a tensor, but got {type(data).__name__}")
         result = keep_marks(data, linked(data.data, data, both_ways=True))
-        if before(0, 4):
+        if before("variables-merged"):
             mark(result, VOLATILE if volatile else VARIABLE)
             requires_grad = requires_grad and data.is_floating_point()
         return result.requires_grad_() if requires_grad else result
@@ -61,9 +59,11 @@ def _with_gradient(position: int, *keywords: str) -> Function:
     return wrapper
 
 
-changed((1, 4), "torch.Tensor.backward", "torch.autograd.backward")(_with_gradient(1, "gradient", "grad_tensors"))
-changed((1, 4), "torch.autograd.grad")(_with_gradient(2, "grad_outputs"))
-changed((1, 0), "torch.Tensor.backward", "torch.autograd.backward")(
+changed("gradient-shape-checked", "torch.Tensor.backward", "torch.autograd.backward")(
+    _with_gradient(1, "gradient", "grad_tensors")
+)
+changed("gradient-shape-checked", "torch.autograd.grad")(_with_gradient(2, "grad_outputs"))
+changed("backward-keywords", "torch.Tensor.backward", "torch.autograd.backward")(
     renaming(retain_variables="retain_graph", variables="tensors", grad_variables="grad_tensors")
 )
 
@@ -77,7 +77,7 @@ class _ThroughInstance(Operation):
 
     @staticmethod
     def forward(ctx: Any, instance: Any, *inputs: Any) -> Any:
-        ctx.instance, given = instance, [*map(_bare, inputs)] if before(0, 4) else inputs
+        ctx.instance, given = instance, [*map(_bare, inputs)] if before("function-gets-tensors") else inputs
         vars(instance).update(_era_needs=ctx.needs_input_grad[1:], _era_dirty=(), _era_constant=())
         outputs = instance.forward(*given)
         originals = {id(bare): tensor for bare, tensor in zip(given, inputs)}
@@ -99,7 +99,7 @@ def _storing(name: str, convert: Function = lambda tensor: tensor) -> Function:
     return lambda instance, *tensors: vars(instance).update({name: tuple(map(convert, tensors))})
 
 
-if before(*STATIC_ONLY):
+if before("function-static-only"):
     # A static Function's `ctx` belongs to another class, so these reach only old-style instances.
     Operation.__init__ = lambda self, *args, **kwargs: None
     Operation.__call__ = lambda self, *inputs: tracked("apply", _ThroughInstance.apply)(self, *inputs)
@@ -132,7 +132,7 @@ def _given_tensors(function: Function) -> Function:
     return unwrapping
 
 
-@patched((0, 4), "__init__", type(Operation))
+@patched("function-gets-tensors", "__init__", type(Operation))
 def _define(today: Function, kind: Any, *args: Any) -> None:
     """In 0.3 a static `forward` got Tensors, and a static `backward` got Variables."""
     today(kind, *args)
@@ -142,8 +142,10 @@ def _define(today: Function, kind: Any, *args: Any) -> None:
         kind.backward = staticmethod(wraps(backward)(lambda ctx, *gradients: backward(ctx, *promote(gradients))))
 
 
-changed((0, 4), "torch.autograd.function.once_differentiable")(lambda today, function: today(_given_tensors(function)))
+changed("function-gets-tensors", "torch.autograd.function.once_differentiable")(
+    lambda today, function: today(_given_tensors(function))
+)
 
 _CONTEXT = f"{BackwardCFunction.__module__}.{BackwardCFunction.__name__}"
-attribute((0, 4), f"{_CONTEXT}.saved_tensors", lambda ctx: tuple(map(_bare, ctx.saved_tensors)))
-attribute((0, 4), f"{_CONTEXT}.saved_variables", lambda ctx: promote(ctx.saved_tensors))
+attribute("function-gets-tensors", f"{_CONTEXT}.saved_tensors", lambda ctx: tuple(map(_bare, ctx.saved_tensors)))
+attribute("function-gets-tensors", f"{_CONTEXT}.saved_variables", lambda ctx: promote(ctx.saved_tensors))

@@ -15,16 +15,16 @@ def _floating(today: Function, *args: Any, **kwargs: Any) -> Tensor:
     return today(*args, **kwargs)
 
 
-changed((1, 7), "torch.full")(_floating)
-changed((1, 0), "torch.randint")(_floating)
-changed((0, 4), "torch.arange")(_floating)
-changed((1, 11), "torch.linspace", "torch.logspace")(defaulting(2, "steps", 100))
-changed((0, 4), "torch.normal")(renaming(means="mean"))
-changed((0, 4), *forms("multinomial"))(defaulting(1, "num_samples", 1))
-changed((0, 4), *forms("dot"))(lambda today, first, second: today(first.reshape(-1), second.reshape(-1)))
+changed("full-infers-dtype", "torch.full")(_floating)
+changed("randint-integers", "torch.randint")(_floating)
+changed("arange-integers", "torch.arange")(_floating)
+changed("linspace-steps", "torch.linspace", "torch.logspace")(defaulting(2, "steps", 100))
+changed("keywords-renamed", "torch.normal")(renaming(means="mean"))
+changed("multinomial-count", *forms("multinomial"))(defaulting(1, "num_samples", 1))
+changed("dot-vectors-only", *forms("dot"))(lambda today, first, second: today(first.reshape(-1), second.reshape(-1)))
 
 
-@changed((1, 5), "torch.tensor", "torch.as_tensor")
+@changed("tensor-of-numpy-floats", "torch.tensor", "torch.as_tensor")
 def _from_data(today: Function, data: Any, *args: Any, **kwargs: Any) -> Tensor:
     """NumPy's float64 scalars counted as Python floats."""
     first = data
@@ -33,19 +33,19 @@ def _from_data(today: Function, data: Any, *args: Any, **kwargs: Any) -> Tensor:
     return _floating(today, data, **kwargs) if isinstance(first, float) and not args else today(data, *args, **kwargs)
 
 
-@changed((0, 4), "torch.cat", "torch.stack")
+@changed("join-sequences-only", "torch.cat", "torch.stack")
 def _any_sequence(today: Function, *args: Any, **kwargs: Any) -> Tensor:
     parts, *rest = args or (kwargs.pop("seq", None) or kwargs.pop("sequence"),)
     return today(list(parts), *rest, **kwargs)
 
 
-@changed((2, 6), "torch.load")
+@changed("load-weights-only", "torch.load")
 def _load(today: Function, *args: Any, **kwargs: Any) -> Any:
     """A file could hold any object. Latin-1 reads what Python 2 wrote, and has no effect on other files."""
     return today(*args, **{"weights_only": False, "encoding": "latin1", **kwargs})
 
 
-@restored((1, 9), "torch.autograd.gradcheck.zero_gradients")
+@restored("zero-gradients-removed", "torch.autograd.gradcheck.zero_gradients")
 def _zero_gradients(value: Any) -> None:
     if not isinstance(value, Tensor):
         for item in value:

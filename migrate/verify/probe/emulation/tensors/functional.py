@@ -13,23 +13,23 @@ from .spellings import functionals
 
 _LINEAR = ("linear", "bilinear", "trilinear")
 
-changed((1, 0), *functionals("dropout", "dropout2d", "dropout3d"))(defaulting(2, "training", False))
-changed((1, 3), *functionals("grid_sample"))(defaulting(4, "align_corners", True))
-changed((1, 3), *functionals("affine_grid"))(defaulting(2, "align_corners", True))
-changed((0, 4), *functionals("avg_pool2d", "avg_pool3d"))(defaulting(5, "count_include_pad", False))
-changed((0, 4), *functionals("pairwise_distance"))(
+changed("dropout-training-default", *functionals("dropout", "dropout2d", "dropout3d"))(defaulting(2, "training", False))
+changed("grid-corners", *functionals("grid_sample"))(defaulting(4, "align_corners", True))
+changed("grid-corners", *functionals("affine_grid"))(defaulting(2, "align_corners", True))
+changed("pool-counts-padding", *functionals("avg_pool2d", "avg_pool3d"))(defaulting(5, "count_include_pad", False))
+changed("distance-drops-dim", *functionals("pairwise_distance"))(
     lambda today, *args, **kwargs: today(*args[:4], **kwargs).unsqueeze(1)
 )
 
 
-@changed((1, 0), *functionals("dropout"))
+@changed("dropout-returns-input", *functionals("dropout"))
 def _new_result(today: Function, input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """A dropped weight is set as a module's attribute, where a Parameter would register itself."""
     result = today(input, *args, **kwargs)
     return result.view_as(result) if isinstance(result, nn.Parameter) else result
 
 
-@changed((1, 11), *functionals("dropout3d"))
+@changed("unbatched-input", *functionals("dropout3d"))
 def _batched(today: Function, input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """The first two dimensions were batch and channel at any rank."""
     if input.dim() == 5:
@@ -48,7 +48,7 @@ def _interpolate(
     **kwargs: Any,
 ) -> Tensor:
     """The scale was taken from the sizes, and in 0.3 the corners were aligned."""
-    if before(0, 4) and align_corners is None and mode in _LINEAR:
+    if before("upsample-corners") and align_corners is None and mode in _LINEAR:
         align_corners = True
     factors = scale_factor if isinstance(scale_factor, list | tuple) else [scale_factor or 1]
     if any(factor % 1 for factor in factors) and not args and kwargs.get("recompute_scale_factor") is None:
@@ -56,11 +56,11 @@ def _interpolate(
     return F.interpolate(input, size, scale_factor, mode, align_corners, *args, **kwargs)
 
 
-changed((1, 6), *functionals("interpolate", "upsample"))(_interpolate)
-changed((1, 6), *functionals("upsample_nearest"))(_interpolate)
+changed("scale-factor-kept", *functionals("interpolate", "upsample"))(_interpolate)
+changed("scale-factor-kept", *functionals("upsample_nearest"))(_interpolate)
 
 
-@changed((1, 12), *functionals("cosine_similarity"), "torch.cosine_similarity")
+@changed("cosine-epsilon", *functionals("cosine_similarity"), "torch.cosine_similarity")
 def _cosine(today: Function, x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -> Tensor:
     """`eps` bounded the product of the norms, and a broadcast operand's norm was its own."""
     norms = x1.norm(2, dim) * x2.norm(2, dim)
@@ -76,15 +76,17 @@ def _over_second_dim(today: Function, x1: Tensor, x2: Tensor, *args: Any, **kwar
     return result.movedim(-1, 1) if result.dim() == max(x1.dim(), x2.dim()) else result
 
 
-changed((1, 10), *functionals("pairwise_distance"), "torch.pairwise_distance", since=(0, 4))(_over_second_dim)
+changed("distance-last-dim", *functionals("pairwise_distance"), "torch.pairwise_distance", since="distance-drops-dim")(
+    _over_second_dim
+)
 
 
-@changed((0, 4), *functionals("embedding"))
+@changed("embedding-order", *functionals("embedding"))
 def _embedding(today: Function, input: Tensor, embedding_matrix: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     return today(input, embedding_matrix, kwargs.pop("padding_idx", None), *args, **kwargs)
 
 
-@changed((1, 8), *functionals("instance_norm"))
+@changed("instance-norm-one-element", *functionals("instance_norm"))
 def _one_element(today: Function, input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """A single spatial element was let through. Two equal ones normalise to the same."""
     if input.dim() < 3 or input.shape[2:].numel() != 1:
@@ -92,7 +94,7 @@ def _one_element(today: Function, input: Tensor, *args: Any, **kwargs: Any) -> T
     return today(torch.cat([input, input], -1), *args, **kwargs)[..., :1]
 
 
-@changed((1, 11), *functionals("conv1d", "conv2d"))
+@changed("unbatched-input", *functionals("conv1d", "conv2d"))
 def _by_weight(today: Function, input: Tensor, weight: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """The weight's rank decided which convolution this was."""
     return getattr(F, f"conv{weight.dim() - 2}d")(input, weight, *args, **kwargs)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..registry import Function, changed
 from ..release import before, note
-from .masks import BOOL_ONLY, as_mask
+from .masks import as_mask
 from .spellings import builds_graph, forms, is_bytes, only_shapes_differ, operators
 
 GET, SET = operators("getitem", "setitem")
@@ -16,25 +16,25 @@ GET, SET = operators("getitem", "setitem")
 
 def _part(index: Any) -> Any:
     """Before 1.1 only a tensor was a mask: a list of bools or an array of bytes held positions."""
-    if type(index) is list and index and before(1, 2):
-        bools = (bool, np.bool_) if before(1, 1) else np.bool_
+    if type(index) is list and index and before("index-numpy-bools"):
+        bools = (bool, np.bool_) if before("index-lists-as-masks") else np.bool_
         return [int(item) for item in index] if all(isinstance(item, bools) for item in index) else index
-    if type(index) is np.ndarray and index.dtype == np.uint8 and before(1, 1):
+    if type(index) is np.ndarray and index.dtype == np.uint8 and before("index-lists-as-masks"):
         return index.astype(np.int64)
     return as_mask(index)
 
 
-@changed(BOOL_ONLY, GET, SET)
+@changed("byte-masks-refused", GET, SET)
 def _byte_masks(today: Function, tensor: Tensor, index: Any, *value: Any) -> Any:
     return today(tensor, tuple(map(_part, index)) if type(index) is tuple else _part(index), *value)
 
 
-@changed((1, 0), GET, since=(0, 4))
+@changed("zero-dim-index", GET, since="zero-dim-results")
 def _first_of_scalar(today: Function, tensor: Tensor, index: Any) -> Any:
     return tensor if type(index) is int and index == 0 and tensor.dim() == 0 else today(tensor, index)
 
 
-@changed((1, 5), SET)
+@changed("leaf-write-refused", SET)
 def _write(today: Function, tensor: Tensor, index: Any, value: Any) -> None:
     if builds_graph(tensor) and tensor.is_leaf:
         with torch.no_grad():
@@ -49,7 +49,7 @@ def _write(today: Function, tensor: Tensor, index: Any, value: Any) -> None:
         return today(tensor, index, value.clone())
 
 
-@changed((1, 8), *forms("scatter"))
+@changed("scatter-scalar-source", *forms("scatter"))
 def _scatter(today: Function, *args: Any, **kwargs: Any) -> Tensor:
     """A 0-dim source counted as a number."""
     if len(args) == 4 and isinstance(args[3], Tensor) and args[3].dim() == 0:
@@ -61,7 +61,7 @@ def _is_flat_mask(tensor: Tensor, index: Any) -> bool:
     return is_bytes(index) and index.numel() == tensor.numel()
 
 
-@changed((0, 4), GET)
+@changed("paired-by-count", GET)
 def _read_as_in_0_3(today: Function, tensor: Tensor, index: Any) -> Any:
     """A mask needed only as many elements as the tensor, and a slice needed at least one."""
     if _is_flat_mask(tensor, index):
@@ -73,7 +73,7 @@ def _read_as_in_0_3(today: Function, tensor: Tensor, index: Any) -> Any:
     return result
 
 
-@changed((0, 4), SET)
+@changed("paired-by-count", SET)
 def _write_as_in_0_3(today: Function, tensor: Tensor, index: Any, value: Any) -> None:
     if _is_flat_mask(tensor, index):
         index = index.reshape(tensor.shape)
@@ -87,7 +87,7 @@ def _write_as_in_0_3(today: Function, tensor: Tensor, index: Any, value: Any) ->
         today(tensor, index, value.reshape(place.shape))
 
 
-@changed((1, 0), *forms("nonzero"))
+@changed("nonzero-empty-shape", *forms("nonzero"))
 def _nonzero(today: Function, *args: Any, **kwargs: Any) -> Tensor:
     """Only one shape of tensor had no elements."""
     result = today(*args, **kwargs)

@@ -19,16 +19,18 @@ from .spellings import only_shapes_differ
 
 MODULE = "torch.nn.modules.module.Module"
 
-patched((0, 4), "_check_input_dim", nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d)(lambda today, layer, input: None)
-patched((1, 12), "__init__", nn.ParameterList)(renaming(parameters="values"))
-patched((0, 4), "__init__", distributions.Normal)(renaming(mean="loc", std="scale"))
-patched((1, 5), "__init__", _ConvNd)(defaulting(11, "padding_mode", "zeros"))
+patched("batch-norm-rank", "_check_input_dim", nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d)(
+    lambda today, layer, input: None
+)
+patched("parameter-list-keyword", "__init__", nn.ParameterList)(renaming(parameters="values"))
+patched("keywords-renamed", "__init__", distributions.Normal)(renaming(mean="loc", std="scale"))
+patched("conv-internals", "__init__", _ConvNd)(defaulting(11, "padding_mode", "zeros"))
 
-if before(1, 8):
+if before("distributions-validate"):
     distributions.Distribution.set_default_validate_args(False)
 
 
-@patched((1, 5), "__init__", _ConvNd)
+@patched("circular-padding", "__init__", _ConvNd)
 def _circular(today: Function, layer: Any, *args: Any, **kwargs: Any) -> None:
     """Circular padding was the total of both sides."""
     today(layer, *args, **kwargs)
@@ -37,17 +39,17 @@ def _circular(today: Function, layer: Any, *args: Any, **kwargs: Any) -> None:
         layer._reversed_padding_repeated_twice = [side for pair in halves for side in pair]
 
 
-@restored((1, 5), "torch.nn.modules.conv.Conv2d.conv2d_forward")
+@restored("conv-internals", "torch.nn.modules.conv.Conv2d.conv2d_forward")
 def _convolve(layer: nn.Conv2d, input: Tensor, weight: Tensor) -> Tensor:
     return layer._conv_forward(input, weight, layer.bias)
 
 
-@changed((1, 8), "torch.nn.modules.conv.Conv2d._conv_forward")
+@changed("conv-forward-bias", "torch.nn.modules.conv.Conv2d._conv_forward")
 def _own_bias(today: Function, layer: nn.Conv2d, input: Tensor, weight: Tensor, *bias: Any) -> Tensor:
     return today(layer, input, weight, *bias or (layer.bias,))
 
 
-@patched((0, 4), "add_module", nn.Module)
+@patched("dotted-module-name", "add_module", nn.Module)
 def _add_module(today: Function, parent: nn.Module, name: str, module: Any) -> None:
     if "." in name:
         parent._modules[name] = module
@@ -55,12 +57,12 @@ def _add_module(today: Function, parent: nn.Module, name: str, module: Any) -> N
         today(parent, name, module)
 
 
-@patched((1, 6), "update", nn.ModuleDict)
+@patched("module-dict-order", "update", nn.ModuleDict)
 def _sorted_update(today: Function, layers: nn.ModuleDict, modules: Any) -> None:
     today(layers, sorted(modules.items()) if type(modules) is dict else modules)
 
 
-@patched((0, 4), "forward", nn.RNNCell, nn.GRUCell, nn.LSTMCell)
+@patched("cell-state-batch", "forward", nn.RNNCell, nn.GRUCell, nn.LSTMCell)
 def _shared_state(today: Function, cell: Any, input: Tensor, hx: Any = None) -> Any:
     """One row of state served a whole batch."""
     if isinstance(hx, Tensor):
@@ -72,11 +74,11 @@ def _embed(indices: Tensor, weight: Tensor, padding_idx: int, *options: Any) -> 
     return nn.functional.embedding(indices, weight, None if padding_idx == -1 else padding_idx, *options)
 
 
-if before(1, 3):
+if before("thnn-backend-removed"):
     nn.Module._backend = SimpleNamespace(Embedding=SimpleNamespace(apply=emulated("torch", "apply", _embed)))
 
 
-@changed((0, 4), f"{MODULE}.state_dict")
+@changed("norm-state-keys", f"{MODULE}.state_dict")
 def _state_dict(today: Function, module: nn.Module, *args: Any, **kwargs: Any) -> Any:
     state = today(module, *args, **kwargs)
     for key in [key for key in state if key.endswith("num_batches_tracked")]:
@@ -86,7 +88,7 @@ def _state_dict(today: Function, module: nn.Module, *args: Any, **kwargs: Any) -
     return state
 
 
-@patched((0, 4), "load_state_dict", nn.Module)
+@patched("load-state-shapes", "load_state_dict", nn.Module)
 def _load_by_count(today: Function, module: nn.Module, state_dict: Any, strict: bool = True) -> None:
     """Values were copied one by one, so a shape only had to fit as `copy_` wanted it."""
     if not isinstance(state_dict, Mapping):  # a stand-in for pretrained weights
@@ -106,61 +108,61 @@ def _load_by_count(today: Function, module: nn.Module, state_dict: Any, strict: 
         raise KeyError(f'missing keys in state_dict: "{missing}"')
 
 
-@changed((1, 1), f"{MODULE}.load_state_dict")
+@changed("load-state-result", f"{MODULE}.load_state_dict")
 def _returning_nothing(today: Function, *args: Any, **kwargs: Any) -> None:
     today(*args, **kwargs)
 
 
-@changed((1, 5), "torch.nn.utils.clip_grad_norm", "torch.nn.utils.clip_grad_norm_")
-@changed((1, 5), "torch.nn.utils.clip_grad.clip_grad_norm", "torch.nn.utils.clip_grad.clip_grad_norm_")
+@changed("gradient-norm-tensor", "torch.nn.utils.clip_grad_norm", "torch.nn.utils.clip_grad_norm_")
+@changed("gradient-norm-tensor", "torch.nn.utils.clip_grad.clip_grad_norm", "torch.nn.utils.clip_grad.clip_grad_norm_")
 def _norm_as_number(today: Function, *args: Any, **kwargs: Any) -> float:
     return today(*args, **kwargs).item()
 
 
-@patched((1, 1), "__iter__", PackedSequence)
+@patched("packed-four-fields", "__iter__", PackedSequence)
 def _two_fields(today: Function, packed: PackedSequence) -> Any:
     if is_library(sys._getframe(2)):
         return today(packed)
-    return iter((packed[0], packed[1].tolist() if before(0, 4) else packed[1]))
+    return iter((packed[0], packed[1].tolist() if before("packed-sizes-tensor") else packed[1]))
 
 
-@patched((0, 4), "__new__", PackedSequence)
+@patched("packed-sizes-tensor", "__new__", PackedSequence)
 def _pack(today: Function, kind: type, data: Tensor, batch_sizes: Any, *indices: Any) -> Any:
     return today(kind, data, torch.as_tensor(batch_sizes), *indices)
 
 
-attribute((0, 4), "torch.nn.utils.rnn.PackedSequence.batch_sizes", lambda packed: packed[1].tolist())
+attribute("packed-sizes-tensor", "torch.nn.utils.rnn.PackedSequence.batch_sizes", lambda packed: packed[1].tolist())
 
 
-@changed((1, 7), "torch.nn.utils.rnn.pack_padded_sequence")
+@changed("packed-lengths-cpu", "torch.nn.utils.rnn.pack_padded_sequence")
 def _lengths_anywhere(today: Function, input: Tensor, lengths: Any, *args: Any, **kwargs: Any) -> Any:
     return today(input, lengths.cpu() if isinstance(lengths, Tensor) else lengths, *args, **kwargs)
 
 
-@changed((0, 4), "torch.nn.utils.rnn.pad_packed_sequence")
+@changed("packed-sizes-tensor", "torch.nn.utils.rnn.pad_packed_sequence")
 def _lengths_as_list(today: Function, *args: Any, **kwargs: Any) -> tuple[Tensor, list[int]]:
     padded, lengths = today(*args, **kwargs)
     return padded, lengths.tolist()
 
 
-@patched((1, 13), "forward", nn.MultiheadAttention)
+@patched("attention-mask-types", "forward", nn.MultiheadAttention)
 def _byte_masks(today: Function, *args: Any, **kwargs: Any) -> Any:
     return today(*map(as_mask, args), **{name: as_mask(value) for name, value in kwargs.items()})
 
 
-@patched((2, 0), "forward", nn.TransformerEncoder)
+@patched("transformer-is-causal", "forward", nn.TransformerEncoder)
 def _encode(
     today: Function, encoder: Any, src: Tensor, mask: Any = None, src_key_padding_mask: Any = None, **_: Any
 ) -> Tensor:
     """No layer was told `is_causal`. Before 1.12, padded positions were computed like any other."""
-    if not before(1, 12) and type(encoder.layers[0]) is nn.TransformerEncoderLayer:
+    if not before("encoder-skips-padding") and type(encoder.layers[0]) is nn.TransformerEncoderLayer:
         return today(encoder, src, as_mask(mask), as_mask(src_key_padding_mask))
     for layer in encoder.layers:
         src = layer(src, src_mask=mask, src_key_padding_mask=src_key_padding_mask)
     return src if encoder.norm is None else encoder.norm(src)
 
 
-@patched((2, 0), "forward", nn.TransformerDecoder)
+@patched("transformer-is-causal", "forward", nn.TransformerDecoder)
 def _decode(today: Function, decoder: Any, tgt: Tensor, memory: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     names = ("tgt_mask", "memory_mask", "tgt_key_padding_mask", "memory_key_padding_mask")
     masks = {name: kwargs.get(name) for name in names} | dict(zip(names, args))
@@ -169,4 +171,4 @@ def _decode(today: Function, decoder: Any, tgt: Tensor, memory: Tensor, *args: A
     return tgt if decoder.norm is None else decoder.norm(tgt)
 
 
-patched((2, 0), "forward", nn.TransformerEncoderLayer)(_byte_masks)
+patched("transformer-is-causal", "forward", nn.TransformerEncoderLayer)(_byte_masks)

@@ -13,12 +13,10 @@ from ..registry import Function, attribute, changed
 from .kinds import keep_marks
 from .spellings import builds_graph, forms, functionals, is_integral
 
-SEPARATE_DATA = (1, 1)
-
 _RESHAPING = ("resize_", "resize_as_", "set_", "t_", "transpose_", "squeeze_", "unsqueeze_", "as_strided_")
 
 
-@changed((1, 12), "torch.Tensor.view", "torch.Tensor.view_as")
+@changed("strides-kept", "torch.Tensor.view", "torch.Tensor.view_as")
 def _view(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     try:
         return today(tensor, *args, **kwargs)
@@ -54,7 +52,7 @@ def _geometry(tensor: Tensor) -> tuple[Any, ...]:
     return tensor.untyped_storage()._cdata, tensor.storage_offset(), tensor.shape, tensor.stride()
 
 
-@changed(SEPARATE_DATA, *(f"torch.Tensor.{name}" for name in _RESHAPING))
+@changed("data-separate", *(f"torch.Tensor.{name}" for name in _RESHAPING))
 def _reshape_together(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     group = [tensor]
     for member in group if not tensor.is_sparse else ():
@@ -72,13 +70,13 @@ def _set_data(tensor: Tensor, data: Any) -> None:
     tensor.data = data
 
 
-attribute((1, 2), "torch.Tensor.data", lambda tensor: keep_marks(tensor, tensor.data))
-attribute(SEPARATE_DATA, "torch.Tensor.data", lambda tensor: keep_marks(tensor, linked(tensor.data, tensor)))
-attribute((1, 9), "torch.Tensor.data", setter=_set_data)
-changed(SEPARATE_DATA, "torch.Tensor.detach")(lambda today, tensor: linked(today(tensor), tensor))
+attribute("bool-masks", "torch.Tensor.data", lambda tensor: keep_marks(tensor, tensor.data))
+attribute("data-separate", "torch.Tensor.data", lambda tensor: keep_marks(tensor, linked(tensor.data, tensor)))
+attribute("data-keeps-kind", "torch.Tensor.data", setter=_set_data)
+changed("data-separate", "torch.Tensor.detach")(lambda today, tensor: linked(today(tensor), tensor))
 
 
-@changed((1, 9), *forms("chunk", "split", "unbind"))
+@changed("split-views-read-only", *forms("chunk", "split", "unbind"))
 def _separate_views(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
     """Each piece could be changed in place, which today takes views that are made one by one."""
     if "split_size" in kwargs:
@@ -94,7 +92,7 @@ def _separate_views(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) 
     return tuple(tensor.narrow(dim, start, piece.size(dim)) for start, piece in zip(starts, pieces))
 
 
-@changed((1, 9), *functionals("relu"), "torch.relu", "torch.Tensor.relu")
+@changed("relu-saves-result", *functionals("relu"), "torch.relu", "torch.Tensor.relu")
 def _relu(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """Its backward pass read the input, as `threshold`'s still does, so the result could be changed in place."""
     if builds_graph(tensor) and not any((*args, *kwargs.values())):

@@ -9,20 +9,18 @@ from torch import Tensor, linalg
 from ..registry import restored
 from .spellings import both
 
-RENAMED, REMOVED, LAST_STUBS = (1, 2), (2, 0), (2, 14)
-
 Eigen = namedtuple("Eigen", "eigenvalues eigenvectors")
 Solved = namedtuple("Solved", "solution LU")
 Fitted = namedtuple("Fitted", "solution QR")
 
 
-@restored(REMOVED, *both("symeig"))
+@restored("symeig-removed", *both("symeig"))
 def symeig(input: Tensor, eigenvectors: bool = False, upper: bool = True) -> Eigen:
     values, vectors = linalg.eigh(input, UPLO="U" if upper else "L")
     return Eigen(values, vectors if eigenvectors else torch.zeros_like(vectors))
 
 
-@restored(REMOVED, *both("eig"))
+@restored("old-solvers-removed", *both("eig"))
 def eig(input: Tensor, eigenvectors: bool = False) -> Eigen:
     """A pair of complex vectors stood as two real columns."""
     values, vectors = linalg.eig(input)
@@ -30,17 +28,17 @@ def eig(input: Tensor, eigenvectors: bool = False) -> Eigen:
     return Eigen(torch.view_as_real(values).clone(), columns if eigenvectors else input.new_empty(0))
 
 
-@restored(LAST_STUBS, *both("qr"))
+@restored("factorisations-removed", *both("qr"))
 def qr(input: Tensor, some: bool = True) -> Any:
     return linalg.qr(input, mode="reduced" if some else "complete")
 
 
-@restored(LAST_STUBS, *both("cholesky"))
+@restored("factorisations-removed", *both("cholesky"))
 def cholesky(input: Tensor, upper: bool = False) -> Tensor:
     return linalg.cholesky(input, upper=bool(upper))
 
 
-@restored(RENAMED, *both("potrf"))
+@restored("lapack-names-removed", *both("potrf"))
 def potrf(a: Tensor, upper: bool = True) -> Tensor:
     return cholesky(a, upper)
 
@@ -49,22 +47,22 @@ def _columns(b: Tensor) -> Tensor:
     return b.unsqueeze(1) if b.dim() == 1 else b
 
 
-@restored(RENAMED, *both("potrs"))
+@restored("lapack-names-removed", *both("potrs"))
 def potrs(b: Tensor, u: Tensor, upper: bool = True) -> Tensor:
     return torch.cholesky_solve(_columns(b), u, upper=upper)
 
 
-@restored(RENAMED, *both("potri"))
+@restored("lapack-names-removed", *both("potri"))
 def potri(u: Tensor, upper: bool = True) -> Tensor:
     return torch.cholesky_inverse(u, upper=upper)
 
 
-@restored(REMOVED, *both("gesv", "solve"))
+@restored("old-solvers-removed", *both("gesv", "solve"))
 def solve(input: Tensor, A: Tensor) -> Solved:
     return Solved(linalg.solve(A, _columns(input)), linalg.lu_factor(A.detach())[0])
 
 
-@restored(REMOVED, *both("gels", "lstsq"))
+@restored("old-solvers-removed", *both("gels", "lstsq"))
 def lstsq(input: Tensor, A: Tensor) -> Fitted:
     """Below the solution stood rows whose squares sum to the residuals."""
     b, (rows, columns) = _columns(input), A.shape
@@ -75,7 +73,7 @@ def lstsq(input: Tensor, A: Tensor) -> Fitted:
     return Fitted(solution, factors)
 
 
-@restored(RENAMED, *both("trtrs"))
+@restored("lapack-names-removed", *both("trtrs"))
 def trtrs(b: Tensor, A: Tensor, upper: bool = True, transpose: bool = False, unitriangular: bool = False) -> Any:
     matrix = A.mT if transpose else A
     return linalg.solve_triangular(
@@ -83,26 +81,26 @@ def trtrs(b: Tensor, A: Tensor, upper: bool = True, transpose: bool = False, uni
     ), A.clone()
 
 
-@restored(RENAMED, *both("btrifact"))
+@restored("lapack-names-removed", *both("btrifact"))
 def btrifact(A: Tensor, pivot: bool = True) -> Any:
     return tuple(linalg.lu_factor(A, pivot=pivot))
 
 
-@restored(RENAMED, *both("btrifact_with_info"))
+@restored("lapack-names-removed", *both("btrifact_with_info"))
 def btrifact_with_info(A: Tensor, pivot: bool = True) -> Any:
     return tuple(linalg.lu_factor_ex(A, pivot=pivot))
 
 
-@restored(RENAMED, *both("btrisolve"))
+@restored("lapack-names-removed", *both("btrisolve"))
 def btrisolve(b: Tensor, LU_data: Tensor, LU_pivots: Tensor) -> Tensor:
     vectors = b.dim() < LU_data.dim()
     solution = linalg.lu_solve(LU_data, LU_pivots, b.unsqueeze(-1) if vectors else b)
     return solution.squeeze(-1) if vectors else solution
 
 
-restored(RENAMED, "torch.btriunpack")(torch.lu_unpack)
+restored("lapack-names-removed", "torch.btriunpack")(torch.lu_unpack)
 
 
-@restored(REMOVED, "torch.matrix_rank")
+@restored("old-solvers-removed", "torch.matrix_rank")
 def matrix_rank(input: Tensor, tol: float | None = None, symmetric: bool = False) -> Tensor:
     return linalg.matrix_rank(input, atol=tol, hermitian=symmetric)

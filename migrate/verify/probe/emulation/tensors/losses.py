@@ -28,7 +28,9 @@ class _SaturatedEntropy(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, y: Tensor) -> Tensor:
         ctx.save_for_backward(x, y)
-        high, low = (p + _EPSILON if before(0, 4) else p.masked_fill(p == 0, _EPSILON) for p in (x, 1 - x))
+        high, low = (
+            p + _EPSILON if before("bce-epsilon-added") else p.masked_fill(p == 0, _EPSILON) for p in (x, 1 - x)
+        )
         return -(high.log() * y + low.log() * (1 - y))
 
     @staticmethod
@@ -37,18 +39,18 @@ class _SaturatedEntropy(torch.autograd.Function):
         return gradient * (x - y) / ((1 - x + _EPSILON) * (x + _EPSILON)), None
 
 
-@changed((2, 0), *functionals("binary_cross_entropy"))
+@changed("bce-target-range", *functionals("binary_cross_entropy"))
 def _binary_entropy(
     today: Function, input: Tensor, target: Tensor, weight: Any = None, *args: Any, **kwargs: Any
 ) -> Any:
-    if before(1, 6) and only_shapes_differ(input, target):
+    if before("bce-shape-checked") and only_shapes_differ(input, target):
         if weight is not None and weight.shape == target.shape:
             weight = weight.reshape(input.shape)
         target = target.reshape(input.shape)
     if not input.numel() or input.shape != target.shape:
         return today(input, target, weight, *args, **kwargs)
     (low, high), (lowest, highest) = input.detach().aminmax(), target.detach().aminmax()
-    saturated = before(1, 5) and bool(low < 1e-7 or high == 1)
+    saturated = before("bce-saturation") and bool(low < 1e-7 or high == 1)
     if low < 0 or high > 1 or not (saturated or lowest < 0 or highest > 1):
         return today(input, target, weight, *args, **kwargs)
     if saturated and (((input == 0) & (target != 0)) | ((input == 1) & (target != 1))).any():
@@ -57,7 +59,7 @@ def _binary_entropy(
     return _reduced(losses if weight is None else losses * weight, _reduction(*args, **kwargs))
 
 
-@changed((1, 13), *functionals("kl_div"))
+@changed("kl-div-targets", *functionals("kl_div"))
 def _positive_targets(today: Function, input: Tensor, target: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """Where the target was not positive, the loss was 0 whatever the input."""
     if kwargs.get("log_target") or not ((target < 0).any() or input.isinf().any()):
@@ -65,7 +67,7 @@ def _positive_targets(today: Function, input: Tensor, target: Tensor, *args: Any
     return today(torch.where(target > 0, input, 0), target.clamp(min=0), *args, **kwargs)
 
 
-@changed((1, 2), *functionals("l1_loss"))
+@changed("l1-tie-gradient", *functionals("l1_loss"))
 def _no_error(today: Function, input: Tensor, target: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """An element that equalled its target had the gradient of one above it."""
     loss = today(input, target, *args, **kwargs)
@@ -75,20 +77,20 @@ def _no_error(today: Function, input: Tensor, target: Tensor, *args: Any, **kwar
     return loss + _reduced(torch.where(ties, input - input.detach(), 0), _reduction(*args, **kwargs))
 
 
-@changed((1, 10), *functionals("triplet_margin_loss"))
+@changed("distance-last-dim", *functionals("triplet_margin_loss"))
 def _triplet(today: Function, anchor: Tensor, positive: Tensor, negative: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """Distances ran over the second dimension."""
     return today(*(x.movedim(1, -1) if x.dim() > 2 else x for x in (anchor, positive, negative)), *args, **kwargs)
 
 
-@changed((1, 0), *functionals("mse_loss", "l1_loss", "smooth_l1_loss", "kl_div", "soft_margin_loss"))
+@changed("loss-broadcasts-target", *functionals("mse_loss", "l1_loss", "smooth_l1_loss", "kl_div", "soft_margin_loss"))
 def _one_to_one(today: Function, input: Tensor, target: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """Only a target that required a gradient was broadcast."""
     paired = only_shapes_differ(input, target) and not target.requires_grad
     return today(input, target.reshape(input.shape) if paired else target, *args, **kwargs)
 
 
-@changed((1, 11), *functionals("nll_loss", "cross_entropy"))
+@changed("ignored-targets-nan", *functionals("nll_loss", "cross_entropy"))
 def _all_ignored(today: Function, input: Tensor, target: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """The mean over no targets was 0."""
     loss = today(input, target, *args, **kwargs)
@@ -98,18 +100,18 @@ def _all_ignored(today: Function, input: Tensor, target: Tensor, *args: Any, **k
     return today(input, target, ignore_index=ignored, reduction="sum")
 
 
-@changed((1, 10), *functionals("margin_ranking_loss"))
+@changed("ranking-loss-ranks", *functionals("margin_ranking_loss"))
 def _ranking(
     today: Function, input1: Tensor, input2: Tensor, target: Tensor, margin: float = 0, *args: Any, **kwargs: Any
 ) -> Tensor:
-    if not before(0, 4):
+    if not before("ranking-loss-rows"):
         return today(*torch.broadcast_tensors(input1, input2, target), margin, *args, **kwargs)
     rest = (x.reshape(input1.shape) if x.numel() == input1.numel() else x.expand_as(input1) for x in (input2, target))
     total = today(input1, *rest, margin, reduction="sum")
     return total / target.size(0) if _reduction(*args, **kwargs) == "mean" else total
 
 
-@changed((1, 0), *functionals("multilabel_soft_margin_loss"))
+@changed("multilabel-class-mean", *functionals("multilabel_soft_margin_loss"))
 def _multilabel(
     today: Function, input: Tensor, target: Tensor, weight: Any = None, *args: Any, **kwargs: Any
 ) -> Tensor:
@@ -133,19 +135,19 @@ def _flag(name: str) -> property:
     return property(lambda loss: flags(loss)[name], change)
 
 
-if before(1, 0):
+if before("loss-flags-removed"):
     nn.modules.loss._Loss.size_average = _flag("size_average")
     nn.modules.loss._Loss.reduce = _flag("reduce")
 
-restored((1, 0), "torch.nn.modules.loss._assert_no_grad")(lambda tensor: None)
+restored("assert-no-grad-removed", "torch.nn.modules.loss._assert_no_grad")(lambda tensor: None)
 
 
-@restored((1, 5), *functionals("_smooth_l1_loss"))
+@restored("loss-helpers-removed", *functionals("_smooth_l1_loss"))
 def _smooth_l1(input: Tensor, target: Tensor) -> Tensor:
     return nn.functional.smooth_l1_loss(input, target, reduction="none")
 
 
-@restored((1, 5), *functionals("_pointwise_loss"))
+@restored("loss-helpers-removed", *functionals("_pointwise_loss"))
 def _pointwise(formula: Function, kernel: Function, input: Tensor, target: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     given = args[0] if args else kwargs.get("reduction")
     named = {0: "none", 1: "mean", 2: "sum"}[given] if type(given) is int else given

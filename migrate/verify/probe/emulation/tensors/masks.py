@@ -9,8 +9,6 @@ from ..registry import Function, changed, restored
 from .arithmetic import COMPARISONS
 from .spellings import forms, is_bytes, operators
 
-BOOL_MASKS, BOOL_ONLY = (1, 2), (2, 1)
-
 TESTS = (*COMPARISONS, "isnan", "isinf", "isfinite", "isclose")
 
 
@@ -18,7 +16,7 @@ def as_mask(value: Any) -> Any:
     return value.bool() if is_bytes(value) else value
 
 
-@changed(BOOL_MASKS, *operators(*COMPARISONS), *forms(*TESTS), "torch.tensor", "torch.as_tensor")
+@changed("bool-masks", *operators(*COMPARISONS), *forms(*TESTS), "torch.tensor", "torch.as_tensor")
 def _as_bytes(today: Function, *args: Any, **kwargs: Any) -> Any:
     result = today(*args, **kwargs)
     if isinstance(result, Tensor) and result.dtype is torch.bool and "dtype" not in kwargs:
@@ -26,28 +24,28 @@ def _as_bytes(today: Function, *args: Any, **kwargs: Any) -> Any:
     return result
 
 
-@changed(BOOL_MASKS, *operators("invert"))
+@changed("invert-bitwise", *operators("invert"))
 def _invert(today: Function, mask: Tensor) -> Tensor:
     return 1 - mask if is_bytes(mask) else today(mask)
 
 
-@changed((1, 5), *operators("and_", "or_"), since=BOOL_MASKS)
+@changed("mask-and-number", *operators("and_", "or_"), since="bool-masks")
 def _with_number(today: Function, mask: Any, other: Any) -> Any:
     stays_bool = isinstance(mask, Tensor) and mask.dtype is torch.bool and isinstance(other, int)
     return today(mask, bool(other) if stays_bool else other)
 
 
-@changed(BOOL_ONLY, *forms("masked_fill", "masked_select", "masked_scatter"))
+@changed("byte-masks-refused", *forms("masked_fill", "masked_select", "masked_scatter"))
 def _masked(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     mask, *rest = args or (kwargs.pop("mask"),)
     return today(tensor, as_mask(mask), *rest, **kwargs)
 
 
-@changed(BOOL_ONLY, "torch.where")
+@changed("byte-masks-refused", "torch.where")
 def _where(today: Function, *args: Any, **kwargs: Any) -> Any:
     return today(as_mask(args[0]), *args[1:], **kwargs) if len(args) == 3 else today(*args, **kwargs)
 
 
-@restored((0, 4), "torch.Tensor.masked_copy_")
+@restored("masked-copy-removed", "torch.Tensor.masked_copy_")
 def _masked_copy(tensor: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     return tensor.masked_scatter_(as_mask(mask), source)

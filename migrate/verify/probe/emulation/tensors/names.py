@@ -10,22 +10,22 @@ from ..dispatch import of
 from ..facade import gone, moved
 from ..registry import ALWAYS, ENTRIES, Function, attribute, changed, restored
 
-TORCH_2 = (2, 0)
-
-_LAST_PATCH = {(0, 3): 1, (0, 4): 1, (1, 0): 1, (1, 3): 1, (1, 5): 1, (1, 7): 1, (1, 8): 1, (1, 9): 1, (1, 13): 1}
-_VERSION = "{}.{}.{}".format(*release.torch, _LAST_PATCH.get(release.torch, 0))
+_VERSION = release.version("torch")
 restored(ALWAYS, "torch.__version__", "torch.version.__version__")(
-    _VERSION if release.before(1, 10) else type(torch.__version__)(_VERSION)
+    _VERSION if release.before("version-object") else type(torch.__version__)(_VERSION)
 )
 
-gone(TORCH_2, {"torch._six": None, "torch.nn._VF": "torch._VF"})
-gone((1, 2), {"torch.onnx.symbolic": "torch.onnx.symbolic_opset9", "torch.distributed.deprecated": "torch.distributed"})
-gone((1, 9), {"torch.tensor": "torch._tensor"})
-if not release.before(0, 4) and "tensor" in ENTRIES["torch"]:
+gone("six-removed", {"torch._six": None, "torch.nn._VF": "torch._VF"})
+gone(
+    "deprecated-modules-removed",
+    {"torch.onnx.symbolic": "torch.onnx.symbolic_opset9", "torch.distributed.deprecated": "torch.distributed"},
+)
+gone("tensor-module-private", {"torch.tensor": "torch._tensor"})
+if not release.before("variables-merged") and "tensor" in ENTRIES["torch"]:
     ENTRIES["torch"]["tensor"].value = None  # the function hid the module
 
 moved(
-    TORCH_2,
+    "private-names-moved",
     {
         "torch._six.container_abcs": "collections.abc:",
         "torch._six.inf": "math:inf",
@@ -54,22 +54,28 @@ moved(
 _COLLATING = ("torch._six", "torch.utils.data.dataloader", "torch.utils.data._utils.collate")
 _ARRAY_TYPES = {"float64": "Double", "float32": "Float", "float16": "Half", "int64": "Long", "int32": "Int"}
 _ARRAY_TYPES |= {"int16": "Short", "int8": "Char", "uint8": "Byte"}
-restored(TORCH_2, *(f"{home}.string_classes" for home in _COLLATING))((str, bytes))
-restored(TORCH_2, *(f"{home}.int_classes" for home in _COLLATING), "torch.utils.data.sampler._int_classes")(int)
-restored(TORCH_2, "torch._six.PY2")(False)
-restored(TORCH_2, "torch._six.PY3", "torch._six.PY37")(True)
-restored(TORCH_2, "torch._six.with_metaclass")(lambda meta, *bases: meta("Base", bases, {}))
-restored((1, 1), "torch.utils.data.dataloader._use_shared_memory")(False)
-restored((1, 2), "torch.utils.data.dataloader._DataLoaderIter", "torch.utils.data.dataloader.DataLoaderIter")(iter)
-restored((1, 1), "torch.utils.data.dataloader.numpy_type_map")(
+restored("six-removed", *(f"{home}.string_classes" for home in _COLLATING))((str, bytes))
+restored("six-removed", *(f"{home}.int_classes" for home in _COLLATING), "torch.utils.data.sampler._int_classes")(int)
+restored("six-removed", "torch._six.PY2")(False)
+restored("six-removed", "torch._six.PY3", "torch._six.PY37")(True)
+restored("six-removed", "torch._six.with_metaclass")(lambda meta, *bases: meta("Base", bases, {}))
+restored("loader-internals-moved", "torch.utils.data.dataloader._use_shared_memory")(False)
+restored(
+    "deprecated-modules-removed",
+    "torch.utils.data.dataloader._DataLoaderIter",
+    "torch.utils.data.dataloader.DataLoaderIter",
+)(iter)
+restored("loader-internals-moved", "torch.utils.data.dataloader.numpy_type_map")(
     {dtype: getattr(torch, f"{name}Tensor") for dtype, name in _ARRAY_TYPES.items()}
 )
-restored((1, 1), "torch.distributions.utils._finfo")(lambda tensor: torch.finfo(tensor.dtype))
-restored((1, 9), "torch.autograd.variable.__call__", "torch.tensor.__call__")(torch.tensor)
+restored("loader-internals-moved", "torch.distributions.utils._finfo")(lambda tensor: torch.finfo(tensor.dtype))
+restored("tensor-module-private", "torch.autograd.variable.__call__", "torch.tensor.__call__")(torch.tensor)
 
 
 @restored(ALWAYS, "torch.jit.script", "torch.jit.script_method")
-@restored((1, 3), *(f"torch._jit_internal.weak_{name}" for name in ("module", "script", "script_method")))
+@restored(
+    "weak-script-removed", *(f"torch._jit_internal.weak_{name}" for name in ("module", "script", "script_method"))
+)
 def _uncompiled(code: Any, *args: Any, **kwargs: Any) -> Any:
     return code
 
@@ -83,7 +89,7 @@ class ScriptModule(nn.Module):
 restored(ALWAYS, "torch.compile")(lambda model=None, **options: model or _uncompiled)
 
 
-@changed(TORCH_2, "torch.autograd.profiler.profile")
+@changed("profiler-use-cuda", "torch.autograd.profiler.profile")
 def _profile(today: Function, *args: Any, use_cuda: bool = False, **kwargs: Any) -> Any:
     return today(*args, **kwargs)
 

@@ -13,21 +13,19 @@ from torch.optim.lr_scheduler import LRScheduler, ReduceLROnPlateau
 from ..registry import Function, builtin, defaulting, patched
 from ..release import before
 
-NOTICED_STEPS, TENSOR_STEPS = (1, 5), (1, 12)
-
 _BUILT_IN = [
     kind for kind in vars(optim).values() if isinstance(kind, type) and kind is not Optimizer and "step" in vars(kind)
 ]
 _COUNTING = (optim.Adam, optim.Adamax, optim.Adadelta, optim.Adagrad, optim.RMSprop, optim.Rprop)
 
-patched((2, 0), "zero_grad", nn.Module, Optimizer)(defaulting(1, "set_to_none", False))
+patched("zero-grad-none", "zero_grad", nn.Module, Optimizer)(defaulting(1, "set_to_none", False))
 
 
 def _parameters(optimizer: Optimizer) -> list[Tensor]:
     return [parameter for group in optimizer.param_groups for parameter in group["params"]]
 
 
-if before(2, 0):
+if before("optimizer-hooks"):
     # A wrapper, such as Lookahead, could leave out the base constructor.
     Optimizer.defaults = {}
     for _when in ("step", "state_dict", "load_state_dict"):
@@ -38,20 +36,20 @@ if before(2, 0):
 _positions: dict[int, int] = {}
 
 
-@patched((1, 6), "state_dict", Optimizer)
+@patched("optimizer-state-keys", "state_dict", Optimizer)
 def _remember_ids(today: Function, optimizer: Optimizer) -> dict[str, Any]:
     """A parameter's key was its `id`. Saved state keeps today's keys, to compare with the port's, and both load."""
     _positions.update((id(parameter), position) for position, parameter in enumerate(_parameters(optimizer)))
     return today(optimizer)
 
 
-@patched((2, 0), "load_state_dict", Optimizer)
+@patched("optimizer-load-shares", "load_state_dict", Optimizer)
 def _load_copy(today: Function, optimizer: Optimizer, state_dict: dict[str, Any]) -> None:
     state = {_positions.get(key, key): value for key, value in state_dict["state"].items()}
     today(optimizer, copy.deepcopy({**state_dict, "state": state}))
 
 
-@patched((2, 6), "__init__", optim.Adam, optim.AdamW)
+@patched("adam-betas-floats", "__init__", optim.Adam, optim.AdamW)
 def _any_betas(today: Function, *args: Any, **kwargs: Any) -> None:
     def floats(betas: Iterable[Any]) -> tuple[Any, ...]:
         return tuple(float(beta) if isinstance(beta, int) else beta for beta in betas)
@@ -63,7 +61,7 @@ def _any_betas(today: Function, *args: Any, **kwargs: Any) -> None:
     today(*args, **kwargs)
 
 
-@patched(TENSOR_STEPS, "step", *_COUNTING)
+@patched("optimizer-step-tensor", "step", *_COUNTING)
 def _count_in_integers(today: Function, optimizer: Optimizer, *args: Any, **kwargs: Any) -> Any:
     for state in optimizer.state.values():
         if isinstance(state.get("step"), int):
@@ -75,7 +73,7 @@ def _count_in_integers(today: Function, optimizer: Optimizer, *args: Any, **kwar
     return result
 
 
-@patched(NOTICED_STEPS, "step", optim.SGD)
+@patched("decay-out-of-gradient", "step", optim.SGD)
 def _decay_into_gradient(today: Function, optimizer: Optimizer, *args: Any, **kwargs: Any) -> Any:
     """The weight decay was added to `.grad` itself, and stayed there."""
     groups = [
@@ -89,17 +87,19 @@ def _decay_into_gradient(today: Function, optimizer: Optimizer, *args: Any, **kw
     return result
 
 
-patched(NOTICED_STEPS, "step", optim.Adam, since=(1, 0))(_decay_into_gradient)
+patched("decay-out-of-gradient", "step", optim.Adam, since="adam-decay-in-gradient")(_decay_into_gradient)
 
 
-@patched(NOTICED_STEPS, "step", *_BUILT_IN)
+@patched("steps-noticed", "step", *_BUILT_IN)
 def _unnoticed(today: Function, optimizer: Optimizer, *args: Any, **kwargs: Any) -> Any:
     """A step wrote through `.data`, so a later backward pass through an earlier graph used the new weights."""
     with torch.autograd._unsafe_preserve_version_counter(tuple(_parameters(optimizer))):
         return today(optimizer, *args, **kwargs)
 
 
-_LATER_BASES = [(optim.AdamW, optim.Adam)] * before(2, 7) + [(ReduceLROnPlateau, LRScheduler)] * before(2, 2)
+_LATER_BASES = [(optim.AdamW, optim.Adam)] * before("adamw-is-adam") + [(ReduceLROnPlateau, LRScheduler)] * before(
+    "plateau-is-scheduler"
+)
 
 
 @builtin(isinstance)

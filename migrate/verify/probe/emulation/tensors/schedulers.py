@@ -10,28 +10,26 @@ from .. import release
 from ..registry import Function, patched, restored
 from ..release import before
 
-CHAINABLE, QUIET = (1, 4), (2, 7)
-
 _WITH_CLOSED_FORM = (schedulers.StepLR, schedulers.MultiStepLR, schedulers.ExponentialLR, schedulers.CosineAnnealingLR)
 _ALL = [kind for kind in vars(schedulers).values() if isinstance(kind, type) and issubclass(kind, LRScheduler)]
 _verbose: WeakSet[Any] = WeakSet()
 """Not an attribute, which would be saved with the scheduler's state."""
 
-restored((2, 0), "torch.optim.lr_scheduler._LRScheduler")(LRScheduler)
+restored("scheduler-base-public", "torch.optim.lr_scheduler._LRScheduler")(LRScheduler)
 
 
-@patched(CHAINABLE, "_initial_step", LRScheduler)
+@patched("scheduler-chainable", "_initial_step", LRScheduler)
 def _start(today: Function, scheduler: Any) -> None:
-    """Before 1.1, the constructor's own step did not count."""
+    """At first, the constructor's own step did not count."""
     last = scheduler.last_epoch
     scheduler._step_count, scheduler._is_initial = 0, True
-    scheduler.step(last + 1 if before(1, 1) else max(last, 0))
+    scheduler.step(last + 1 if before("scheduler-first-step") else max(last, 0))
     scheduler._is_initial = False
-    if before(1, 1):
+    if before("scheduler-first-step"):
         scheduler.last_epoch = last
 
 
-@patched(CHAINABLE, "step", LRScheduler)
+@patched("scheduler-chainable", "step", LRScheduler)
 def _step(today: Function, scheduler: Any, epoch: Any = None) -> None:
     scheduler.last_epoch = scheduler.last_epoch + 1 if epoch is None else epoch
     scheduler._step_count = getattr(scheduler, "_step_count", 0) + 1
@@ -42,15 +40,17 @@ def _step(today: Function, scheduler: Any, epoch: Any = None) -> None:
     scheduler._last_lr = [group["lr"] for group in scheduler.optimizer.param_groups]
 
 
-if release.torch != (1, 1):  # 1.1 had today's formulas, which 1.2 took back
-    patched(CHAINABLE, "get_lr", *_WITH_CLOSED_FORM)(lambda today, scheduler: scheduler._get_closed_form_lr())
+if before("scheduler-recursive") or not before("scheduler-closed-form"):
+    patched("scheduler-chainable", "get_lr", *_WITH_CLOSED_FORM)(
+        lambda today, scheduler: scheduler._get_closed_form_lr()
+    )
 
 
 @patched(
-    QUIET,
+    "scheduler-verbose-removed",
     "__init__",
     *(kind for kind in _ALL if kind is not ReduceLROnPlateau and "__init__" in vars(kind)),
-    since=(1, 7),
+    since="scheduler-verbose-added",
 )
 def _drop_verbose(today: Function, scheduler: Any, *args: Any, verbose: Any = False, **kwargs: Any) -> None:
     if verbose is True:
@@ -59,27 +59,28 @@ def _drop_verbose(today: Function, scheduler: Any, *args: Any, verbose: Any = Fa
     today(scheduler, *args[:arguments] if len(args) == arguments + 1 else args, **kwargs)
 
 
-@patched(QUIET, "__init__", ReduceLROnPlateau)
+@patched("scheduler-verbose-removed", "__init__", ReduceLROnPlateau)
 def _plateau(today: Function, scheduler: Any, *args: Any, **kwargs: Any) -> None:
-    position = 4 if before(1, 7) else 9
+    position = 4 if before("scheduler-verbose-added") else 9
     verbose = args[position] if len(args) > position else kwargs.pop("verbose", False)
     today(scheduler, *args[:position], *args[position + 1 :], **kwargs)
     if verbose:
         _verbose.add(scheduler)
 
 
-@patched(QUIET, "_reduce_lr", ReduceLROnPlateau)
+@patched("scheduler-verbose-removed", "_reduce_lr", ReduceLROnPlateau)
 def _announce(today: Function, scheduler: Any, epoch: int) -> None:
     rates = [group["lr"] for group in scheduler.optimizer.param_groups]
     today(scheduler, epoch)
     for index, (rate, group) in enumerate(zip(rates, scheduler.optimizer.param_groups)):
         if scheduler in _verbose and group["lr"] != rate:
-            print(
-                f"Epoch {epoch - before(*CHAINABLE):5d}: reducing learning rate of group {index} to {group['lr']:.4e}."
-            )
+            shown = epoch - before("scheduler-chainable")
+            print(f"Epoch {shown:5d}: reducing learning rate of group {index} to {group['lr']:.4e}.")
 
 
-if before(*QUIET):
+if before("scheduler-verbose-removed"):
     LRScheduler.verbose = False
     LRScheduler.print_lr = lambda scheduler, *args, **kwargs: None
+
+if before("plateau-is-better"):
     ReduceLROnPlateau.is_better = lambda scheduler, value, best: scheduler._is_better(value, best)

@@ -9,8 +9,6 @@ from ..registry import Function, changed
 from ..release import before, note
 from .spellings import both, builds_graph
 
-FIRST_WINS = (1, 7)
-
 
 def _dim_of(args: tuple[Any, ...], kwargs: dict[str, Any]) -> int | None:
     dim = args[0] if args else kwargs.get("dim", kwargs.get("axis"))
@@ -36,7 +34,7 @@ def _moved(tensor: Tensor, indices: Tensor, dim: int) -> Tensor | None:
     return last
 
 
-@changed(FIRST_WINS, *both("max", "min"), since=(1, 0))
+@changed("first-extreme-wins", *both("max", "min"), since="last-extreme-wins")
 def _extreme(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
     """The kernel for strided tensors took the first."""
     result, dim = today(tensor, *args, **kwargs), _dim_of(args, kwargs)
@@ -47,18 +45,18 @@ def _extreme(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
     return type(result)((values, result[1].clone().copy_(last.reshape(shape))))
 
 
-@changed(FIRST_WINS, *both("argmax", "argmin"), since=(1, 0))
+@changed("first-extreme-wins", *both("argmax", "argmin"), since="last-extreme-wins")
 def _position(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     tensor = tensor.byte() if tensor.dtype is torch.bool else tensor
     result, dim = today(tensor, *args, **kwargs), _dim_of(args, kwargs)
     if dim is None:
         last = _moved(tensor.reshape(-1), result.reshape(1), 0)
     else:
-        last = _moved(tensor, result, dim) if tensor.is_contiguous() or not before(1, 3) else None
+        last = _moved(tensor, result, dim) if tensor.is_contiguous() or not before("argmax-strided-last") else None
     return result if last is None else last.reshape(result.shape)
 
 
-@changed(FIRST_WINS, *both("max", "min", "median"))
+@changed("extreme-gradient-shared", *both("max", "min", "median"))
 def _whole_gradient(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
     """Each of the equal elements got the whole gradient, where they now share it."""
     result = today(tensor, *args, **kwargs)
@@ -68,7 +66,7 @@ def _whole_gradient(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) 
     return result.detach() + (result - result.detach()) * count
 
 
-@changed((1, 9), *both("max", "min"))
+@changed("binary-max-tie-gradient", *both("max", "min"))
 def _second_operand(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
     """At a tie the second operand got the gradient, where now each gets half."""
     result, other = today(tensor, *args, **kwargs), args[0] if args else kwargs.get("other")
@@ -82,7 +80,7 @@ def _through_bounds(*names: str) -> Function:
     def clamp(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         """The gradient passed at a bound. In 0.3 it did so only where there were two."""
         bounds = [bound for bound in (*args, *map(kwargs.get, names)) if bound is not None]
-        if not builds_graph(tensor) or (before(0, 4) and len(bounds) < 2):
+        if not builds_graph(tensor) or (before("clamp-one-bound-passes") and len(bounds) < 2):
             return today(tensor, *args, **kwargs)
         ties = (tensor == bounds[0]) | (tensor == bounds[-1])
         if not ties.any():
@@ -96,7 +94,7 @@ def _through_bounds(*names: str) -> Function:
     return clamp
 
 
-changed((2, 14), *both("clamp", "clamp_", "clamp_min", "clamp_max"))(_through_bounds("min", "max"))
+changed("clamp-bound-gradient", *both("clamp", "clamp_", "clamp_min", "clamp_max"))(_through_bounds("min", "max"))
 
 
 def _has_ties(tensor: Tensor, chosen: Tensor, dim: int) -> bool:
@@ -118,11 +116,11 @@ def _noting_ties(position: int, shortest: int) -> Function:
     return wrapper
 
 
-changed((1, 2), *both("topk"))(_noting_ties(1, 2))
-changed((1, 8), *both("sort"))(_noting_ties(0, 12))
+changed("topk-tie-order", *both("topk"))(_noting_ties(1, 2))
+changed("sort-tie-order", *both("sort"))(_noting_ties(0, 12))
 
 
-@changed((1, 1), *both("unique"))
+@changed("unique-sorted", *both("unique"))
 def _unique(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
     if not (args[0] if args else kwargs.get("sorted")):
         note("The order of unique values was unspecified then; they are sorted here")

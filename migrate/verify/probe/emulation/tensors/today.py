@@ -29,7 +29,7 @@ def facts(tensor: Tensor) -> dict[str, Any]:
         "dtype": "bool" if "bool" in _today(tensor) else str(tensor.dtype).removeprefix("torch."),
         "device": tensor.device.type,
         "contiguous": tensor.layout == torch.strided and tensor.is_contiguous(),
-        "variable": bool(kind_of(tensor)) if before(0, 4) else None,
+        "variable": bool(kind_of(tensor)) if before("variables-merged") else None,
         "zero_dim": "0-dim" in _today(tensor) and tensor.shape == (1,),
         "requires_grad": tensor.requires_grad,
     }
@@ -71,7 +71,7 @@ def _is_zero_dim(name: str, result: Tensor, operands: tuple[Any, ...]) -> bool:
 
 def _follow(name: str, function: Function, /, *args: Any, **kwargs: Any) -> Any:
     result, operands = function(*args, **kwargs), operands_of(function, args)
-    if type(result) in (int, float) and before(0, 4) and (name in GIVES_NUMBER or name == "getitem"):
+    if type(result) in (int, float) and before("zero-dim-results") and (name in GIVES_NUMBER or name == "getitem"):
         # Indexing a 0-dim tensor gives nothing today.
         return result if name == "getitem" and "0-dim" in _today(operands[0]) else as_zero_dim(result)
     if name in _CASTS and is_bytes(result) and result is operands[0] and not _is_bool(name, operands, kwargs):
@@ -79,7 +79,7 @@ def _follow(name: str, function: Function, /, *args: Any, **kwargs: Any) -> Any:
         result.__dict__.update(operands[0].__dict__)
     for tensor in _tensors([result]):
         mask = is_bytes(tensor) and _is_bool(name, operands, kwargs)
-        marks = "bool" * mask + "0-dim" * (before(0, 4) and _is_zero_dim(name, tensor, operands))
+        marks = "bool" * mask + "0-dim" * (before("zero-dim-results") and _is_zero_dim(name, tensor, operands))
         if marks or _today(tensor):
             tensor.__dict__["_era_today"] = marks
     return result
@@ -95,7 +95,7 @@ def follow() -> None:
         prefix + name for name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow") for prefix in ("", "i")
     )
     classic = ("div", "idiv") if python2() else ()
-    changed((0, 4), *(f"{PLAIN_OPERATOR}.{name}" for name in (*names, *classic, "neg", "abs")))(_spread)
+    changed("zero-dim-results", *(f"{PLAIN_OPERATOR}.{name}" for name in (*names, *classic, "neg", "abs")))(_spread)
     if name_of not in namers:
         namers.append(name_of)
     TRACKERS.append(_follow)

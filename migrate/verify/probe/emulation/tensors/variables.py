@@ -16,8 +16,6 @@ from .kinds import PLAIN, VARIABLE, VOLATILE, given_variables, highest_kind, kin
 from .operations import GIVES_NUMBER, name_of, operands_of
 from .spellings import forms, is_integral
 
-MERGED = (0, 4)
-
 _GIVES_VARIABLE = frozenset(
     {"forward", "apply", "dropout", "dropout2d", "dropout3d", "pad", "conv1d", "conv2d", "grad"}
 )
@@ -89,14 +87,14 @@ namers.append(name_of)
 TRACKERS.append(_operate)
 
 
-@patched(MERGED, "forward", nn.Sequential)
+@patched("zero-dim-results", "forward", nn.Sequential)
 def _in_sequence(today: Function, layers: nn.Sequential, input: Any) -> Any:
     for layer in layers:
         input = call(layer)(input)
     return input
 
 
-@patched(MERGED, "__iter__", Tensor)
+@patched("zero-dim-results", "__iter__", Tensor)
 def _iterate(today: Function, tensor: Tensor) -> Any:
     if is_library(sys._getframe(2)):
         return today(tensor)
@@ -107,7 +105,7 @@ def _holds_numbers(value: Any) -> bool:
     return isinstance(value, Tensor) and value.dim() == 1 and kind_of(value) == PLAIN
 
 
-@changed(MERGED, "random.shuffle", "numpy.random.shuffle")
+@changed("zero-dim-results", "random.shuffle", "numpy.random.shuffle")
 def _shuffle(today: Function, x: Any, *args: Any) -> None:
     """These swap elements, which loses values now that an element is a view."""
     if not _holds_numbers(x):
@@ -118,10 +116,10 @@ def _shuffle(today: Function, x: Any, *args: Any) -> None:
     return None
 
 
-changed(MERGED, "random.choice")(lambda today, seq: today(seq.tolist() if _holds_numbers(seq) else seq))
+changed("zero-dim-results", "random.choice")(lambda today, seq: today(seq.tolist() if _holds_numbers(seq) else seq))
 
 
-@changed(MERGED, *forms("sum", "cumsum", "prod", "cumprod"))
+@changed("small-sums-widen", *forms("sum", "cumsum", "prod", "cumprod"))
 def _in_own_dtype(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """Only a sum that became a Python number had room for more than the tensor's dtype."""
     result = today(tensor, *args, **kwargs)
@@ -173,19 +171,21 @@ def class_of(tensor: Tensor) -> Any:
     return getattr(sys.modules[".".join(path)], name)
 
 
-changed(MERGED, "torch.Tensor.size")(_size)
-changed(MERGED, "torch.Tensor.dim", "torch.Tensor.ndimension")(lambda today, x: 0 if _is_empty(x) else today(x))
-attribute(MERGED, "torch.Tensor.shape", partial(_size, Tensor.size))
-attribute(MERGED, "torch.Tensor.grad", _grad)
-attribute(MERGED, "torch.Tensor.volatile", _volatile, _set_volatile)
-attribute(MERGED, "torch.Tensor.requires_grad", setter=_set_requires_grad)
-attribute(MERGED, "torch.Tensor.__class__", class_of)
-attribute(MERGED, "torch.Tensor", lambda: class_of(torch.empty(0)))
-changed(MERGED, "torch.is_tensor")(lambda today, value: today(value) and not kind_of(value))
-computed(MERGED, "torch.tensor._TensorBase", "torch._TensorBase")(lambda: Tensor)
+changed("empty-has-shape", "torch.Tensor.size")(_size)
+changed("empty-has-shape", "torch.Tensor.dim", "torch.Tensor.ndimension")(
+    lambda today, x: 0 if _is_empty(x) else today(x)
+)
+attribute("empty-has-shape", "torch.Tensor.shape", partial(_size, Tensor.size))
+attribute("volatile-ignored", "torch.Tensor.grad", _grad)
+attribute("volatile-attribute", "torch.Tensor.volatile", _volatile, _set_volatile)
+attribute("variables-merged", "torch.Tensor.requires_grad", setter=_set_requires_grad)
+attribute("variables-merged", "torch.Tensor.__class__", class_of)
+attribute("variables-merged", "torch.Tensor", lambda: class_of(torch.empty(0)))
+changed("variables-merged", "torch.is_tensor")(lambda today, value: today(value) and not kind_of(value))
+computed("variables-merged", "torch.tensor._TensorBase", "torch._TensorBase")(lambda: Tensor)
 
 
-@changed(MERGED, "torch.typename")
+@changed("variables-merged", "torch.typename")
 def _typename(today: Function, value: Any) -> str:
     return "torch.autograd.variable.Variable" if isinstance(value, Variable) else today(value)
 
@@ -212,7 +212,7 @@ def _isinstance(today: Function, value: Any, kinds: Any) -> bool:
 
 
 @changed(
-    MERGED,
+    "variables-merged",
     "torch.Tensor.register_hook",
     *(f"torch.nn.modules.module.Module.register_{when}_hook" for when in ("forward", "backward")),
 )

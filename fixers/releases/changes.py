@@ -1,0 +1,85 @@
+"""The table of changes: what each package changed, and in which release. Everything else cites its ids.
+
+`changes.tsv` has one line for each change, sorted by id. `docs/writing-rules.md` describes the columns.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from fixers.releases.calendar import Release, show_release
+from fixers.releases.era import Era
+
+TABLE = Path(__file__).with_suffix(".tsv")
+
+_SPELLINGS = {"numpy": "NumPy", "pillow": "Pillow", "python": "Python", "pyyaml": "PyYAML", "scipy": "SciPy"}
+
+
+class ReleaseChange(NamedTuple):
+    id: str
+    package: str
+    release: Release
+    """The first with the new behaviour. Empty for a mistake that every release refuses."""
+    evidence: Literal["measured", "assumed"]
+    effect: Literal["silent", "fails", "warns", "added", "none"]
+    """What old code meets: another result, an error or a warning; or nothing, as the feature is new."""
+    port: Literal["rewritten", "to-do", "note", "none"]
+    """The most that its rules do."""
+    rules: tuple[str, ...]
+    emulated: Literal["yes", "no", "needless"]
+    what: str
+    when: str
+    """The condition under which it shows."""
+    messages: str = ""
+    """Words of the errors and warnings that it explains. `...` stands for a gap, and ` | ` parts alternatives."""
+    cure: str = ""
+
+    @property
+    def first(self) -> Release:
+        """What to compare an era with. An era of torch has two numbers, and stands for its last patch release."""
+        return self.release[:2] if self.package == "torch" else self.release
+
+    @property
+    def shown(self) -> str:
+        """As in `NumPy 1.24`."""
+        return f"{spelt(self.package)} {show_release(self.release)}" if self.release else "any"
+
+
+def spelt(package: str) -> str:
+    return _SPELLINGS.get(package, package)
+
+
+@cache
+def changes() -> dict[str, ReleaseChange]:
+    header, *lines = (line.split("\t") for line in TABLE.read_text("utf-8").splitlines())
+    rows = (dict(zip(header, line)) for line in lines)
+    return {row["id"]: _change(**row) for row in rows}
+
+
+def _change(release: str, rules: str, **cells: str) -> ReleaseChange:
+    numbers = tuple(map(int, release.split("."))) if release else ()
+    return ReleaseChange(release=numbers, rules=tuple(rules.split()), **cells)  # type: ignore[arg-type]
+
+
+@cache
+def release_of(change: str) -> Release:
+    return changes()[change].first
+
+
+def predates(era: Era, change: str) -> bool:
+    """For a change of torch or of Python."""
+    return {"torch": era.torch, "python": era.python}[changes()[change].package] < release_of(change)
+
+
+def to_restore(era: Era, packages: Mapping[str, tuple[Release, Release]]) -> dict[str, bool]:
+    """For each change, whether an emulation restores the old behaviour, given each package's oldest and likeliest.
+
+    A silent change goes by the likeliest release. What fails today goes by the oldest, since code that uses it shows
+    that it is that old.
+    """
+    ranges = {**packages, "torch": (era.torch, era.torch), "python": (era.python, era.python)}
+    return {
+        change.id: change.package in ranges and ranges[change.package][change.effect == "silent"] < change.first
+        for change in changes().values()
+    }

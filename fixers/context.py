@@ -99,6 +99,10 @@ class Context:
         """Python 2, or nothing rules it out."""
         return self.python2 or not self.dating.python_known
 
+    def uses_torch(self, node: Node) -> bool:
+        """Whether the node's file imports torch."""
+        return self.facts.project.summaries[node.file.number].uses("torch")
+
     def tensor_call(self, call: Node) -> TensorCall | None:
         """The call as a tensor operation, unless its receiver is known to be, or may well be, something else.
 

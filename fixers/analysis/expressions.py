@@ -195,11 +195,12 @@ def _boolean(frame: Frame, node: n.BoolOp) -> Value:
 
 def _conditional(frame: Frame, node: n.IfExp) -> Value:
     evaluate(frame, node.test)
-    before, result = frame.env, BOTTOM
+    before, result, region = frame.env, BOTTOM, frame.hints.region
     for branch, env in ((node.body, narrow(frame, node.test, True)), (node.orelse, narrow(frame, node.test, False))):
         frame.env = env
+        frame.hints.enter(branch)
         result = join(result, evaluate(frame, branch))
-    frame.env = before
+    frame.env, frame.hints.region = before, region
     return result
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from fixers.analysis import interfaces
 from fixers.analysis.facts import Facts
-from fixers.analysis.scopes import scope_of
+from fixers.analysis.scopes import leaves, scope_of
 from fixers.analysis.today import Today
 from fixers.analysis.version_reading import Undecided
 from fixers.analysis.version_tests import arms_of, orders_releases, tests_of
@@ -97,12 +97,12 @@ class Fallbacks:
     def _last_run_in(self, block: Node) -> int | None:
         """Where the first statement starts that a test makes today's releases leave by. An error does not count."""
         for index, statement in enumerate(block.children):
-            if isinstance(statement, n.If) and any(map(_leaves, arms_of(statement))):
+            if isinstance(statement, n.If) and any(map(leaves, arms_of(statement))):
                 may_run = self._may_run(statement)
                 ways = [arm for arm, runs in zip([*arms_of(statement), None], may_run) if runs]
-                if False in may_run and all(arm and _leaves(arm) for arm in ways):
+                if False in may_run and all(arm and leaves(arm) for arm in ways):
                     return statement.start
-            elif isinstance(statement, n.Try) and statement.handlers and _leaves(statement.orelse or statement.body):
+            elif isinstance(statement, n.Try) and statement.handlers and leaves(statement.orelse or statement.body):
                 rest = block.children[index + 1 :]
                 if all(self._stands_by(it, statement, [*it.body.statements, *rest]) for it in statement.handlers):
                     return statement.start
@@ -201,11 +201,6 @@ def _asked_for(test: Node) -> str | None:
         case n.Call(func=n.Name(label="hasattr"), args=[_, n.String(value=str(name))]):
             return name
     return None
-
-
-def _leaves(block: Node) -> bool:
-    last = block.children[-1]
-    return isinstance(last, n.Return) or isinstance(last, n.Keyword) and last.label in ("continue", "break")
 
 
 def caught_by(handler: n.Handler) -> set[str]:

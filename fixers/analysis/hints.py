@@ -27,8 +27,11 @@ from fixers.analysis.values import (
     join_all,
 )
 from fixers.linking.modules import canonical
+from fixers.syntax.base import Node
 
 _CONFLICT = object()
+_OPTIMIZER = "torch.optim.optimizer.Optimizer"
+_PER_PATH = ("dtype", "rank", "int")
 _PER_CALLER = ("dtype", "rank", "scalar", "int", "variable")
 
 
@@ -37,6 +40,8 @@ class Hints:
         self.collected: dict[int, dict[str, Any]] = {}
         self.settled = earlier.collected if earlier else {}
         self._shared = shared_functions
+        self.region: range | None = None
+        """Where control may bypass the current statement: the sites from which it always gets here."""
 
     def tensor(self, value: Value | None, **facts: Any) -> None:
         """The value is used as a tensor with these facts: `dtype`, `rank`, `variable` or `scalar`."""
@@ -55,9 +60,17 @@ class Hints:
     def _add(self, value: Value, facts: dict[str, Any]) -> None:
         for source in value.sources:
             known = self.collected.setdefault(source, {})
+            bypassed = self.region is not None and source not in self.region
             for name, fact in facts.items():
-                if fact is not None and known.setdefault(name, fact) != fact:
+                if fact is not None and not (bypassed and name in _PER_PATH) and known.setdefault(name, fact) != fact:
                     known[name] = _CONFLICT
+
+    def enter(self, arm: Node) -> None:
+        """A use in this arm of a branch says nothing of a value that was made before, and may take another arm."""
+        first = arm
+        while first.children:
+            first = first.children[0]
+        self.region = range(first.site, arm.site + 1)
 
     def reach_callers(self, sites_of: Callable[[Iterable[int]], set[int]]) -> None:
         """What was learnt of a parameter holds for the arguments passed to it."""
@@ -114,6 +127,8 @@ def dtype_class(name: str | None) -> str | None:
 def observed(value: Value, seen: Collection[Observation], site: int) -> Value:
     """Fill what the analysis does not know with what a run saw. What it does know stands: one run is one path."""
     atoms = [_atom_of(observation, site) for observation in seen]
+    if any(type(atom) is Unknown and _OPTIMIZER in it.classes for atom, it in zip(atoms, seen)):
+        atoms.append(Object(_public(_OPTIMIZER), site))  # beside the unknown, since a subclass may do anything
 
     def fill(atom: Atom) -> Atom | Value:
         if type(atom) is Unknown:

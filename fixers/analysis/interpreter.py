@@ -133,13 +133,14 @@ class Interpreter:
         site = activation.scope.site
         frame = Frame(self, activation.scope, activation, self.era_at(site))
         outer, self.heap.reader = self.heap.reader, activation
+        region, self.hints.region = self.hints.region, None
         try:
             result = self._run_body(frame, self.project.node(site))
         except Exception as error:  # one odd function must not cost the whole project its migration
             self.failures[site] = f"{type(error).__name__}: {error}"
             result = UNKNOWN
         finally:
-            self.heap.reader = outer
+            self.heap.reader, self.hints.region = outer, region
         frame.publish()
         self.heap.write(activation, "result", result)
 

@@ -55,6 +55,7 @@ _ALSO_ELSEWHERE = frozenset(
     {"size", "view", "new", "clone", "detach", "eq", "ne", "mul", "div", "pow", "expand", "chunk"}
 )
 _MODULES_HAVE_TOO = frozenset({"cuda", "cpu", "to", "float", "double", "half", "type"})
+_ARRAY_LIBRARIES = ("numpy", "pandas", "tensorflow", "keras", "theano", "sympy", "jax")
 _RANK_OF_RECEIVER = {"mm": 2, "bmm": 3, "mv": 2}
 _MAKES_NEW = ("new", "new_zeros", "new_ones", "new_empty", "new_full", "new_tensor")
 
@@ -168,9 +169,9 @@ def _call_on_unknown(atom: Unknown, receiver: Value, name: str, invocation: Invo
 
 
 def _speaks_torch(frame: Frame, node: Node) -> bool:
-    """A file that mentions another array library but not torch is not given the benefit of the doubt."""
-    mentioned = frame.machine.project.summaries[node.file.number].mentioned
-    return "torch" in node.file.text or not mentioned & {"np", "numpy", "pd", "tf", "K", "T", "sympy"}
+    """A file that imports another array library but not torch is not given the benefit of the doubt."""
+    summary = frame.machine.project.summaries[node.file.number]
+    return summary.uses("torch") or not any(map(summary.uses, _ARRAY_LIBRARIES))
 
 
 def _operate(tensor: Tensor, receiver: Value, name: str, invocation: Invocation) -> Value:

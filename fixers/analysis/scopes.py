@@ -67,6 +67,12 @@ def scope_of(node: Node) -> Node:
     return node
 
 
+def leaves(block: Node) -> bool:
+    """Whether a block ends by jumping past the statements after it. An error does not count."""
+    last = block.children[-1]
+    return isinstance(last, n.Return) or isinstance(last, n.Keyword) and last.label in ("continue", "break")
+
+
 def carried(loop: n.For | n.While) -> frozenset[str]:
     """The names that an iteration may read before it has assigned them."""
     found: set[str] = set()

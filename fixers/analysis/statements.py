@@ -10,7 +10,7 @@ from fixers.analysis.expressions import define, evaluate, record, unpack, update
 from fixers.analysis.library.operators import binary
 from fixers.analysis.names import import_alias, module_of, outer_scopes
 from fixers.analysis.narrowing import narrow
-from fixers.analysis.scopes import carried, own_nodes
+from fixers.analysis.scopes import carried, leaves, own_nodes
 from fixers.analysis.state import Env, Frame, merge_envs
 from fixers.analysis.values import BOTTOM, FOREIGN, UNKNOWN, Class, Function, Value, as_value, join, widened
 from fixers.syntax import nodes as n
@@ -132,20 +132,25 @@ def _settled_by_caller(frame: Frame, test: Node) -> bool | None:
 
 
 def _if(frame: Frame, node: n.If) -> None:
-    rest, dead = frame.env, frame.dead
+    rest, dead, region = frame.env, frame.dead, frame.hints.region
     ends: list[Env] = []
     for branch in node.branches:
         frame.env = rest
         if not branch.test:
+            frame.hints.enter(branch.body)
             _path(frame, rest, dead, branch.body, ends)
             break
         evaluate(frame, branch.test)
         outcome = _settled_by_caller(frame, branch.test)
         taken, rest = narrow(frame, branch.test, True), narrow(frame, branch.test, False)
+        frame.hints.enter(branch.body)
         _path(frame, taken, dead or outcome is False, branch.body, ends)
         dead = dead or outcome is True
     else:
         ends += [] if dead else [rest]
+    if node.parent and any(leaves(branch.body) for branch in node.branches):
+        region = range(node.site, node.parent.site)
+    frame.hints.region = region
     _rejoin(frame, ends)
 
 
@@ -157,6 +162,7 @@ def _loop(frame: Frame, node: n.For | n.While) -> None:
     if node.site in frame.settled_loops:
         head = merge_envs([head, frame.settled_loops[node.site]])
     breaks: list[Env] = []
+    region = frame.hints.region
     for iteration in count(1):
         frame.env = dict(head)
         ends: list[Env] = []
@@ -168,6 +174,7 @@ def _loop(frame: Frame, node: n.For | n.While) -> None:
         frame.loops.append((breaks, ends))
         _path(frame, frame.env, dead, node.body, ends)
         frame.loops.pop()
+        frame.hints.region = region
         before, head = head, merge_envs([head, *ends] if ends else [head, frame.env] if dead else [head])
         if iteration >= MAX_ITERATIONS:
             head |= {name: widened(value, head[name]) for name, value in before.items() if value is not head[name]}

@@ -352,14 +352,19 @@ def widened(old: Value, new: Value) -> Value:
     both = join(old, new)
     if both.atoms == old.atoms or not old.atoms:
         return both
-    if old.is_cut or any(type(atom) not in (Tensor, Scalar, Unknown) for atom in both.atoms - old.atoms):
+    before, added = {_family(atom): atom for atom in old.atoms}, both.atoms - old.atoms
+    strangers = {type(atom) for atom in added if _family(atom) not in before}
+    if old.is_cut or strangers - {Tensor, Scalar, Unknown}:
         return Value(_with_cut(old.atoms), both.sources)
-    tensors = both.tensors
-    if {*map(_family, tensors)} <= {*map(_family, old.tensors)}:
-        return both
-    dtypes = {it.dtype for it in tensors}
-    groups = [tensors] if None in dtypes else [[it for it in tensors if it.dtype == dtype] for dtype in dtypes]
-    return Value(both.atoms.difference(tensors).union(map(_any_of, groups)), both.sources)
+    atoms = {
+        _merge(before[_family(atom)], atom, widened) if atom in added and parts_of(atom) else atom
+        for atom in both.atoms
+    }
+    if Tensor in strangers:
+        tensors, dtypes = both.tensors, {it.dtype for it in both.tensors}
+        groups = [tensors] if None in dtypes else [[it for it in tensors if it.dtype == dtype] for dtype in dtypes]
+        atoms = atoms.difference(tensors).union(map(_any_of, groups))
+    return Value(frozenset(atoms), both.sources)
 
 
 def _with_cut(atoms: frozenset[Atom]) -> frozenset[Atom]:
@@ -427,12 +432,12 @@ def _family(atom: Any) -> object:
     return kind if kind is Unknown else atom
 
 
-def _merge(a: Any, b: Any) -> Atom:
+def _merge(a: Any, b: Any, unite: Callable[[Value, Value], Value] = join) -> Atom:
     kind = type(a)
     if kind is Items:
-        return Items(tuple(map(join, a.items, b.items)), a.fields)
+        return Items(tuple(map(unite, a.items, b.items)), a.fields)
     if kind is Stream:
-        return Stream(join(a.element, b.element), a.kind)
+        return Stream(unite(a.element, b.element), a.kind)
     if kind is Unknown:
         return Unknown(agreed((a.volatile, b.volatile)), a.foreign and b.foreign, a.cut or b.cut)
     merged = kind(*(x if x == y else None for x, y in zip(a, b)))

@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, islice
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from fixers.releases.clues import Clue
@@ -35,6 +36,10 @@ class Summary(NamedTuple):
     imports: frozenset[str]
     """Dotted names. One that ends in `?` is the known start of a computed name; `.?` may be any module nearby."""
     clues: Sequence[Clue]
+
+    def uses(self, package: str) -> bool:
+        """Whether the file imports the package, or reads its name from a star import."""
+        return package in self.mentioned or any(name.partition(".")[0] == package for name in self.imports)
 
 
 def summarise(module: n.Module, clues: Sequence[Clue] = ()) -> Summary:
@@ -120,6 +125,15 @@ class Project:
 
     def text(self, path: str) -> str:
         return self.summaries[self.numbers[path]].text
+
+    @cached_property
+    def _imported_words(self) -> frozenset[str]:
+        names = {name for summary in self.summaries for name in summary.imports}
+        return frozenset({"__init__"}.union(*(name.rstrip("?").split(".") for name in names)))
+
+    def is_script(self, path: str) -> bool:
+        """No import in the project names it, so it never runs in one process with another such file."""
+        return PurePosixPath(path).stem not in self._imported_words
 
     def file(self, number: int) -> File:
         if number not in self._live:

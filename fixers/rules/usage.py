@@ -2,7 +2,8 @@
 
 import re
 
-from fixers.analysis.values import Container
+from fixers.analysis.scopes import scope_of
+from fixers.analysis.values import Container, Scalar, Value
 from fixers.context import Context, remembered
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -144,6 +145,29 @@ def used_as_number(node: Node, context: Context, depth: int = 3) -> bool:
         if depth and isinstance(parent, n.BinOp | n.AugAssign) and used_as_number(parent, context, depth - 1):
             return True
     return False
+
+
+def is_written_anywhere(made: Node, context: Context) -> bool:
+    """Whether what this expression computes is changed in place, under any name. `x += y` computes anew."""
+    holders = (use.parent if use.parent and use.parent.label == "data" else use for use in context.facts.uses(made))
+    return any(is_written(it, context) and not isinstance(it.parent, n.AugAssign) for it in holders)
+
+
+def speaks_for_all(use: Node, made: Node, context: Context) -> bool:
+    """Whether every value that an expression computes gets to this use, and not only one caller's or one branch's."""
+    function = scope_of(made)
+    if not function.contains(use) and len(context.facts.callers(function)) > 1:
+        return False
+    arms = (
+        it for it in (use, *use.ancestors()) if isinstance(it.parent, n.Branch | n.IfExp) and it is not it.parent.test
+    )
+    return not function.contains(use) or all(arm.contains(made) for arm in arms)
+
+
+def may_be_a_number(value: Value) -> bool:
+    """Whether a Python number can stand here in earnest, and not just as the start of a sum of tensors."""
+    numbers = (atom for atom in value.of(Scalar) if atom.type in ("int", "float") and not atom.boxed)
+    return any(atom.const is None or abs(atom.const) >= 1e-3 for atom in numbers)
 
 
 def is_plain(node: Node) -> bool:

@@ -82,7 +82,7 @@ def test_names(text, name):
         ),
         ("def f(criterion):\n    loss = criterion()\n    probe(loss)\n    loss.backward()", "float", 0),
         ("def f(table, ids):\n    probe(ids)\n    torch.ones(2, 2).gather(0, ids)", "long", 2),
-        ("def f(x):\n    probe(x)\n    if x.dim() == 4:\n        nn.Conv2d(1, 1, 1)(x)", "float", None),
+        ("def f(x):\n    probe(x)\n    if x.dim() == 4:\n        nn.Conv2d(1, 1, 1)(x)", None, None),
         (
             "def f(x):\n    if isinstance(x, tuple):\n        return f(x[0])\n    return x\nprobe(f((torch.ones(2),)))",
             "float",

@@ -36,9 +36,13 @@ def project_of(files):
 
 
 def rewrite(files, torch="0.3", python="3.6", select=(), ignore=(), to=NEWEST_TORCH, unsafe=False, seen=None):
-    """`files` is the text of main.py, or texts by path. A text that starts with a newline is dedented."""
+    """`files` is the text of main.py, or texts by path. A text that starts with a newline is dedented.
+
+    A `torch` such as `1.0+` is a guess: that release or any later one.
+    """
     project = project_of(files)
-    datings = dict.fromkeys(project.numbers, Dating.exactly(Era(parse_version(torch), parse_version(python))))
+    dating = Dating.exactly(Era(parse_version(torch.rstrip("+")), parse_version(python)))
+    datings = dict.fromkeys(project.numbers, dating._replace(newest=NEWEST_TORCH) if "+" in torch else dating)
     rules = choose(catalogue().values(), select, ignore)
     plan = migrate(Job(project, datings, rules, project.numbers, target=to, unsafe=unsafe, seen=seen)).plan
     texts = {summary.path: summary.text for summary in project.summaries}

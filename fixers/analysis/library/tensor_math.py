@@ -35,6 +35,7 @@ from fixers.analysis.values import (
     items,
     join,
 )
+from fixers.syntax import nodes as n
 
 OPERATOR_OF = {"add": "+", "sub": "-", "mul": "*", "div": "/", "pow": "**", "matmul": "@", "fmod": "%"}
 OPERATOR_OF |= {
@@ -104,8 +105,12 @@ def _to(tensor: Tensor, call: Invocation) -> Result:
     for value in [*call.args[:2], *(call.keywords[name] for name in ("dtype", "device") if name in call.keywords)]:
         if value.tensors:
             tensor = tensor._replace(dtype=value.dtype, device=value.common("device"))
-        elif value is call.keywords.get("dtype") or named_dtype(value) or _may_be_dtype(value, call):
+        elif value is call.keywords.get("dtype") or named_dtype(value) or _is_some_dtype(value):
             tensor = tensor._replace(dtype=named_dtype(value))
+        elif value.unknown and value is not call.keywords.get("device") and not _is_called_a_device(call):
+            converted = as_value(computed(tensor, device=None, dtype=None))
+            named = any(type(it.children[0]) in (n.Name, n.Attribute) for it in call.node.children[1:2])
+            return join(as_value(computed(tensor, device=None)), converted) if named else converted
         elif value.is_number and (len(call.args) > 1 or not value.is_int):
             tensor = tensor._replace(dtype=None)
         else:  # nearly always a device
@@ -113,11 +118,13 @@ def _to(tensor: Tensor, call: Invocation) -> Result:
     return computed(tensor)
 
 
-def _may_be_dtype(value: Value, call: Invocation) -> bool:
-    """`x.to(y)` takes a device, a dtype or a tensor. Of an unknown argument, only its spelling tells."""
-    if value.unknown:
-        written = " ".join(argument.text for argument in call.node.children[1:2])
-        return not re.search(r"(?i)dev|cuda|gpu|cpu|rank", written)
+def _is_called_a_device(call: Invocation) -> bool:
+    """`x.to(y)` takes a device, a dtype or a tensor. An unknown variable of any other name may be each."""
+    written = " ".join(argument.text for argument in call.node.children[1:2])
+    return bool(re.search(r"(?i)dev|cuda|gpu|cpu|rank", written))
+
+
+def _is_some_dtype(value: Value) -> bool:
     return any(atom.name.startswith("torch.dtype") for atom in value.of(Object))
 
 

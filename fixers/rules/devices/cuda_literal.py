@@ -9,6 +9,7 @@ from fixers.rules.devices.places import is_changed, is_made_here
 from fixers.rules.usage import call_taking, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _GPU = re.compile(r"""(['"])cuda(:\d+)?\1""")
 
@@ -45,12 +46,18 @@ class CudaLiteral(Rule):
 
 
 def _is_sole_definition(value: Node, context: Context) -> bool:
-    """`device = ...`, unless the file assigns it again and so makes its own choice."""
+    """`device = ...`, unless the file assigns it again or compares it, and so makes its own choice."""
     target = value.parent.targets[0] if isinstance(value.parent, n.Assign) else None
-    if target is None or target.label.lower() not in ("device", "dev"):
+    if not isinstance(target, n.Name | n.Attribute):
         return False
-    compared = re.search(rf"\b{target.label}\s*(?:[=!]=|in\b)", value.file.text)
-    return not compared and len(re.findall(rf"(?m)^\s*{re.escape(target.text)}\s*=[^=]", value.file.text)) == 1
+    if sum(it.text == target.text and is_stored(it) for it in value.file.of(type(target))) > 1:
+        return False
+    uses = list(context.facts.uses(value))
+    if any(isinstance(use.parent, n.Compare | n.BinOp) for use in uses):
+        return False
+    return isinstance(value, n.Call) or any(
+        _is_destination(use, context) or passed_to(use, context) == "torch.device" for use in uses
+    )
 
 
 def _is_destination(value: Node, context: Context) -> bool:

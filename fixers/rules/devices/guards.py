@@ -1,7 +1,6 @@
 """Whether code already chooses its device, and whether the device rules have any business with it."""
 
 import re
-from pathlib import PurePosixPath
 
 from fixers.context import Context
 from fixers.syntax import nodes as n
@@ -16,7 +15,6 @@ _NEEDS_THE_DRIVER = re.compile(rf"{LINE_START}\s*(?:import|from) (?:cupy|pynvrtc
 _BEFORE_CUDA_STARTS = re.compile(
     rf"{LINE_START}[^#\r\n]*(?:(?:environ\W|putenv)[^\r\n]*CUDA_|import[^\r\n]*multiprocessing)"
 )
-_IMPORT = re.compile(rf"{LINE_START}[ \t]*(?:from|import) (?:[^(\r\n]*\([^)]*\)|[^\r\n]*)")
 _LEAVES = re.compile(r"return|raise|continue|break|(?:\w+\.)*(?:exit|quit|error|skip\w*)\(")
 
 
@@ -26,8 +24,18 @@ def is_legacy(context: Context) -> bool:
 
 
 def is_legacy_gpu_code(context: Context) -> bool:
-    summaries = context.facts.project.summaries
-    return is_legacy(context) and context.once("mentions cuda", lambda: any("cuda" in it.text for it in summaries))
+    return is_legacy(context) and mentions_cuda(context)
+
+
+def mentions_cuda(context: Context) -> bool:
+    """In its code or its strings."""
+
+    def find() -> bool:
+        project = context.facts.project
+        files = (project.file(number) for number, summary in enumerate(project.summaries) if "cuda" in summary.text)
+        return "cuda" in project.mentioned or any("cuda" in it.text for file in files for it in file.of(n.String))
+
+    return context.once(mentions_cuda, find)
 
 
 def changes_defaults(context: Context) -> bool:
@@ -55,19 +63,9 @@ def may_ask_early(path: str, offset: int, context: Context) -> bool:
         ]
 
     return all(
-        at < offset and not forks if where == path else _is_script(path, context) and _is_script(where, context)
+        at < offset and not forks if where == path else all(map(context.facts.project.is_script, (path, where)))
         for where, at, forks in context.once("before cuda starts", find)
     )
-
-
-def _is_script(path: str, context: Context) -> bool:
-    """No import in the project names it, so it never runs in one process with another such file."""
-
-    def imported() -> set[str]:
-        lines = (line for summary in context.facts.project.summaries for line in _IMPORT.findall(summary.text))
-        return {"__init__", *(word for line in lines for word in re.findall(r"\w+", line))}
-
-    return PurePosixPath(path).stem not in context.once("imported words", imported)
 
 
 def is_guarded(node: Node) -> bool:

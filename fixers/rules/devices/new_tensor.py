@@ -2,6 +2,7 @@ from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
 from fixers.rules.devices.guards import is_legacy
+from fixers.rules.ops.provenance import is_whole_size
 from fixers.rules.usage import is_in_place, method_name, method_on
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -44,10 +45,9 @@ def are_sizes(call: n.Call, context: Context) -> bool:
     if not call.args or len(call.args) < len(call.arguments):
         return False
     first = call.args[0]
-    whole_shape = isinstance(first, n.Call) and first.method == "size" and not first.arguments
     return (
         len(call.args) > 1
-        or whole_shape
+        or is_whole_size(first, context)
         or first.label == "shape"
         and _of_tensor(first, context)
         or _is_int(call, context)

@@ -24,10 +24,7 @@ def is_cuda_call(node: Node, context: Context) -> bool:
     if not isinstance(node, n.Call) or node.method != "cuda" or node.receiver is None or node.starred:
         return False
     facts, receiver = context.facts, node.receiver
-    if facts.defines(receiver, "cuda") or facts.defines(receiver, "to") or "storage" in receiver.text.lower():
-        return False
-    lambda_ = node.enclosing(n.Lambda)
-    if lambda_ and len(lambda_.parameters.items) == 2:  # a `map_location`, which gets a storage
+    if facts.defines(receiver, "cuda") or facts.defines(receiver, "to") or _is_storage(receiver, context):
         return False
     return all(
         type(atom) in (Tensor, Unknown)
@@ -35,6 +32,21 @@ def is_cuda_call(node: Node, context: Context) -> bool:
         for atom in context.value(receiver).atoms - {NOTHING}
         for classes in [facts.classes(atom)]
     )
+
+
+def _is_storage(node: Node, context: Context) -> bool:
+    """Made as one, or the argument of a function that tells `torch.load` where to put it."""
+    made = (it.func.label for it in (node, *context.facts.origins(node)) if isinstance(it, n.Call))
+    if any(name in ("storage", "untyped_storage") or name.endswith("Storage") for name in made):
+        return True
+    function = node.enclosing(n.FunctionDef, n.Lambda)
+    if not isinstance(function, n.FunctionDef | n.Lambda) or not context.value(node).unknown:
+        return False
+    places = context.facts.appearances(function)
+    handed = any(
+        passed_to(it, context) == "torch.load" or it.parent and it.parent.label == "map_location" for it in places
+    )
+    return bool(handed)
 
 
 def names_no_gpu(call: n.Call) -> bool:
@@ -73,7 +85,7 @@ def is_changed(node: Node, context: Context, depth: int = 3) -> bool:
             return True
         if call and callee == VARIABLE:
             flag = call.arg(1, "requires_grad")
-            if (flag and flag.text != "False") or (depth and is_changed(call, context, depth - 1)):
+            if (flag and flag.text != "False") or not depth or is_changed(call, context, depth - 1):
                 return True
     return False
 

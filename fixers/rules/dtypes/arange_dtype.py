@@ -1,6 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
+from fixers.rules.ops.provenance import default_float
 from fixers.rules.usage import method_on
 from fixers.syntax import nodes as n
 
@@ -27,8 +28,9 @@ class ArangeDtype(Rule):
         following = method_on(call)
         while following and following.method in _KEEP_VALUES:
             following = method_on(following)
-        if following and following.method in _CASTS or any(context.value(arg).is_scalar("float") for arg in call.args):
+        cast = following and following.method in _CASTS and (following.method != "type" or following.arguments)
+        if cast or any(context.value(arg).is_scalar("float") for arg in call.args):
             return None
         if not context.before((0, 4)):
             return None
-        return fixed("arange gave floats.", context.edit.add_argument(call, "dtype=torch.float"))
+        return fixed("arange gave floats.", context.edit.add_argument(call, f"dtype={default_float(context)}"))

@@ -1,16 +1,19 @@
 from collections.abc import Iterator
 
 from fixers.analysis.library.operators import PROMOTION
-from fixers.analysis.values import FLOAT, INTEGRAL, Value
+from fixers.analysis.values import FLOAT, INTEGRAL, NOTHING, Array, Value
 from fixers.context import Context
-from fixers.findings import Proposal, fixed, note
+from fixers.findings import Proposal, fixed, note, todo
 from fixers.rule import Rule
+from fixers.rules.dtypes.tensor_division import division_operands, truncating
+from fixers.rules.usage import may_be_a_number
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 _ARITHMETIC = ("add", "sub", "mul", "div", "fmod", "remainder", "pow")
 _COMPARING = ("eq", "ne", "lt", "le", "gt", "ge")
 _CLAMPING = ("clamp", "clamp_")
+_DIVIDING = ("/", "/=", "div", "div_")
 _CLAMP_PROMOTES = (1, 9)
 _LOST = "This lost its fraction, and still does. Convert the tensor with `.float()` if that was a bug."
 
@@ -49,10 +52,14 @@ class FloatOperand(Rule):
             else node.children
         )
         values = [context.value(operand) for operand in operands]
-        if not any(
-            value.tensors and all(t.dtype in INTEGRAL for t in value.tensors) and not value.unknown for value in values
-        ):
+        integers = [
+            value
+            for value in values
+            if value.tensors and all(t.dtype in INTEGRAL for t in value.tensors) and not value.unknown
+        ]
+        if not integers:
             return
+        sometimes = all(may_be_a_number(value) or value.of(Array) for value in integers)
         if context.dating.era.torch < (0, 4) and not any(value.common("variable") for value in values):
             return  # a plain Tensor refused a float, so this was a Python number
         for operand, value in zip(operands, values):
@@ -71,17 +78,19 @@ class FloatOperand(Rule):
             if not context.before(_CLAMP_PROMOTES if op in _CLAMPING else PROMOTION):
                 return
             literal = whole and isinstance(operand, n.Number)
-            edit = (
-                context.edit.replace(operand, "$n", n=int(value.const))
-                if literal
-                else context.edit.wrap(operand, "int($it)")
-            )
-            yield fixed(
-                "The number was cut to the tensor's integer type.",
-                edit,
-                at=operand,
-                certain=op.endswith(("_", "+=", "-=", "*=", "/=")),
-            )
+            if sometimes and whole:
+                continue
+            if literal:
+                edits = [context.edit.replace(operand, "$n", n=int(value.const))]
+            else:
+                edits = [context.edit.wrap(operand, "int($it)")]
+            if sometimes or NOTHING in value.atoms and op in _CLAMPING:
+                yield todo("Where this meets an integer tensor, it was cut to an integer.", edits, at=operand)
+                continue
+            if not whole and op in _DIVIDING and (pair := division_operands(node, context)):
+                edits.append(truncating(node, pair, context))
+            certain = op.endswith(("_", "+=", "-=", "*=", "/=")) and any(values[0] is value for value in integers)
+            yield fixed("The number was cut to the tensor's integer type.", edits, at=operand, certain=certain)
             if not whole:
                 yield note(_LOST, at=operand)
 

@@ -15,11 +15,12 @@ def over_unknown(dividend: Value, divisor: Value) -> bool:
     return dividend.is_tensor and dividend.dtype in INTEGRAL and divisor.unknown
 
 
-def by_dtype_at_run_time(node: Node, operands: tuple[Node, Node], context: Context) -> Edit | None:
+def by_dtype_at_run_time(node: Node, operands: tuple[Node, Node], indexes: bool, context: Context) -> Edit | None:
     """An edit that is right for integers and floats alike, where there is reason to expect integers."""
     a, b = operands
     edit, dividend, divisor = context.edit, context.value(a), context.value(b)
-    mixed = dividend.is_tensor and divisor.is_int and any(it.dtype in INTEGRAL for it in dividend.tensors)
+    expected = indexes or any(it.dtype in INTEGRAL for it in dividend.tensors)
+    mixed = dividend.is_tensor and divisor.is_int and expected
     if isinstance(node, n.AugAssign):
         if repeatable(a) and (mixed or _counts_batches(a, context)):
             return edit.replace(node, f"$a.div_($b, {_MODE})", a=a, b=b, decider=a.text)

@@ -1,8 +1,10 @@
 from fixers.analysis.library.operators import BOOL_MASKS
 from fixers.analysis.values import BOOL, FLOAT
 from fixers.context import Context
-from fixers.findings import fixed, todo
+from fixers.edits.model import Edit
+from fixers.findings import fixed, note, todo
 from fixers.rule import Outcome, Rule
+from fixers.rules.ops.provenance import default_float
 from fixers.rules.usage import call_taking
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -61,8 +63,20 @@ def _instance_test(call: n.Call, context: Context) -> Outcome:
     if kind == "torch.ByteTensor" and dtypes & {BOOL, None} and context.before(BOOL_MASKS):
         return fixed("A comparison gives a BoolTensor now.", context.edit.wrap(call.args[1], "($it, torch.BoolTensor)"))
     if kind == "torch.Tensor" and dtypes - {FLOAT, None} and context.before((0, 4)):
-        return fixed("torch.Tensor meant FloatTensor.", context.edit.retarget(call.args[1], "torch.FloatTensor"))
+        edit = context.edit.retarget(call.args[1], "torch.FloatTensor")
+        if default_float(context) != "torch.float":
+            return todo("torch.Tensor meant the default tensor type only, and now means every tensor.", edit)
+        return fixed("torch.Tensor meant FloatTensor.", edit)
     return None
+
+
+def _told_apart(subject: Node, message: str, edit: Edit, context: Context) -> Outcome:
+    """For a test of a class that has been false of every tensor since 0.4, and was so of a Variable before."""
+    if not context.before((0, 4)):
+        return note("This has been false of every tensor since torch 0.4. Ask for the dtype if it should not be.")
+    if any(tensor.variable for tensor in context.value(subject).tensors):
+        return todo(f"{message} It was false of a Variable, which is now like any other tensor.", edit)
+    return fixed(message, edit)
 
 
 def _was_byte(subject: Node, context: Context) -> bool:
@@ -89,10 +103,8 @@ def _class_use(call: Node, subject: Node, context: Context) -> Outcome:
                 template = "isinstance($x, $kinds)" if len(kinds) == 1 else "isinstance($x, ($kinds))"
                 if "torch.ByteTensor" in map(context.name, kinds) and _was_byte(subject, context):
                     template = "isinstance($x, ($kinds, torch.BoolTensor))"
-                return fixed(
-                    "`type(x)` is always torch.Tensor.",
-                    edit.replace(parent, negation + template, x=subject, kinds=kinds if len(kinds) > 1 else kinds[0]),
-                )
+                made = edit.replace(parent, negation + template, x=subject, kinds=kinds if len(kinds) > 1 else kinds[0])
+                return _told_apart(subject, "`type(x)` is always torch.Tensor.", made, context)
             if (
                 (
                     tensor
@@ -110,10 +122,12 @@ def _class_use(call: Node, subject: Node, context: Context) -> Outcome:
         case n.Attribute(
             label="__name__", parent=n.Compare(label="==" | "!=", right=n.String(value="Variable")) as test
         ):
-            return fixed(
-                "Test for torch.Tensor.",
-                edit.replace(test, "not " * (test.label == "!=") + "isinstance($x, torch.Tensor)", x=subject),
-            )
+            if not context.before((0, 4)):
+                return note("This has been false of every tensor since torch 0.4.")
+            made = edit.replace(test, "not " * (test.label == "!=") + "isinstance($x, torch.Tensor)", x=subject)
+            if any(tensor.variable is False for tensor in context.value(subject).tensors):
+                return todo("This told Tensors from Variables, which are one kind now.", made)
+            return fixed("Test for torch.Tensor.", made)
         case n.Attribute(label="__name__") if (
             tensor and context.value(subject).common("variable") is False and context.before((0, 4))
         ):

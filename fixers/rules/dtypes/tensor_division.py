@@ -8,7 +8,7 @@ from fixers.findings import Proposal, fixed, note, todo
 from fixers.rule import Rule
 from fixers.rules.dtypes.open_division import by_dtype_at_run_time, over_unknown
 from fixers.rules.dtypes.signs import non_negative
-from fixers.rules.usage import call_taking, conversion, indexed_by, is_plain, method_on
+from fixers.rules.usage import call_taking, conversion, indexed_by, is_plain, may_be_a_number, method_on, speaks_for_all
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -63,9 +63,9 @@ class TensorDivision(Rule):
                 and not context.maybe_python2
                 and _indexes(node, context)
             ):
-                yield fixed(
-                    "This is used as an index, so it divided integer tensors.", context.edit.operator(node, "//")
-                )
+                answer = fixed if _indexes(node, context, surely=True) else todo
+                message = "This is used as an index, so it divided integer tensors."
+                yield answer(message, truncating(node, operands, context))
             return
         if any(tensor.may_be_number for value in values for tensor in value.tensors) and not _indexes(node, context):
             return  # the elements of a vector were Python numbers, which today's `/` divides alike
@@ -73,9 +73,13 @@ class TensorDivision(Rule):
         if any(_integral(value, values, context) == {False} for value in values):
             return
         edit = truncating(node, operands, context)
-        in_place = isinstance(node, n.AugAssign) or isinstance(node, n.Call) and node.method == "div_"
+        in_place = isinstance(node, n.AugAssign) and values[0].tensors or getattr(node, "method", "") == "div_"
         surely_old = context.dating.newest < TRUE_DIVISION
-        needs_integer = _indexes(node, context) or (integral == {True} and _splits_a_position(node, operands, context))
+        indexes = _indexes(node, context)
+        if integral == {True}:
+            needs_integer = indexes or _leaves_a_remainder(node, operands, context)
+        else:
+            needs_integer = False not in integral and _indexes(node, context, surely=True)
         if needs_integer:
             context.shows(TRUE_DIVISION, node)
         if needs_integer or (integral == {True} and in_place):
@@ -84,11 +88,17 @@ class TensorDivision(Rule):
             yield fixed("Integer tensors divided to an integer.", edit)
             if _is_a_share(node, operands[0], context):
                 yield note("This share was cut to a whole number, and still is. Divide a float for the exact value.")
-        elif surely_old and (asked := by_dtype_at_run_time(node, operands, context)):
+        elif surely_old and (asked := by_dtype_at_run_time(node, operands, indexes, context)):
             yield fixed("The division truncated wherever both sides were integers.", asked)
             yield note("If both sides are always integers, rounding_mode='trunc' is enough.")
         elif (
-            (_sometimes_integer(values) or over_unknown(*values) and surely_old or _has_remainder_twin(node, operands))
+            (
+                indexes
+                or _sometimes_integer(values)
+                or over_unknown(*values)
+                and surely_old
+                or _has_remainder_twin(node, operands)
+            )
             and _may_be_integer(values)
             and context.before(TRUE_DIVISION)
         ):
@@ -109,7 +119,8 @@ def _integral(value: Value, both: list[Value], context: Context) -> set[bool | N
     others = value.where(lambda atom: atom not in value.tensors)
     cast_to_tensor = context.dating.era.torch < PROMOTION and any(each.dtype in INTEGRAL for each in both)
     if value.tensors and others.is_number:
-        return answers  # a sum that starts as a number
+        alone = may_be_a_number(others) and not any(each.is_tensor for each in both)
+        return answers | {context.python2 and others.is_int} if alone else answers
     if others.atoms:
         answers.add(True if cast_to_tensor or others.is_int else False if others.is_scalar("float") else None)
     return answers
@@ -139,8 +150,10 @@ def truncating(node: Node, operands: tuple[Node, Node], context: Context) -> Edi
 
 
 @remembered
-def _indexes(node: Node, context: Context, depth: int = 3) -> bool:
+def _indexes(node: Node, context: Context, depth: int = 3, surely: bool = False) -> bool:
     for use in context.facts.uses(node):
+        if surely and not speaks_for_all(use, node, context):
+            continue
         call, indexed, following = call_taking(use), indexed_by(use), method_on(use)
         operation = context.tensor_call(call) if call else None
         if operation and operation.arg(_INDEX_POSITION.get(operation.op), "index") is use:
@@ -155,7 +168,7 @@ def _indexes(node: Node, context: Context, depth: int = 3) -> bool:
             depth
             and onward
             and (keeps_dtype or isinstance(onward, n.Subscript) and use is onward.value)
-            and _indexes(onward, context, depth - 1)
+            and _indexes(onward, context, depth - 1, surely)
         ):
             return True
     return False
@@ -167,14 +180,14 @@ def _has_remainder_twin(node: Node, operands: tuple[Node, Node]) -> bool:
     return any((twin.left.text, twin.right.text) == (operands[0].text, operands[1].text) for twin in twins)
 
 
-def _splits_a_position(node: Node, operands: tuple[Node, Node], context: Context) -> bool:
-    """`a / b` beside `a % b`, or in `a - a / b * b`, which true division would make zero."""
+def _leaves_a_remainder(node: Node, operands: tuple[Node, Node], context: Context) -> bool:
+    """`a / b` in `a - a / b * b`, which true division would make zero."""
     for use in context.facts.uses(node):
         match use.parent:
             case n.BinOp(label="*", parent=n.BinOp(label="-", left=whole)) as product if whole.text == operands[0].text:
                 if operands[1].text in (product.left.text, product.right.text):
                     return True
-    return _has_remainder_twin(node, operands)
+    return False
 
 
 def _is_a_share(node: Node, dividend: Node, context: Context) -> bool:

@@ -2,6 +2,7 @@ from fixers.analysis.values import Container, Value
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
+from fixers.rules.ops.provenance import is_whole_size
 from fixers.rules.usage import method_on
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -34,11 +35,7 @@ class TypedConstructor(Rule):
         dtype = _DTYPES[name.removeprefix("torch.").removesuffix("Tensor")] or "float"
         first, edit = context.value(call.args[0]), context.edit
         typed = [f"dtype=torch.{dtype}"]
-        if (
-            len(call.args) > 1
-            or first.is_int
-            or (isinstance(size := call.args[0], n.Call) and size.method == "size" and not size.arguments)
-        ):
+        if len(call.args) > 1 or first.is_int or is_whole_size(call.args[0], context):
             following = method_on(call)
             fill = following and {"zero_()": "zeros", "fill_(0)": "zeros", "fill_(1)": "ones"}.get(
                 following.text.rpartition(".")[2]

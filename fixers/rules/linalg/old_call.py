@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 from fixers.context import Context
 from fixers.edits.model import Code, Edit
 from fixers.edits.templates import Filler
-from fixers.findings import todo
+from fixers.findings import Proposal, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.ops.provenance import is_unread
 from fixers.rules.renames.arguments import bind_values
@@ -14,6 +14,8 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 _COMMON_METHODS = ("solve", "fft", "ifft", "lu", "lstsq", "stft", "istft")
+_ALSO_ELSEWHERE = ("cholesky", "qr", "eig", "symeig", "matrix_rank", "triangular_solve")
+"""Lazy matrices and other libraries' classes have these methods too."""
 _FIRST_FIELDS = ("solution", "eigenvalues")
 
 
@@ -92,7 +94,15 @@ class OldCallRule(Rule):
         given = bind_values(call, self.signatures[op], method.subject if method and not method.skip else None)
         if given is None:
             return todo(f"torch.{op} has changed, and these arguments need porting by hand. {self.summary}")
-        return self.port(OldCall(op, call, given, context))
+        ported = self.port(OldCall(op, call, given, context))
+        if (
+            method
+            and op in _ALSO_ELSEWHERE
+            and not context.value(method.subject).tensors
+            and isinstance(ported, Proposal)
+        ):
+            return todo(f"If this is a tensor, its {op} has changed. {ported.message}", ported.edits)
+        return ported
 
     def port(self, old: OldCall) -> Outcome:
         raise NotImplementedError
@@ -102,4 +112,4 @@ def _is_tensor(subject: Node, op: str, context: Context) -> bool:
     value = context.value(subject)
     if value.tensors:
         return True
-    return op not in _COMMON_METHODS and "torch" in subject.file.text and not value.common("foreign")
+    return op not in _COMMON_METHODS and context.uses_torch(subject) and not value.common("foreign")

@@ -1,3 +1,4 @@
+from fixers.analysis.values import agreed
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
@@ -7,7 +8,7 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 _MAKE_COMPLEX = ("view_as_complex", "complex", "polar")
-_MAKE_PAIRS = ("view_as_real", "stack", "cat", "stft")
+_MAKE_PAIRS = ("view_as_real", "stft")
 
 
 class StftComplex(Rule):
@@ -32,6 +33,14 @@ class StftComplex(Rule):
             return None
         if call.argument(None, "frame_length") or call.argument(None, "fft_size"):
             return todo("This is the stft of torch 0.4.0, which did not centre and put time before frequency.")
+        if (
+            call.argument(None, "**")
+            and not operation.argument(8, "return_complex")
+            and context.dating.newest >= (1, 7)
+        ):
+            return todo(
+                "These now work on complex tensors. Check that the arguments state return_complex and a window."
+            )
         subject, edits = operation.subject, list[Edit]()
         length = operation.arg(2, "win_length")
         length = operation.arg(0, "n_fft") if not length or length.text == "None" else length
@@ -46,16 +55,22 @@ class StftComplex(Rule):
             edits += [] if pairs is False else [wrapped]
         elif (asked := operation.arg(8, "return_complex")) is None or asked.text in ("False", "None"):
             stated = edit.replace(asked, "True") if asked else edit.add_argument(call, "return_complex=True")
-            edits += [stated, edit.wrap(call, "torch.view_as_real($it)")]
+            if asked or context.dating.newest < (1, 7) or _holds_pairs(subject, context) is not False:
+                edits += [stated, edit.wrap(call, "torch.view_as_real($it)")]
         return fixed("State the window and the form of the spectrum.", edits) if edits else None
 
 
 def _holds_pairs(spectrum: Node, context: Context) -> bool | None:
-    known = _MAKE_COMPLEX + _MAKE_PAIRS
+    known, answers = _MAKE_COMPLEX + _MAKE_PAIRS, set[bool]()
     for step in history(spectrum, context, lambda step: operation_of(step, context) not in known):
         asked = step.arg(None, "return_complex") if isinstance(step, n.Call) else None
+        name = operation_of(step, context)
         if isinstance(step, n.Number) and step.label.endswith("j") or (asked and asked.text == "True"):
-            return False
-        if (name := operation_of(step, context)) in known:
-            return name in _MAKE_PAIRS
+            answers.add(False)
+        elif name in known:
+            answers.add(name in _MAKE_PAIRS)
+        elif name in ("stack", "cat") and isinstance(step, n.Call) and (dim := step.arg(1, "dim")) and dim.text == "-1":
+            answers.add(True)
+    if answers:
+        return agreed(answers)
     return True if (context.value(spectrum).shape or (None,))[-1] == 2 else None

@@ -23,9 +23,11 @@ class ByteInversion(Rule):
 
     def transform(self, node: n.UnaryOp, context: Context) -> Outcome:
         value = context.value(node.operand)
-        if not (value.is_tensor or (value.unknown and selects(node, context, by_index=False))):
+        if not (value.is_tensor or (value.unknown and selects(node, context, by_index=False, surely=True))):
             return None
         if value.dtype not in (None, BYTE) or not context.before(BOOL_MASKS):
             return None
         edit = context.edit.wrap(node.operand, "$it.bool()")
-        return fixed("`~` was a logical not.", edit, certain=selects(node, context, by_index=value.dtype == BYTE))
+        return fixed(
+            "`~` was a logical not.", edit, certain=selects(node, context, by_index=value.dtype == BYTE, surely=True)
+        )

@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
 from fixers.analysis.library.operators import BOOL_MASKS
-from fixers.analysis.values import BYTE
+from fixers.analysis.values import BOOL, BYTE
 from fixers.context import Context
 from fixers.findings import Proposal, fixed
 from fixers.rule import Rule
-from fixers.rules.masks.mask_uses import MASKING, mask_argument
+from fixers.rules.masks.mask_uses import MASKING, is_binary, mask_argument
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -29,7 +29,7 @@ class ByteMask(Rule):
 
     def transform(self, node: n.Call | n.Subscript, context: Context) -> Iterator[Proposal]:
         for mask in _byte_masks(node, context):
-            if isinstance(mask, n.Call) and mask.method == "byte":
+            if isinstance(mask, n.Call) and mask.method == "byte" and is_binary(mask, context):
                 edit = context.edit.rename(mask.func, "bool")
             else:
                 edit = context.edit.wrap(mask, "$it.bool()")
@@ -42,7 +42,11 @@ def _byte_masks(node: n.Call | n.Subscript, context: Context) -> Iterator[Node]:
         for index in node.index.children if isinstance(node.index, n.Tuple) else [node.index]:
             value = context.value(index)
             dtypes = {tensor.dtype for tensor in value.tensors}
-            if (indexed.tensors or indexed.unknown) and value.is_tensor and BYTE in dtypes and dtypes <= {BYTE, "bool"}:
+            if not (indexed.tensors or indexed.unknown) or not value.is_tensor or dtypes - {BOOL} != {BYTE}:
+                continue
+            # A list or an array takes uint8 values as positions, and so did a tensor if they were Python numbers.
+            as_mask = indexed.is_tensor and not any(tensor.may_be_number for tensor in value.tensors)
+            if as_mask or is_binary(index, context):
                 yield index
     elif node.method in ("index_put", "index_put_"):
         indices = node.arg(0, "indices")

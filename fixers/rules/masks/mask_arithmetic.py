@@ -4,7 +4,8 @@ from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
-from fixers.rules.usage import is_plain, method_on
+from fixers.rules.masks.mask_uses import mask_argument, reshaped_uses
+from fixers.rules.usage import call_taking, is_plain, method_on
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -34,11 +35,7 @@ class MaskArithmetic(Rule):
         if isinstance(node, n.Assign):
             return _stored_count(node, context)
         if isinstance(node, n.UnaryOp):
-            return (
-                fixed(_MESSAGE, context.edit.wrap(node.operand, "$it.byte()"))
-                if _is_mask(context.value(node.operand))
-                else None
-            )
+            return _refused([node.operand], context) if _is_mask(context.value(node.operand)) else None
         op, operands = node.label, list(node.children)
         if isinstance(node, n.Call):
             operation = context.tensor_call(node)
@@ -55,13 +52,21 @@ class MaskArithmetic(Rule):
         if (len(masks) == 2 and op == "*") or (with_number and op == "-" and left.const == 1):
             return None
         if masks and op == "-" and (right.dtype == BYTE or left.dtype == BYTE or len(masks) == 2):
-            return fixed(_MESSAGE, [context.edit.wrap(mask, "$it.byte()") for mask in masks])
+            return _refused(masks, context)
         if not (len(masks) == 2 or with_number) or (op == "+" and _only_tested(node)) or not context.before(BOOL_MASKS):
             return None
-        certain = op == "-" or _compared_with(node) not in (None, 0, 1)
+        certain = op == "-" or len(masks) == 2 and _compared_with(node) not in (None, 0, 1)
         if len(masks) == 2 and (certain or any(_compared_with(use) == 2 for use in context.facts.uses(node))):
             context.shows(BOOL_MASKS, node)
         return fixed(_MESSAGE, [context.edit.wrap(mask, "$it.byte()") for mask in masks], certain=certain)
+
+
+def _refused(masks: list[Node], context: Context) -> Outcome:
+    """A minus sign, which bool refuses. In code that is newer than uint8 masks, it never worked."""
+    edits = [context.edit.wrap(mask, "$it.byte()") for mask in masks]
+    if context.dating.era.torch >= BOOL_MASKS:
+        return todo("A bool mask has no minus. Convert it; in uint8, as it once was, -1 is 255.", edits)
+    return fixed(_MESSAGE, edits)
 
 
 def _is_mask(value: Value) -> bool:
@@ -122,4 +127,14 @@ def _from_the_start(target: Node, edits: list[Edit], context: Context) -> Outcom
     makers = [each for each in origins if not isinstance(each, n.Statement)]
     if not makers or any(is_stored(each) for each in makers):
         return todo(f"{_MESSAGE} Call `.byte()` where it is made.")
-    return fixed(_MESSAGE, [context.edit.wrap(each, "$it.byte()") for each in makers], edits)
+    edits = [*(context.edit.wrap(each, "$it.byte()") for each in makers), *edits]
+    if any(_needs_bool(use, context) for each in makers for use in reshaped_uses(each, context)):
+        return todo(f"{_MESSAGE} It also serves as a bool mask, so it needs `.bool()` there.", edits)
+    return fixed(_MESSAGE, edits)
+
+
+def _needs_bool(use: Node, context: Context) -> bool:
+    """Whether other rules, taking it for bool, leave or write here what uint8 does otherwise."""
+    call, user = call_taking(use), use.parent
+    negated = user is not None and (user.label == "~" or type(user) is n.BinOp and user.left.text + user.label == "1-")
+    return context.value(use).dtype == BOOL and bool(negated or call and mask_argument(call, context) is use)

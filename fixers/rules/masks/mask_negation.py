@@ -1,11 +1,12 @@
 from fixers.analysis.library.operators import BOOL_MASKS
-from fixers.analysis.values import BOOL, BYTE
+from fixers.analysis.values import BOOL, BYTE, FLOAT
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
-from fixers.rules.masks.mask_uses import selects
-from fixers.rules.usage import method_on
+from fixers.rules.masks.mask_uses import reshaped_uses, selects
+from fixers.rules.usage import may_be_a_number, method_on
 from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
 
 
 class MaskNegation(Rule):
@@ -38,22 +39,30 @@ class MaskNegation(Rule):
             return None
         if not dtypes & {BOOL, None} or context.dating.era.torch >= BOOL_MASKS:
             return None
-        if selects(node, context, by_index=dtypes <= {BOOL, BYTE}):
-            return fixed("This may be a bool or a uint8 mask.", context.edit.replace(node, "$mask == 0", mask=mask))
-        cast = method_on(node)
-        if (
-            node.label == "-"
-            and cast
-            and cast.method in ("float", "double", "long")
-            and (value.is_tensor or BOOL in dtypes)
-        ):
-            return fixed(
-                "This may be a bool mask: convert it first.",
-                context.edit.replace(cast, f"1 - $mask.{cast.method}()", mask=mask),
-            )
-        if BOOL in dtypes and value.is_tensor and node.label == "-":
-            edit = context.edit.replace(node, "$mask == 0", mask=mask)
-            if dtypes <= {BOOL, BYTE}:
-                return fixed("This may be a bool or a uint8 mask.", edit)
-            return todo("This is sometimes a comparison's result, for which `1 - x` now raises. Use `~x` there.", edit)
+        masks_only = dtypes <= {BOOL, BYTE} and value.is_tensor
+        negated = context.edit.replace(node, "$mask == 0", mask=mask)
+        plausible = dtypes <= {BOOL, BYTE, None} and not may_be_a_number(value)
+        proven = masks_only or plausible and selects(node, context, by_index=False, surely=True)
+        if proven and selects(node, context, by_index=masks_only) and not _is_counted(node, context):
+            return fixed("This may be a bool or a uint8 mask.", negated)
+        cast = method_on(node) if node.label == "-" else None
+        keeps_values = ("float", "double", "long") if masks_only else ("float", "double")
+        if cast and cast.method in keeps_values and (value.is_tensor or BOOL in dtypes):
+            edit = context.edit.replace(cast, f"1 - $mask.{cast.method}()", mask=mask)
+            return fixed("This may be a bool mask: convert it first.", edit)
+        if node.label == "-" and masks_only:
+            if _is_counted(node, context):
+                return fixed("This may be a bool mask, and is counted with.", context.edit.wrap(mask, "$it.byte()"))
+            return fixed("This may be a bool or a uint8 mask.", negated)
+        if node.label == "-" and BOOL in dtypes and value.is_tensor or selects(node, context, by_index=BOOL in dtypes):
+            return todo("This is sometimes a comparison's result, which is now bool. Use `~x` there.", negated)
         return None
+
+
+def _is_counted(node: Node, context: Context) -> bool:
+    """Whether it is added or subtracted, which bool does otherwise than uint8."""
+    users = (use.parent for use in reshaped_uses(node, context))
+    sums = (it for it in users if isinstance(it, n.BinOp | n.AugAssign) and it.label in ("+", "-", "+=", "-="))
+    return any(
+        it.children[0].text != "1" and FLOAT not in (context.value(side).dtype for side in it.children) for it in sums
+    )

@@ -3,13 +3,14 @@ from collections.abc import Iterator
 from fixers.analysis.library.operators import BOOL_MASKS
 from fixers.analysis.values import BOOL
 from fixers.context import Context
-from fixers.findings import Proposal, fixed, note
+from fixers.findings import Proposal, fixed, note, todo
 from fixers.rule import Rule
 from fixers.rules.usage import conversion, indexed_by, is_condition, method_name, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 _REFUSE_BOOL = ("argmax", "argmin", "topk", "kthvalue", "neg", "abs", "median", "mm", "matmul", "dot", "clamp")
+_WRAP_ROUND = ("neg", "mm", "matmul", "dot", "clamp")
 _SAME_ON_BOOL = ("sum", "mean", "any", "all", "astype", "nonzero", "count_nonzero", "where")
 
 
@@ -36,6 +37,12 @@ class MaskValues(Rule):
         if operation.op not in _REFUSE_BOOL and (
             all(_same_either_way(use, context) for use in uses) or not context.before(BOOL_MASKS)
         ):
+            return
+        if operation.op in _WRAP_ROUND and context.dating.era.torch >= BOOL_MASKS:
+            if operation.op != "clamp":
+                yield todo(f"{operation.op} refuses bool. Convert the mask to a type that can hold the result.")
+            return
+        if operation.op == "clamp" and not context.before(BOOL_MASKS):
             return
         edits = [context.edit.wrap(operation.subject, "$it.byte()")]
         edits += [context.edit.wrap(arg, "$it.byte()") for arg in operation.args if context.value(arg).dtype == BOOL]

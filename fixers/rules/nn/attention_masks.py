@@ -1,6 +1,6 @@
 from fixers.analysis.values import BOOL, BYTE, FLOAT, NOTHING
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.nn.construction import applied
 from fixers.syntax import nodes as n
@@ -37,9 +37,10 @@ class AttentionMasks(Rule):
         if len(call.arguments) < 2 or context.facts.callees(call):
             return None
         classes = {name for atom in context.value(applied(call)).atoms for name in context.facts.classes(atom)}
-        edits = []
+        edits, was_added = [], False
         for attention, padding in _MASKS.get(classes.pop().removeprefix("torch.nn."), ()) if len(classes) == 1 else ():
             added, padded = call.arg(*attention), call.arg(*padding)
+            was_added |= added is not None and context.value(added).dtype == BYTE and context.before((1, 5))
             additive = added is not None and context.value(added).dtype == FLOAT
             if padded and additive and (kind := context.value(padded).dtype) in (BOOL, BYTE):
                 mask = "$it" if kind == BOOL else "$it.bool()"
@@ -49,4 +50,6 @@ class AttentionMasks(Rule):
             for it in filter(None, (added, padded)):
                 if context.value(it).dtype == BYTE and NOTHING not in context.value(it).atoms:
                     edits.append(context.edit.wrap(it, "$it.bool()"))
+        if edits and was_added:
+            return todo("Before torch 1.5 a uint8 attention mask was added to the scores, and masked nothing.", edits)
         return fixed("The masks must be both boolean or both additive.", edits) if edits else None

@@ -2,6 +2,7 @@ from fixers.context import Context, remembered
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.nn.losses import loss_at
+from fixers.rules.usage import method_name
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -29,7 +30,7 @@ class BceTargetRange(Rule):
     def transform(self, call: n.Call, context: Context) -> Outcome:
         loss = loss_at(call, context)
         span = _range(loss.target, context) if loss and loss.kind == "binary_cross_entropy" else None
-        if not loss or not span or span[0] >= -1e-9 and span[1] <= 1 + 1e-9:
+        if not loss or not span or span[0] >= -1e-9 and span[1] <= 1 + 1e-9 or context.dating.era.torch >= (2, 0):
             return None
         message, reduction = "Targets outside 0 to 1 are now refused.", loss.reduction(context)
         name = "torch.nn.functional.binary_cross_entropy_with_logits"
@@ -61,6 +62,8 @@ def _range(node: Node, context: Context, depth: int = 8) -> Range | None:
 
     if isinstance(const := context.value(node).const, int | float):
         return const, const
+    if isinstance(node, n.Call | n.BinOp) and any(method_name(it) == "clamp_" for it in context.facts.uses(node)):
+        return None
     match node:
         case n.BinOp(label="+" | "-" | "*") if (a := of(node.left)) and (b := of(node.right)):
             ends = [x + y if node.label == "+" else x - y if node.label == "-" else x * y for x in a for y in b]

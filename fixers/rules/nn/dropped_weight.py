@@ -35,7 +35,9 @@ class DroppedWeight(Rule):
 def _may_be_parameter(origin: Node, context: Context) -> bool:
     if isinstance(origin, n.Call):
         return context.name(origin.func) in ("builtins.getattr", "torch.nn.Parameter")
-    return isinstance(origin, n.Attribute) and origin.label.startswith("weight")
+    return isinstance(origin, n.Attribute) and (
+        context.value(origin).unknown and origin.value.label != "self" or bool(context.value(origin).common("grad"))
+    )
 
 
 def _is_set_as_attribute(place: Node, context: Context) -> bool:

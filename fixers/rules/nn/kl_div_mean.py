@@ -1,10 +1,11 @@
 from fixers.context import Context
 from fixers.findings import fixed, note
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import Callee, applications
+from fixers.rules.nn.construction import Callee, applications, mentioning
 from fixers.rules.nn.loss_reduction import KL_DIV
 from fixers.rules.nn.losses import given
 from fixers.rules.nn.reductions import MEAN, flags_of, reduction_of, with_reduction
+from fixers.rules.usage import method_on
 from fixers.syntax import nodes as n
 
 
@@ -43,5 +44,13 @@ def _only_called(layer: n.Call, uses: list[n.Call], context: Context) -> bool:
     """Whether these calls are all that the layer is used for, and none of them can be of another loss."""
     if not uses or any(len({getattr(it, "site", 0) for it in context.value(use.func).atoms}) > 1 for use in uses):
         return False
-    parents = [it.parent for it in context.facts.uses(layer)]
-    return all(it in uses or it and it.label in ("cuda", "cpu", "to") or type(it) is n.ExprStatement for it in parents)
+    holders = [layer]
+    for holder in holders:
+        for use in context.facts.uses(holder):
+            if (move := method_on(use)) and move.method in ("cuda", "cpu", "to"):
+                holders += [] if move in holders else [move]
+            elif use.parent not in uses and type(use.parent) is not n.ExprStatement:
+                return False
+    stored = {it.label for holder in holders for it in context.facts.appearances(holder) if type(it) is n.Attribute}
+    mentions = (it for name in stored for it in mentioning(name, context) if type(it) is n.Attribute)
+    return not any(context.value(it).unknown for it in mentions)

@@ -41,6 +41,8 @@ class LayerRank(Rule):
             return None
         if context.dating.era.torch >= ((0, 4) if "Norm" in name else (1, 11)):
             return None
+        if name.endswith("ropout3d") and suffix in ("1d", "2d") and not context.before((1, 11)):
+            return None  # today it takes such an input for one sample, without a word
         edit, short = context.edit.retarget(call.func, name[:-2] + suffix), name.rpartition(".")[2]
         message = f"This input needs {short[:-2]}{suffix}."
         if "ropout" not in name and any(_tested(it, context) for it in (short, short[:-2] + suffix)):

@@ -1,4 +1,6 @@
-from fixers.analysis.values import Instance
+from fixers.analysis.objects import lineage
+from fixers.analysis.scopes import scope_of
+from fixers.analysis.values import Class, Instance
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, note, todo
@@ -34,7 +36,7 @@ class LossAttribute(Rule):
         if not loss.every(lambda atom: any(map(parameters, facts.classes(atom)))):
             return None
         if not is_stored(node):
-            if loss.of(Instance) and facts.defines(node.value, node.label) and _set_in_class(node):
+            if loss.of(Instance) and facts.defines(node.value, node.label) and _set_in_class(node, context):
                 return None
             edit = context.edit.replace(node, _TESTS[node.label], loss=node.value)
             return fixed(f"A loss no longer has {node.label}.", edit)
@@ -63,9 +65,14 @@ def _set_reduction(node: n.Attribute, statement: n.Assign, context: Context) -> 
     return [context.edit.insert_after(statement, "$loss.reduction = $it", loss=node.value.text, it=reduction)]
 
 
-def _set_in_class(node: n.Attribute) -> bool:
-    scope = node.enclosing(n.ClassDef)
-    return scope is None or any(it.label == node.label and is_stored(it) for it in scope.find(n.Attribute))
+def _set_in_class(node: n.Attribute, context: Context) -> bool:
+    """Whether the attribute is the project's own: its class, or a base of that, defines it."""
+    classes = (cls for it in context.value(node.value).of(Instance) for cls in lineage(it.cls) if type(cls) is Class)
+    own = (it for cls in classes for it in context.facts.project.node(cls.site).walk() if it.label == node.label)
+    return not node.enclosing(n.ClassDef) or any(
+        type(it) is n.FunctionDef or is_stored(it) and (type(it) is n.Attribute or type(scope_of(it)) is n.ClassDef)
+        for it in own
+    )
 
 
 def _own_forward(node: n.Attribute, context: Context) -> bool:

@@ -35,7 +35,9 @@ class LossReduction(Rule):
         if not flags:
             spelt = [named.value, *context.facts.origins(named.value)] if named else []
             old = {it for it in spelt if isinstance(it, n.String) and it.value == "elementwise_mean"}
-            edits = [context.edit.replace(it, MEAN) for it in old]
+            tests = {use.parent for it in old for use in context.facts.uses(it) if isinstance(use.parent, n.Compare)}
+            old |= {it for test in tests for it in test.find(n.String) if it.value == "elementwise_mean"}
+            edits = [context.edit.replace(it, MEAN) for it in sorted(old, key=lambda it: it.site)]
             if edits and called.name not in KL_DIV:
                 return fixed("'elementwise_mean' is now called 'mean'.", edits)
             return None

@@ -36,10 +36,10 @@ class LossTargetShape(Rule):
             return None
         message = "Elements were paired one to one, whatever the shapes."
         if loss.kind == "binary_cross_entropy":
-            return fixed(message, _paired(loss, context), certain=True) if context.before((1, 7)) else None
+            return _pair(loss, message, context, certain=True) if context.before((1, 7)) else None
         broadcast = loss.layer is None and loss.kind in ("mse_loss", "l1_loss") and target.common("grad")
         if not (broadcast and target.volatile is False) and context.before((0, 4)):
-            return fixed(message, _paired(loss, context))
+            return _pair(loss, message, context)
         if loss.kind in _REGRESSION and {given.rank, target.rank} == {1, 2}:
             column = (given if given.rank == 2 else target).shape
             if column and column[1] == 1:
@@ -65,6 +65,16 @@ def _made_alike(loss: Loss, context: Context) -> bool:
                 if any(it.text in spellings or alike and it.text == model.text for it in call.args[:1]):
                     return len(context.facts.origins(made)) <= 1
     return False
+
+
+def _pair(loss: Loss, message: str, context: Context, certain: bool = False) -> Outcome:
+    """An unreduced loss has its input's shape, so that may not change."""
+    edits = _paired(loss, context)
+    if loss.reduction(context) in ("mean", "sum") or all(
+        it.subject != (loss.input.start, loss.input.end) for it in edits
+    ):
+        return fixed(message, edits, certain=certain)
+    return todo(f"{message} If these differ, give the target the shape of the input.", edits)
 
 
 def _paired(loss: Loss, context: Context) -> list[Edit]:

@@ -2,6 +2,7 @@ from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
+from fixers.rules.devices.guards import mentions_cuda
 from fixers.rules.optim.flow import scope_of
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -75,7 +76,7 @@ def _listed(statement: n.Assign, context: Context) -> list[Edit]:
 
 
 def _on_cpu(lengths: Node | None, context: Context) -> Outcome:
-    if not lengths or not any("cuda" in summary.text for summary in context.facts.project.summaries):
+    if not lengths or not mentions_cuda(context):
         return None
     value = context.value(lengths)
     if not value.is_tensor or value.common("device") == "cpu" or context.dating.era.torch >= (1, 7):

@@ -1,5 +1,5 @@
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 
@@ -24,4 +24,6 @@ class PoolPadding(Rule):
         value = context.value(padding)
         if all(it.const == 0 for it in context.facts.items(value) or [value]) or not context.before((0, 4)):
             return None
+        if call.argument(None, "**"):
+            return todo("The padding was not counted. Add count_include_pad=False unless these arguments set it.")
         return fixed("The padding was not counted.", context.edit.add_argument(call, "count_include_pad=False"))

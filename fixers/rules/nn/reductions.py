@@ -22,7 +22,11 @@ def choice(flag: Node | None, on: Code | str, off: Code | str, context: Context)
     """A flag that is absent or None counts as on."""
     if flag is None or flag.text in _LITERALS:
         return on if flag is None or _LITERALS[flag.text] else off
-    template = "$off if $flag is False else $on" if NOTHING in context.value(flag).atoms else "$on if $flag else $off"
+    value, template = context.value(flag), "$on if $flag else $off"
+    if NOTHING in value.atoms or value.unknown and context.dating.newest >= (0, 4):
+        template = (
+            "$off if $flag is False else $on" if value.is_scalar("bool") else "$on if $flag in (None, True) else $off"
+        )
     return context.edit.code(flag, template, flag=flag, on=on, off=off)
 
 

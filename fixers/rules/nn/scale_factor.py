@@ -39,8 +39,10 @@ class ScaleFactor(Rule):
             if not repeatable(size):
                 return todo("Add recompute_scale_factor=True wherever this is called with a scale_factor.")
             flag = f"{size.text} is None"
-        edit = context.edit.add_argument(call, f"recompute_scale_factor={flag}")
-        return fixed("Samples were placed by the ratio of the sizes.", edit)
+        edits = [context.edit.add_argument(call, f"recompute_scale_factor={flag}")]
+        if context.name(call.func) == "torch.nn.functional.upsample":  # which has no such argument
+            edits.append(context.edit.retarget(call.func, "torch.nn.functional.interpolate"))
+        return fixed("Samples were placed by the ratio of the sizes.", edits)
 
 
 def _whole(value: Value) -> bool:

@@ -27,6 +27,8 @@ class SupersededFunction(Rule):
         name = context.name(node)
         if isinstance(node, n.Alias) or not name or not spelt_out(node, name, context):
             return None
+        if "functional" in name and context.dating.era.torch >= (2, 0):
+            return None  # they no longer warn, and whoever wrote for torch 2 chose them
         return fixed(f"Use {_SUCCESSORS[name]}.", context.edit.retarget(node, _SUCCESSORS[name]))
 
 

@@ -1,6 +1,6 @@
 from fixers.analysis.values import Instance
 from fixers.context import Context
-from fixers.findings import fixed, todo
+from fixers.findings import fixed, note, todo
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 
@@ -41,4 +41,6 @@ class TransformerStack(Rule):
                 proposals.append(fixed(f"The layer is now called with {missing[0]}.", edit))
             if not context.facts.defines(layer, "self_attn") and not context.facts.is_a(layer, "torch.nn.Transformer"):
                 proposals.append(todo("The stack now reads self_attn.batch_first from its first layer. Provide it."))
+        if era >= (2, 0) and proposals:  # the code is newer than the change, so there is nothing to keep
+            return note("The stack passes is_causal hints to its layer, and reads self_attn.batch_first from it.")
         return proposals

@@ -1,7 +1,11 @@
+from fixers.analysis.scopes import bindings, scope_of
+from fixers.analysis.values import Items, Stream
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
+from fixers.rules.usage import is_written
 from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
 
 
 class ContiguousInPlace(Rule):
@@ -27,4 +31,18 @@ class ContiguousInPlace(Rule):
         if not context.before((0, 4)):
             return None
         edit = context.edit.replace(call.parent, "$subject = $call", subject=subject, call=call)
+        if not _can_be_rebound(subject, context):
+            return todo("It no longer works in place. Use its result.")
+        later = (it for it in scope_of(call).walk() if it.start > call.end and it.text == subject.text)
+        if any(is_written(it, context) and not isinstance(it.parent, n.Assign) for it in later):
+            if not context.value(subject).common("variable"):
+                return todo("On a Variable this worked in place. On a Tensor, later writes reached the original.", edit)
+            return fixed("It no longer works in place.", edit)
         return fixed("It no longer works in place.", edit, certain=True)
+
+
+def _can_be_rebound(subject: Node, context: Context) -> bool:
+    if isinstance(subject, n.Subscript):
+        return not context.value(subject.value).of(Items) and not context.value(subject.value).of(Stream)
+    scope = scope_of(subject)
+    return not isinstance(subject, n.Name) or type(scope) is n.Module or subject.label in bindings(scope).names

@@ -1,9 +1,9 @@
-import re
-
 from fixers.context import Context
 from fixers.findings import fixed, note
 from fixers.rule import Outcome, Rule
+from fixers.rules.nn.construction import mentioning
 from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
 
 _DTYPES = {"torch.FloatTensor": "float32", "torch.DoubleTensor": "float64", "torch.HalfTensor": "float16"}
 
@@ -22,8 +22,8 @@ class DefaultTensorType(Rule):
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         kind = call.arg(0, "t")
-        dtype = kind and _DTYPES.get(context.name(kind) or context.value(kind).const)
-        if not kind or not dtype or _may_undo_cuda(call):
+        dtype = _dtype(kind, context)
+        if not kind or not dtype or _may_undo_cuda(call, context):
             return note(
                 "set_default_tensor_type is deprecated. Use set_default_dtype and set_default_device, "
                 "once no torch.Tensor(...) relies on the default device."
@@ -35,8 +35,17 @@ class DefaultTensorType(Rule):
         )
 
 
-def _may_undo_cuda(call: n.Call) -> bool:
-    """Whether the file also makes CUDA the default, other than as an alternative to this call."""
+def _dtype(kind: Node | None, context: Context) -> str | None:
+    return _DTYPES.get(context.name(kind) or context.value(kind).const) if kind else None
+
+
+def _may_undo_cuda(call: n.Call, context: Context) -> bool:
+    """Whether the project may also make CUDA the default, other than as an alternative to this call."""
     choices = [each for each in call.ancestors() if isinstance(each, n.If)]
-    found = re.finditer(r"set_default_tensor_type\([^)]*cuda", call.file.text)
-    return any(not any(choice.start <= each.start() < choice.end for choice in choices) for each in found)
+    others = (it.parent for it in mentioning("set_default_tensor_type", context) if isinstance(it.parent, n.Call))
+    return any(
+        not _dtype(other.arg(0, "t"), context)
+        and not any(choice.contains(other) for choice in choices)
+        and (other.file is call.file or not all(context.facts.project.is_script(it.file.path) for it in (other, call)))
+        for other in others
+    )

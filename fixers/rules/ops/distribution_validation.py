@@ -1,5 +1,5 @@
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, note
 from fixers.rule import Outcome, Rule
 from fixers.rules.ops.provenance import made_by
 from fixers.syntax.nodes import Call
@@ -35,8 +35,11 @@ class DistributionValidation(Rule):
             return None
         if _plainly_valid(kind, call, context) or not context.before((1, 8)):
             return None
-        edit = context.edit.add_argument(call, "validate_args=False")
-        return fixed("The arguments were not checked by default.", edit, certain=True)
+        if context.doubt:
+            return note("Since torch 1.8 the arguments are checked. If this code is older, add validate_args=False.")
+        return fixed(
+            "The arguments were not checked by default.", context.edit.add_argument(call, "validate_args=False")
+        )
 
 
 def _plainly_valid(kind: str, call: Call, context: Context) -> bool:

@@ -1,5 +1,5 @@
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.syntax.nodes import Call
 
@@ -27,4 +27,6 @@ class DotFlattens(Rule):
         if not any((tensor.rank or 0) > 1 for value in values.values() for tensor in value.tensors):
             return None
         edits = [context.edit.wrap(each, "$it.flatten()") for each, value in values.items() if value.rank != 1]
+        if context.dating.era.torch >= (0, 4):
+            return todo("dot takes only vectors. Flatten these, or use matmul for a matrix product.", edits)
         return fixed("dot now takes only vectors.", edits)

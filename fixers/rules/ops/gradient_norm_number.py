@@ -25,7 +25,7 @@ class GradientNormNumber(Rule):
             return None
         if not context.before((1, 5)):
             return None
-        return fixed("The norm was a Python float.", context.edit.wrap(call, "$it.item()"), certain=True)
+        return fixed("The norm was a Python float.", context.edit.wrap(call, "$it.item()"))
 
 
 def _callee(use: Node, context: Context) -> str:

@@ -1,8 +1,7 @@
 from fixers.analysis.values import Array, Container, Items, Ref, Tensor, Value
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, note
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import made_by
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -26,14 +25,16 @@ class ListAsIndexTuple(Rule):
         index, subject = context.value(node.index), context.value(node.value)
         if not index.every(lambda atom: type(atom) is Container and atom.kind == "list"):
             return None
-        held, known = context.facts.elements(index), context.facts.items(index)
-        slices = any(ref.name in ("builtins.slice", "builtins.Ellipsis") for ref in held.of(Ref))
-        slices = slices or any(made_by(each, context, "slice") for each in node.index.find(n.Call))
-        slices = slices or any(maker.text.startswith("slice(") for maker in context.facts.makers(held))
-        nested = known is not None and len(known) <= _LONGEST and any(map(_is_sequence, known))
-        nested = nested or any(_one_list_per_axis(maker, context) for maker in context.facts.makers(index))
-        if not (subject.is_tensor and (slices or nested) or slices and subject.unknown and "torch" in node.file.text):
+        lists = [Value(frozenset((atom,))) for atom in index.of(Container)]
+        slices = [_holds_slices(each, node.index, context) for each in lists]
+        makers = [each for each in context.facts.makers(index) if not context.facts.callees(each)]
+        tuples = [sliced or _is_nested(each, context) for each, sliced in zip(lists, slices)]
+        by_axis = [_one_list_per_axis(maker, context) for maker in makers]
+        of_tensor = subject.is_tensor or any(slices) and subject.unknown and context.uses_torch(node)
+        if not of_tensor or not any(tuples + by_axis):
             return None
+        if not all(tuples) and not (by_axis and all(by_axis)):
+            return note("Some of the lists that get here are read as tuples, which warns. Make those tuples.")
         if isinstance(node.index, n.List) and len(node.index.children) > 1:
             inside = node.index.children
             edits = [
@@ -42,6 +43,19 @@ class ListAsIndexTuple(Rule):
             ]
             return fixed("The list was read as a tuple.", edits)
         return fixed("The list was read as a tuple.", context.edit.wrap(node.index, "tuple($it)"))
+
+
+def _holds_slices(listed: Value, written: Node, context: Context) -> bool:
+    held = context.facts.elements(listed)
+    made = (*context.facts.makers(held), *written.find(n.Call))
+    return any(ref.name in ("builtins.slice", "builtins.Ellipsis") for ref in held.of(Ref)) or any(
+        isinstance(each, n.Call) and context.name(each.func) == "builtins.slice" for each in made
+    )
+
+
+def _is_nested(listed: Value, context: Context) -> bool:
+    known = context.facts.items(listed)
+    return known is not None and len(known) <= _LONGEST and any(map(_is_sequence, known))
 
 
 def _one_list_per_axis(maker: Node, context: Context) -> bool:

@@ -11,7 +11,6 @@ from fixers.syntax.base import Node
 from fixers.syntax.precedence import precedence
 from fixers.syntax.targets import is_stored
 
-_MAX_STEPS = 200
 _DRAWS = ("rand", "normal", "bernoulli", "multinomial", "dropout", "sample", "rsample")
 
 
@@ -38,7 +37,7 @@ def steps_back(node: Node, context: Context) -> list[Node]:
 def history(node: Node, context: Context, through: Callable[[Node], bool]) -> Iterator[Node]:
     """The steps that led to a value, nearest first. It looks behind those that `through` accepts."""
     waiting, seen = steps_back(node, context), set[int]()
-    while waiting and len(seen) < _MAX_STEPS:
+    while waiting:
         step = waiting.pop(0)
         if step.site not in seen:
             seen.add(step.site)
@@ -82,6 +81,11 @@ def is_unread(target: Node) -> bool:
 
 def may_be_tensor(node: Node, context: Context) -> bool:
     return context.value(node).every(lambda atom: type(atom) in (Tensor, Unknown))
+
+
+def is_whole_size(node: Node, context: Context) -> bool:
+    """`x.size()` of a tensor, which a constructor takes as a shape. Any other sequence is data."""
+    return isinstance(node, n.Call) and node.method == "size" and not node.arguments and bool(context.tensor_call(node))
 
 
 def default_float(context: Context) -> str:

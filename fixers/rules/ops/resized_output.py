@@ -41,7 +41,9 @@ class ResizedOutput(Rule):
         call, buffer = argument.parent, argument.value
         if not isinstance(call, n.Call) or not (name := context.name(call.func) or "").startswith("torch."):
             return None
-        also_read = sum(part.text == buffer.text for part in call.walk()) > 1
+        made = set(steps_back(buffer, context))
+        others = (part for part in call.walk() if isinstance(part, n.Name | n.Attribute) and not buffer.contains(part))
+        also_read = any(part.text == buffer.text or made & set(context.facts.origins(part)) for part in others)
         if also_read or not isinstance(buffer, n.Name | n.Attribute) or not made_by(buffer, context, *_BUFFERS):
             return None
         old, new = context.value(buffer).shape, context.value(call).shape

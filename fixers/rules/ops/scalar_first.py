@@ -1,6 +1,8 @@
+from collections.abc import Callable
+
 from fixers.context import Context, TensorCall
 from fixers.edits.model import Code
-from fixers.findings import fixed
+from fixers.findings import Proposal, fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -36,16 +38,20 @@ class ScalarFirst(Rule):
         if not 0 < len(scalars) <= len(keywords) or not _is_torch(operation, context):
             return None
         kept: list[Node] = call.args[: operation.skip]
+        answer: Callable[..., Proposal] = fixed
         if operation.skip and operation.op in _PRODUCTS:  # torch.addmm(beta, input, alpha, a, b)
-            if len(scalars) == 1 and (context.value(scalars[0]).is_number or context.value(kept[0]).is_tensor):
+            first = context.value(kept[0])  # which this very call makes the analysis take for some tensor
+            if len(scalars) == 1 and (context.value(scalars[0]).is_number or first.dtype or first.rank):
                 keywords = ["alpha"]
             else:
+                known = len(scalars) > 1 or first.is_number or context.value(scalars[0]).is_tensor
+                answer = fixed if known else todo
                 kept, scalars = scalars[:1], [*kept, *scalars[1:]]
         named = [context.edit.code(call, f"{keyword}=$it", it=it) for keyword, it in zip(keywords, scalars)]
         options = [each for each in call.arguments if each.label]
         arguments: list[Node | Code] = [*kept, *call.args[-count:], *named, *options]
         edit = context.edit.replace(call, "$function($arguments)", function=call.func, arguments=arguments)
-        return fixed(f"Pass {' and '.join(keywords[: len(scalars)])} by keyword.", edit)
+        return answer(f"Pass {' and '.join(keywords[: len(scalars)])} by keyword.", edit)
 
 
 def _is_torch(operation: TensorCall, context: Context) -> bool:

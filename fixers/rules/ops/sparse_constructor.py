@@ -1,3 +1,4 @@
+from fixers.analysis.values import Items, Stream
 from fixers.context import Context
 from fixers.findings import fixed, note
 from fixers.rule import Outcome, Rule
@@ -28,7 +29,7 @@ class SparseConstructor(Rule):
             return fixed("State that the indices are not checked.", edit.add_argument(call, _UNCHECKED), certain=True)
         name, message = context.name(call.func), "Use sparse_coo_tensor."
         sizes = len(call.args) == 1 or any(context.value(each).is_number for each in call.args)
-        if name and not call.starred and len(call.args) in (2, 3) and not sizes:
+        if name and not call.starred and len(call.args) in (2, 3) and not sizes and _has_entries(call, context):
             return fixed(message, edit.retarget(call.func, _CURRENT), edit.add_argument(call, _UNCHECKED))
         if not name or not sizes or len(call.args) != len(call.arguments):
             return note("This constructor is deprecated. Use torch.sparse_coo_tensor(indices, values, size).")
@@ -38,3 +39,11 @@ class SparseConstructor(Rule):
         device = ", device='cuda'" * (".cuda." in name)
         template = f"{_CURRENT}(size={size}, dtype=torch.{dtype}{device}, {_UNCHECKED})"
         return fixed(message, edit.replace(call, template, sizes=call.args))
+
+
+def _has_entries(call: Call, context: Context) -> bool:
+    """Whether the arguments are indices and values, where two or three unknown ones could be sizes."""
+    shapes = (
+        it for it in call.args[2:] if isinstance(it, Call) and it.func.label in ("Size", "size") or it.label == "shape"
+    )
+    return any(context.value(it).tensors or context.value(it).only(Items, Stream) for it in call.args) or any(shapes)

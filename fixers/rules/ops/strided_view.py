@@ -1,11 +1,11 @@
-from fixers.analysis.values import INHERITED, Ref
+from fixers.analysis.values import INHERITED, Object, Ref
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
 from fixers.rules.ops.provenance import history, may_be_tensor, operands, operation_of, steps_back
+from fixers.rules.usage import is_written_anywhere
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
-from fixers.syntax.targets import is_stored
 
 _PERMUTES = {"t", "T", "transpose", "permute", "swapaxes", "rollaxis", "moveaxis"}
 _DENSE = {"contiguous", "view", "view_as", "reshape", "flatten", "size", "shape", "len", "mm", "bmm", "matmul", "@"}
@@ -30,13 +30,18 @@ class StridedView(Rule):
         base = call.receiver
         if not base or not context.tensor_call(call) or not may_be_tensor(base, context):
             return None
-        if not call.arguments or context.value(call.arguments[0].value).only(Ref) or call.argument(None, "dtype"):
+        if (
+            not call.arguments
+            or context.value(call.arguments[0].value).only(Ref, Object)
+            or call.argument(None, "dtype")
+        ):
             return None
         known = any(tensor.layout == INHERITED for tensor in context.value(base).tensors)
         if not (known or _may_inherit(base, context)) or not context.before((2, 0)):
             return None
         message = "The tensor may now keep the strides of a transposed input."
-        if isinstance(base, n.Call | n.BinOp) or not any(map(_is_written, context.facts.appearances(call))):
+        fresh = isinstance(base, n.Call | n.BinOp) and _computes(base, context) and not context.facts.callees(base)
+        if fresh or not _is_written(call, context):
             return fixed(
                 message, context.edit.rename(call.func, call.func.label.replace("view", "reshape")), certain=True
             )
@@ -71,12 +76,6 @@ def _may_inherit(base: Node, context: Context) -> bool:
     )
 
 
-def _is_written(use: Node) -> bool:
-    match use.parent:
-        case n.Subscript() as part if part.value is use:
-            return is_stored(part) or _is_written(part)
-        case n.Attribute(label=name) as member:
-            return name.endswith("_") or (name == "data" and _is_written(member))
-        case n.AugAssign(target=target):
-            return target is use
-    return isinstance(use.parent, n.Argument) and use.parent.label == "out"
+def _is_written(view: Node, context: Context) -> bool:
+    augmented = (isinstance(it.parent, n.AugAssign) and it is it.parent.target for it in context.facts.uses(view))
+    return any(augmented) or is_written_anywhere(view, context)

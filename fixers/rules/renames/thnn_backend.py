@@ -21,7 +21,7 @@ class ThnnBackend(Rule):
         if not isinstance(kernel, n.Attribute) or not kernel.label[0].isupper():
             return None
         if context.facts.defines(node.value, "_backend") or not (
-            context.facts.is_a(node.value, "torch.") or (owner.unknown and "torch" in node.file.text)
+            context.facts.is_a(node.value, "torch.") or (owner.unknown and context.uses_torch(node))
         ):
             return None
         match kernel.parent:

@@ -1,3 +1,4 @@
+from fixers.analysis.scopes import leaves
 from fixers.analysis.version_tests import (
     RELEASES,
     era_string,
@@ -71,7 +72,7 @@ def _exits(node: n.If | n.IfExp, index: int) -> bool:
     """Whether the branch ends in a jump, after which the rest of the block would read as dead code."""
     branches = node.branches[index : index + 1] if isinstance(node, n.If) else ()
     followed = node.parent is not None and node.parent.children[-1] is not node
-    return followed and any(isinstance(it.body.statements[-1], n.Return | n.Keyword) for it in branches)
+    return followed and any(leaves(it.body) for it in branches)
 
 
 def _own_branch(node: n.If | n.IfExp, tests: list[Node], now: int, context: Context) -> Outcome:

@@ -105,11 +105,8 @@ class OldSyntax(Renderer):
         return "".join(self.breaks(start, end) for start, end in zip(edges[::2], edges[1::2]))
 
     def on_Handler(self, node: n.Handler) -> str:
-        if node.label != ",":
+        if node.label != "," or not self.python2 and may_name_two_classes(node):
             return self.spliced(node)
-        if not self.python2 and may_name_two_classes(node):
-            start, end = node.type.outer_start, node.target.outer_end
-            return f"{self.spliced(node, end=start)}({self.spliced(node, start, end)}){self.spliced(node, end)}"
         head = self.spliced(node, end=node.type.outer_end) + self.between(node.type, node.target, " as ")
         return head + self.spliced(node, node.target.outer_start)
 

@@ -91,7 +91,7 @@ def date_files(
     around: Callable[[str], Surroundings] = lambda path: Surroundings(),
     instead: Mapping[str, Sequence[Clue]] = {},
 ) -> dict[str, Dating]:
-    """What the user states holds for every file. For a file in `instead`, those clues stand in for its code."""
+    """What the user states holds for every file that can be read so. The clues in `instead` stand in for code."""
     own = {path: instead.get(path, clues) for path, clues in code_clues_of(project).items()}
     groups: dict[Surroundings, list[str]] = defaultdict(list)
     for path in own:
@@ -108,8 +108,10 @@ def date_files(
         for path in paths:
             oldest, newest, why = ranges[path]
             near = pythons[path], in_programs.get(path, []), in_part[path], everywhere
+            only_three = _by_major(_about("python", pythons[path], Strength.SYNTAX)).keys() == {3}
+            stated = python if python and not (python < (3, 0) and only_three) else None
             dialect, known, why_python = (
-                (python, True, ()) if python else _python(*near, _about("python", outside), oldest)
+                (stated, True, ()) if stated else _python(*near, _about("python", outside), oldest)
             )
             datings[path] = Dating(Era(oldest, dialect), newest, known, (*why, *why_python), pins, last_commit)
     return {path: datings[path] for path in own}

@@ -188,6 +188,11 @@ def test_which_python(files, expected):
     assert (dating.era.python, dating.python_known) == expected
 
 
+def test_a_file_that_python_2_cannot_read_is_not_python_2_whatever_is_stated():
+    found = dated({"old.py": "x = 1 / 2\n", "new.py": "print(f'{1 / 2}')\n"}, python=(2, 7))
+    assert [each.era.python[0] for each in found.values()] == [2, 3]
+
+
 def test_a_pin_of_python_outranks_all_but_syntax(tmp_path):
     (tmp_path / "environment.yml").write_text("dependencies:\n  - python=3.7\n")
     found = dated({"main.py": "def unused():\n    xrange(1)\n", "old.py": "print 1\n"}, tmp_path)

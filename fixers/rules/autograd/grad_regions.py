@@ -5,7 +5,7 @@ from enum import Flag, auto
 
 from fixers.analysis.library.tensors import any_of, requires_grad
 from fixers.analysis.scopes import own_nodes, scope_of
-from fixers.analysis.values import Container, Function, Instance, Object, Tensor, Unknown, Value, parts_of
+from fixers.analysis.values import Atom, Container, Function, Instance, Object, Ref, Unknown, Value, as_value, parts_of
 from fixers.context import Context
 from fixers.rules.autograd.variable import VARIABLE
 from fixers.rules.nn.construction import mentioning
@@ -32,11 +32,18 @@ class Work(Flag):
     """It calls, with nothing volatile, what may build a graph out of sight."""
 
 
+def _stored_by(node: Node) -> Node | None:
+    match node:
+        case n.Assign(targets=[n.Attribute() | n.Subscript()], value=kept) | n.Call(method="append", args=[kept]):
+            return kept
+    return None
+
+
 class Regions:
     def __init__(self, context: Context) -> None:
         self._context, self._facts = context, context.facts
         self._differentiating: dict[int, bool] = context.once("differentiating functions", dict)
-        self._opened: set[Node] = set()
+        self._opened: dict[Node, Work] = {}
 
     def work(self, statement: Node) -> Work:
         """Of the statement with all that it holds."""
@@ -61,9 +68,12 @@ class Regions:
         """Whether a function that is given a volatile value also has work that needs gradients."""
         if not isinstance(call, n.Call) or not (callees := self._facts.callees(call)):
             return False
-        if self._differentiates(call) or self._holds_graph(self._facts.value(call)) and not self._absorbed_later(call):
+        result = self._facts.value(call)
+        if self._differentiates(call) or self._holds_graph(result) and not self._absorbed_later(call):
             return True
-        return any(self._keeps_graph(node) for function in callees for node in own_nodes(function))
+        if any(self._hides_parts(atom) for part in self._parts(result) for atom in part.atoms):
+            return any(work & (Work.GRAPH | Work.UNSEEN) for work in self._inside(call))
+        return any(map(self._keeps_graph, callees))
 
     def runs(self, statements: Sequence[Node], wanted: Work) -> Iterator[Sequence[Node]]:
         """Stretches that hold all the `wanted` work, and nothing that needs gradients unless one statement has both."""
@@ -141,10 +151,16 @@ class Regions:
         volatile = any_of(value.volatile for value in given)
         kind = Work.VOLATILE if volatile else Work.SOMETIMES
         if volatile is not False and self.sees_to_itself(node):
-            return Work.GRAPH | (kind if self._is_shared(node) else Work.NONE)
+            # A function that has other callers too cannot tell, inside, which of its values are volatile.
+            shared = any(Work.SOMETIMES in work for work in self._inside(node))
+            return Work.GRAPH | (kind if shared else Work.NONE)
         if volatile is not False:
             joins_graph = any(value.volatile is False and value.tensors and requires_grad(value) for value in given)
-            if joins_graph or self._has_parameters(node):
+            if (
+                joins_graph
+                and (result.volatile is not False or not self._facts.callees(node))
+                or self._has_parameters(node)
+            ):
                 doubted = node.site in self._context.once("volatile losses", self._differentiated)
                 return kind | (Work.GRAPH if doubted else Work.NONE)
             return Work.NONE
@@ -156,46 +172,53 @@ class Regions:
             return Work.NONE
         return Work.GRAPH if builds else Work.UNSEEN if self._may_build(node, given) else Work.NONE
 
-    def _holds_graph(self, value: Value, depth: int = 3) -> bool:
+    def _parts(self, value: Value) -> Iterator[Value]:
+        """The value, and all that it holds in tuples, lists and dicts."""
+        waiting, seen = [value], {value.atoms}
+        while waiting:
+            yield (value := waiting.pop())
+            inner = [part for atom in value.atoms for part in parts_of(atom)]
+            for atom in value.of(Container):
+                names = self._facts.cell(atom.key, "names").of(Ref)
+                known = self._facts.items(as_value(atom)) or [self._facts.cell(atom.key, f"[{it.name}") for it in names]
+                inner += [*known, self._facts.elements(as_value(atom))]
+            waiting += [part for part in inner if part.atoms not in seen]
+            seen.update(part.atoms for part in inner)
+
+    def _holds_graph(self, value: Value) -> bool:
         """Whether some part of it is not volatile, and may have a history."""
-        for atom in value.atoms:
-            if (
-                type(atom) is Tensor
-                and atom.volatile is False
-                and atom.grad is not False
-                and atom.variable is not False
-            ):
-                return True
-            inner = [self._facts.elements(Value(frozenset([atom])))] if type(atom) is Container else parts_of(atom)
-            if any(not depth or self._holds_graph(part, depth - 1) for part in inner):
-                return True
-        return False
+        tensors = (tensor for part in self._parts(value) for tensor in part.tensors)
+        return any(it.volatile is False and it.grad is not False and it.variable is not False for it in tensors)
 
-    def _keeps_graph(self, node: Node) -> bool:
-        """Whether it stores, where it outlives the call, a graph that owes nothing to a volatile value."""
-        match node:
-            case n.Assign(targets=[n.Attribute() | n.Subscript()], value=kept):
-                pass
-            case n.Call(method="append", receiver=n.Attribute(), args=[kept]):
-                pass
-            case _:
-                return False
-        value = self._facts.value(kept)
-        return value.volatile is False and requires_grad(value) is True
+    @staticmethod
+    def _hides_parts(atom: Atom) -> bool:
+        return type(atom) is Instance or type(atom) is Unknown and atom.volatile is False and not atom.foreign
 
-    def _is_shared(self, call: Node) -> bool:
-        """A function that is shared with other callers cannot tell, inside, which of its values are volatile."""
-        callees = [function for function in self._facts.callees(call) if function not in self._opened]
-        self._opened.update(callees)
-        inside = [self.work(function.body) for function in callees]
-        self._opened.difference_update(callees)
-        return any(Work.SOMETIMES in work for work in inside)
+    def _keeps_graph(self, function: n.FunctionDef | n.Lambda) -> bool:
+        """Whether it stores, for other code to use, a graph that owes nothing to a volatile value."""
+
+        def keeps() -> bool:
+            inside = set(executed([function.body], self._context))
+            stored = [(it, self._facts.value(it)) for it in filter(None, map(_stored_by, inside))]
+            graphs = [it for it, value in stored if value.volatile is False and requires_grad(value) is True]
+            uses = (use for it in graphs for step in steps_back(it, self._context) for use in self._facts.uses(step))
+            return any(use not in inside for use in uses)
+
+        return self._context.once(("keeps a graph", function.site), keeps)
+
+    def _inside(self, call: Node) -> list[Work]:
+        """Of each function that it calls."""
+        for function in (callees := self._facts.callees(call)):
+            if function not in self._opened:
+                self._opened[function] = Work.NONE
+                self._opened[function] = self.work(function.body)
+        return [self._opened[function] for function in callees]
 
     def _may_build(self, node: Node, given: list[Value]) -> bool:
         if not isinstance(node, n.Call):
             return False
         if callees := self._facts.callees(node):
-            return any(self._keeps_graph(inner) for function in callees for inner in own_nodes(function))
+            return any(map(self._keeps_graph, callees))
         hidden = self._facts.value(node.func).unknown and not self._context.name(node.func) and node.arguments
         kept = not isinstance(node.parent, n.ExprStatement) and requires_grad(self._facts.value(node)) is not False
         models = any(

@@ -20,7 +20,8 @@ class Volatile(Rule):
 
     The flag followed the value through every function until it was wrapped anew, and left other work in the same
     block alone. Today it is ignored: evaluation builds graphs, and gradients leak into targets. So the block goes
-    where the value is used, and stops short of anything that needs gradients.
+    where the value is used, and stops short of anything that needs gradients. If a helper is given a volatile value
+    and also builds a graph from others, the block goes inside the helper.
     """
 
     name = "volatile"
@@ -90,15 +91,16 @@ def _conditional(body: Node, regions: Regions, context: Context) -> Iterator[Pro
     always = [statement for run in regions.runs(body.children, Work.VOLATILE) for statement in run]
     for run in regions.runs(body.children, Work.SOMETIMES) if flags else ():
         working = [statement for statement in run if Work.SOMETIMES in regions.work(statement)]
-        fed = [[node for node in flags if node.start < each.end and feeds(node, each)] for each in working]
-        if any(statement.contains(run[0]) for statement in always) or not any(fed):
+        answers = [{node: feeds(node, each, context) for node in flags if node.start < each.end} for each in working]
+        origins = [node for node in flags if any(each.get(node, False) is not False for each in answers)]
+        if any(statement.contains(run[0]) for statement in always) or not origins:
             continue
-        origins = list(dict.fromkeys(node for nodes in fed for node in nodes))
         conditions = {gradients_on(node, flags[node], run[0], origins, context) for node in origins}
-        condition = conditions.pop() if len(conditions) == 1 and all(fed) else None
+        proved = all(True in each.values() and None not in each.values() for each in answers)
+        condition = conditions.pop() if len(conditions) == 1 and proved else None
         if condition is None:
             yield todo("A value here was volatile on some runs. Use `with torch.set_grad_enabled(...)`.", at=run[0])
         elif condition != NEVER:
             yield _enclosed(run, f"with torch.set_grad_enabled({condition}):", regions, context)
-        elif not regions.work(body) & Work.BACKWARD:
+        else:
             yield _enclosed(run, "with torch.no_grad():", regions, context)

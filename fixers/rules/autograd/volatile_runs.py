@@ -6,6 +6,7 @@ from fixers.analysis.scopes import own_nodes, scope_of
 from fixers.analysis.values import NOTHING
 from fixers.context import Context
 from fixers.rules.autograd.variable import VARIABLE
+from fixers.rules.optim.flow import loops_around
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.precedence import NOT, precedence
@@ -44,26 +45,60 @@ def _passed_flag(call: n.Call, helper: n.FunctionDef | n.Lambda, context: Contex
     return call.arg(None, "volatile")
 
 
-def feeds(origin: Node, use: Node) -> bool:
-    """Whether the statement reads what `origin` made, or what the function has computed from that since."""
+def feeds(origin: Node, use: Node, context: Context) -> bool | None:
+    """Whether the statement reads what `origin` made, or what was computed from it. None if only on some runs."""
     tainted: set[str] = set()
+    undone: set[str] = set()
 
-    def reads(node: Node) -> bool:
-        return node.contains(origin) or any(it.text in tainted and not is_stored(it) for it in node.walk())
+    def read(node: Node) -> set[str]:
+        return {it.text for it in node.walk() if it.text in tainted and not is_stored(it)}
 
-    for node in own_nodes(scope_of(origin)):
-        if node.start >= use.end:
-            break
-        match node:
-            case n.Assign(targets=[n.Attribute(label="volatile") as flag]) if flag is origin:
-                tainted.add(flag.value.text)
-            case n.Assign() | n.AugAssign() | n.For() | n.ForClause():
-                source = node.iterable if isinstance(node, n.For | n.ForClause) else node.value
-                if reads(source):
-                    tainted.update(it.text for it in node.children[0].walk() if is_stored(it))
-            case n.Call(method="append" | "extend", receiver=Node() as holder) if reads(node):
-                tainted.add(holder.text)
-    return reads(use)
+    def surely_reads(node: Node) -> bool:
+        return node.contains(origin) or bool(read(node) - undone)
+
+    loops = [loop for loop in loops_around(use) if not loop.contains(origin)]
+    end = loops[-1].end if loops else use.end
+    for target, source in (pair for it in own_nodes(scope_of(origin)) if it.start < end for pair in _stores(it)):
+        if isinstance(target, n.Attribute) and target.label == "volatile":
+            (tainted if target is origin else undone if target.start > origin.start else set()).add(target.value.text)
+            continue
+        names = {it.text for it in target.walk() if is_stored(it) or it is target}
+        parts = context.facts.items(context.value(source)) if isinstance(target, n.Tuple | n.List) else None
+        names -= {it.text for it, part in zip(target.children, parts or ()) if part.tensors and part.volatile is False}
+        flags = {context.value(it).volatile for it in _items(source) if context.value(it).tensors}
+        if (source.contains(origin) or read(source)) and flags != {False}:
+            tainted |= names
+            undone |= names if False in flags or not surely_reads(source) else set()
+        elif target.start > origin.start and not _excludes(target, origin):
+            undone |= names & tainted
+    return surely_reads(use) or (None if read(use) else False)
+
+
+def _stores(node: Node) -> list[tuple[Node, Node]]:
+    """Each target or list that gets something here, with what it gets."""
+    match node:
+        case n.Assign(targets=[n.Tuple() as target], value=n.Tuple() as value):
+            return list(zip(target.children, value.children))
+        case n.Assign():
+            return [(target, node.value) for target in node.targets]
+        case n.AugAssign():
+            return [(node.target, node)]
+        case n.For() | n.ForClause():
+            return [(node.target, node.iterable)]
+        case n.Call(method="append" | "extend", receiver=Node() as holder, args=[value]):
+            return [(holder, value)]
+    return []
+
+
+def _items(node: Node) -> list[Node]:
+    is_display = isinstance(node, n.Tuple | n.List | n.Dict | n.Pair)
+    return [item for child in node.children for item in _items(child)] if is_display else [node]
+
+
+def _excludes(one: Node, other: Node) -> bool:
+    """Whether they stand in different branches of one `if`."""
+    branches = (it for it in one.ancestors() if isinstance(it, n.Branch) and not it.contains(other))
+    return any(it.parent and it.parent.contains(other) for it in branches)
 
 
 def gradients_on(origin: Node, flag: Node, use: Node, origins: Sequence[Node], context: Context) -> str | None:

@@ -59,15 +59,17 @@ class PickledCheckpoint(Rule):
                     note(_TRUST + _OLD_MODULES * (reason == MODULE)),
                 ]
         edit = _allowed(call, fitting or possible, context)
+        current = context.dating.era.torch >= (2, 0) and context.dating.newest >= (2, 6)
         if (use := object_use(call, context)) and not (same and not any(save.holds for save in same)):
             shown = f"Line {use.line} of {use.file.path} takes this for an object, and those are now refused."
             if any(save.holds for save in possible) and is_sure(call, use, context):
                 return [fixed(shown, edit), note(_TRUST + _OLD_MODULES)]
-            return todo(f"{shown} {_TRUST}{_OLD_MODULES}", edit)
+            if not current or is_sure(call, use, context):
+                return todo(f"{shown} {_TRUST}{_OLD_MODULES}", edit)
         for reason in (MODULE, OBJECT, NUMPY, UNSURE):
             if save := next((save for save in fitting if reason in save.holds), None):
                 message = f"If this is what {save.where} saves, it holds {reason}, which may now be refused. {_TRUST}"
-                return note(message) if reason == UNSURE and context.dating.newest >= (2, 6) else todo(message, edit)
+                return note(message) if reason == UNSURE and current else todo(message, edit)
         if fitting or possible and not any(save.holds for save in possible):
             return None
         return note(f"It is not known what this file holds. If it is more than tensors, it is now refused. {_TRUST}")

@@ -86,11 +86,23 @@ def _doubt(call: n.Call, scheduler: Node, made: list[Node], context: Context) ->
         return (
             "Call step() once after each epoch, and before the scheduler's state is saved, or a resumed run will lag."
         )
+    if _has_rival(scheduler, made, context):
+        return "Another scheduler sets the same rates. The later one used to win, and now their factors multiply."
     if call.arguments and any(isinstance(it, n.Call) and it.argument(None, "last_epoch") for it in made):
         return "Call step() once after each epoch, and check that last_epoch starts the count where the argument did."
     if call.arguments and any(map(is_stored, rate_accesses(context))):
         return "It overwrites a rate that is set by hand, which step() builds on. LambdaLR still overwrites."
     return None
+
+
+def _has_rival(scheduler: Node, made: list[Node], context: Context) -> bool:
+    def optimizers(node: Node) -> set[Node]:
+        return set(context.facts.makers(context.facts.held(context.value(node), "optimizer")))
+
+    mine = optimizers(scheduler)
+    others = (it.children[0] for it in mentioning("step", context) if it.children)
+    rivals = (optimizers(it) for it in others if kinds_of(it, context) and not set(makers(it, context)) & set(made))
+    return any(it and mine and (it <= mine or mine <= it) for it in rivals)
 
 
 def _only_step(call: n.Call, made: list[Node], context: Context) -> bool:

@@ -48,8 +48,11 @@ class ScalarIndex(Rule):
             return fixed("Use .item().", item)
         if flags == {True, False} and value.rank == 1 and not variable:
             return fixed("It may or may not be 0-dim.", context.edit.replace(node, "$x.reshape(-1)[0].item()", x=core))
-        if _unwraps(node.value) and value.only(Tensor, Array) and (True in flags or None in flags):
-            return self._unknown_rank(node, core, context)
+        open_rank = _unwraps(node.value) and value.only(Tensor, Array) and (True in flags or None in flags)
+        if open_rank and (found := self._unknown_rank(node, core, context)):
+            return found
+        if True in flags and value.is_tensor and context.before((1, 0)):
+            return fixed("It may or may not be 0-dim.", context.edit.wrap(node.value, "torch.atleast_1d($it)"))
         return None
 
     def _unknown_rank(self, node: n.Subscript, core: Node, context: Context) -> Outcome:

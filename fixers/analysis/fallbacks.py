@@ -8,7 +8,7 @@ from fixers.analysis.facts import Facts
 from fixers.analysis.scopes import leaves, scope_of
 from fixers.analysis.today import Today
 from fixers.analysis.version_reading import Undecided
-from fixers.analysis.version_tests import arms_of, orders_releases, tests_of
+from fixers.analysis.version_tests import arms_of, orders_releases, outcome, parts, tests_of
 from fixers.linking.modules import LIBRARIES
 from fixers.releases.era import CURRENT_PYTHON, Version
 from fixers.syntax import nodes as n
@@ -183,17 +183,40 @@ class Fallbacks:
         """What must have failed, or been asked for in vain, for the parent to run this child."""
         match parent := node.parent:
             case n.Try(body=body) if isinstance(node, n.Handler):
-                tried, theirs = ({it.text for it in side.walk()} for side in (body, node.body))
-                if not all(it.text in tried for it in (*self._inputs(node.body), *node.body.find(n.Number))):
-                    return []
-                called = (it.func for it in body.find(n.Call) if it.func.text not in theirs)
-                spelt = {it.label for it in node.body.walk()}
-                return [it.text if it.label in spelt else it.label for it in called]
-            case n.IfExp() if node is parent.orelse:
-                return list(filter(None, [_asked_for(parent.test)]))
-            case n.If():
-                return [name for test in tests_of(parent) if test.end <= node.start and (name := _asked_for(test))]
+                tried = {it.text for it in body.walk()}
+                same_work = all(it.text in tried for it in (*self._inputs(node.body), *node.body.find(n.Number)))
+                return _called_only_in([body], node.body) if same_work else []
+            case n.IfExp() if node is not parent.test:
+                return self._ruled_out(parent, node, [parent.test] * (node is parent.orelse))
+            case n.Branch(parent=n.If() as choice) if node is parent.body:
+                return self._ruled_out(choice, node, [test for test in tests_of(choice) if test.end <= parent.start])
+            case n.Block():
+                exits = (it for it in parent.statements if it.end <= node.start and isinstance(it, n.If))
+                early = (it for it in exits if all(map(leaves, arms_of(it))))
+                return [text for it in early for text in self._ruled_out(it, node, tests_of(it))]
         return []
+
+    def _ruled_out(self, choice: n.If | n.IfExp, arm: Node, failed: list[Node]) -> list[str]:
+        """The names that `hasattr` did not find, and the other arms' calls if an opaque test of a library chooses."""
+        asked = [name for test in failed if (name := _asked_for(test))]
+        others = [it for it in arms_of(choice) if it is not arm]
+        return asked + (_called_only_in(others, arm) if all(map(self._is_opaque, tests_of(choice))) else [])
+
+    def _is_opaque(self, test: Node) -> bool:
+        """A flag of another package, or a test of a version that cannot be worked out."""
+        while isinstance(test, n.UnaryOp):
+            test = test.operand
+        if (name := self._facts.name(test)) and not isinstance(test, n.Call):
+            return name.partition(".")[0] not in LIBRARIES
+        versioned = any(it.label == "__version__" for it in parts(test, self._facts))
+        return versioned and not isinstance(test, n.BoolOp) and outcome(test, "2.0.0", self._facts) is None
+
+
+def _called_only_in(arms: Sequence[Node], other: Node) -> list[str]:
+    """What the arms call and the other does not, each as briefly as tells it apart."""
+    theirs = {text for it in other.walk() for text in (it.text, it.label)}
+    called = (it.func for arm in arms for it in arm.find(n.Call) if it.func.text not in theirs)
+    return [it.text if it.label in theirs else it.label for it in called]
 
 
 def _asked_for(test: Node) -> str | None:

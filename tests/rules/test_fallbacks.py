@@ -95,6 +95,11 @@ def test_those_tests_do_hold_today(tmp_path):
         "        return torch.linalg.solve(a, b)",
         "def f(x):\n    if hasattr(x, 'untyped_storage'):\n        return x.untyped_storage().data_ptr()\n"
         "    else:\n        return x.storage().data_ptr()",
+        f"from fabric.imports import RECENT\ns = {NEW} if RECENT else {OLD}",
+        f"import fabric\ndef f():\n    if fabric.RECENT:\n        return {NEW}\n    return {OLD}",
+        f"import fabric\nif not fabric.at_least(torch.__version__, 2):\n    s = {OLD}\nelse:\n    s = {NEW}",
+        "def f(x):\n    if hasattr(x, 'untyped_storage'):\n        return x.untyped_storage().data_ptr()\n"
+        "    return x.storage().data_ptr()",
         "up = getattr(torch.nn.functional, 'interpolate', torch.nn.functional.upsample)",
         "try:\n    from math import inf\nexcept ImportError:\n    from torch._six import inf",
         "from lightning_utilities.core.imports import RequirementCache, compare_version\n"
@@ -117,6 +122,8 @@ def test_a_fallback_stays(text):
         f"if hasattr(torch.cuda.amp, 'GradScaler'):\n    s = {OLD}",
         f"if hasattr(torch, 'amp') and len(sys.argv) > 1:\n    s = None\nelse:\n    s = {OLD}",
         f"def f(box):\n    if hasattr(box, 'scaler'):\n        return box.scaler\n    return {OLD}",
+        f"def f(on_cpu):\n    return {NEW} if on_cpu else {OLD}",
+        f"import fabric\ns = None if fabric.RECENT else {OLD}",
         f"DEBUG = False\nif DEBUG and hasattr(torch, 'amp'):\n    s = {OLD}",
         f"new = hasattr(torch, 'amp')\nif len(sys.argv) > 1:\n    new = False\ns = None if new else {OLD}",
         f"new = hasattr(torch, 'amp')\ndef off():\n    global new\n    new = False\ns = None if new else {OLD}",

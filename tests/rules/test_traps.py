@@ -56,3 +56,10 @@ def test_a_storage_is_known_by_its_use_and_not_by_its_name():
     )
     port = rewrite(IMPORTS + text, "1.4").text
     assert "s.cuda()" in port and "storage.to(device)" in port
+
+
+@pytest.mark.parametrize("name", ["device", "where"])
+def test_the_name_of_a_device_variable_does_not_matter(name):
+    text = f"{name} = torch.device('cuda' if torch.cuda.is_available() else 'cpu')\nx = torch.ones(3).to({name})\n"
+    port = rewrite(IMPORTS + text + "y = x.index_select(0, torch.tensor([0]))\nz = torch.ones(1).cuda()\n", "1.4").text
+    assert ".to(x.device)" in port and f"z = torch.ones(1).to({name})" in port

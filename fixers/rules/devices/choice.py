@@ -9,10 +9,11 @@ from fixers.analysis.scopes import scope_of
 from fixers.context import Context
 from fixers.edits.model import CannotEdit, Edit
 from fixers.rules.devices.guards import ABOUT_GPU, AVAILABLE, is_guarded, may_ask_early, picks_gpu
-from fixers.rules.usage import is_plain
+from fixers.rules.nn.construction import mentioning
+from fixers.rules.usage import is_plain, method_on
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
-from fixers.syntax.lexing import LINE_BREAK, LINE_START
+from fixers.syntax.lexing import LINE_BREAK
 from fixers.syntax.targets import is_stored
 
 EITHER = f"'cuda' if {AVAILABLE} else 'cpu'"
@@ -110,12 +111,21 @@ def _stores(variable: Node, context: Context) -> list[Node]:
             return []
         same = (node for node in root.file.nodes if type(node) is n.Attribute and node.label == variable.label)
         stores += [node for node in same if is_stored(node) and node.children[0].label != "self"]
-    shared = re.search(rf"\b(?:global|nonlocal)\b.*\b{root.label}\b", root.file.text)
-    if shared or len({scope_of(store) for store in stores}) > 1 or isinstance(scope_of(stores[0]), n.ClassDef):
+    if (
+        _is_declared(root.label, root)
+        or len({scope_of(store) for store in stores}) > 1
+        or isinstance(scope_of(stores[0]), n.ClassDef)
+    ):
         return []
     if variable is root and _set_elsewhere(variable, context):
         return []
     return sorted(stores, key=lambda store: store.start)
+
+
+def _is_declared(name: str, at: Node) -> bool:
+    """As `global` or `nonlocal`, anywhere in the file."""
+    declarations = (it for it in at.file.of(n.Keyword) if it.label in ("global", "nonlocal"))
+    return any(it.label == name for declaration in declarations for it in declaration.children)
 
 
 def _parses_options(binder: Node) -> bool:
@@ -125,12 +135,19 @@ def _parses_options(binder: Node) -> bool:
 
 def _set_elsewhere(variable: Node, context: Context) -> bool:
     """Another file may set a module's flag from anywhere, and an option from inside a function that it is given to."""
-    indent = r"[ \t]+" if isinstance(variable, n.Attribute) else r"[ \t]*"
-    store = re.compile(rf"{LINE_START}{indent}(?!self\.)[\w.]+\.{variable.label}\s*=[^=]")
-    summaries = context.facts.project.summaries
-    paths = context.once(store, lambda: {each.path for each in summaries if store.search(each.text)})
-    changed_wholesale = re.search(r"setattr\(|(?:__dict__|vars\(\w+\))(?:\.update|\[)", variable.file.text)
-    return bool(paths - {variable.file.path} or changed_wholesale)
+    foreign = (it for it in mentioning(variable.label, context) if it.file is not variable.file and is_stored(it))
+    stores = (it for it in foreign if isinstance(it, n.Attribute) and it.value.label != "self")
+    if any(isinstance(variable, n.Name) or not isinstance(it.enclosing(n.Block), n.Module) for it in stores):
+        return True
+    return context.once((_sets_wholesale, variable.file.path), lambda: any(map(_sets_wholesale, variable.file.nodes)))
+
+
+def _sets_wholesale(node: Node) -> bool:
+    """`setattr(...)`, or a write through `__dict__` or `vars(...)`."""
+    name = node.func.label if isinstance(node, n.Call) else node.label
+    opened = name == "vars" and isinstance(node, n.Call) or name == "__dict__"
+    user = node.parent
+    return name == "setattr" or opened and user is not None and (user.label == "update" or type(user) is n.Subscript)
 
 
 def _chosen(at: Node, context: Context) -> _Flag:
@@ -138,20 +155,32 @@ def _chosen(at: Node, context: Context) -> _Flag:
 
     def count() -> _Flag:
         owners = (node for node in at.file.nodes if isinstance(node, n.Branch | n.IfExp))
-        tests = (owner.test for owner in owners if re.search(r"\.cuda(?:\(|\.\w+Tensor)", owner.body.text))
+        tests = (owner.test for owner in owners if any(map(_uses_cuda, owner.body.find(n.Attribute))))
         flags = Counter(flag for test in tests if (flag := _flag(test, context)))
         return flags.most_common(1)[0][0] if flags else _Flag(AVAILABLE)
 
     return context.once(("device flag", at.file.path), count)
 
 
+def _uses_cuda(node: n.Attribute) -> bool:
+    """`x.cuda()` or `torch.cuda.FloatTensor`."""
+    return node.label == "cuda" and (
+        method_on(node.value) is not None or str(node.parent and node.parent.label).endswith("Tensor")
+    )
+
+
 def _existing(flag: _Flag, at: Node, context: Context, fixed_too: bool = False) -> Device | None:
-    for name in ("device", "DEVICE", "dev"):
+    made = (
+        it
+        for it in at.file.of(n.Assign)
+        if isinstance(_bare(it.value, context), n.IfExp) or _bare(it.value, context) is not it.value
+    )
+    for name in dict.fromkeys(["device", *(it.targets[0].label for it in made if type(it.targets[0]) is n.Name)]):
         binders = context.edit.spelling(at).visible(name, at)
         statement = binders[0].parent if len(binders) == 1 else None
         if not isinstance(statement, n.Assign) or not _precedes(statement, at):
             continue
-        if re.search(rf"\b(?:global|nonlocal)\b.*\b{name}\b", at.file.text):
+        if _is_declared(name, at):
             continue
         value = _bare(statement.value, context)
         if fixed_too and _is_usual_gpu(value, context) and not is_guarded(value):
@@ -219,4 +248,4 @@ def _last_import(at: Node) -> Node | None:
 
 def _overwritable(anchor: Node) -> bool:
     """A later star import may bring in another file's `device`."""
-    return bool(re.search(r"\bimport\s*\*", anchor.file.text[anchor.end :]))
+    return any(alias.label == "*" and alias.start > anchor.end for alias in anchor.file.of(n.Alias))

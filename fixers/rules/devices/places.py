@@ -110,17 +110,20 @@ def may_be_on_gpu(node: Node, context: Context) -> bool:
         for maker in context.facts.origins(waiting.pop()):
             if maker.site not in seen:
                 seen.add(maker.site)
-                if _moves_to_gpu(maker):
+                if _moves_to_gpu(maker, context):
                     return True
                 waiting += _placed_like(maker, context)
     return False
 
 
-def _moves_to_gpu(node: Node) -> bool:
+def _moves_to_gpu(node: Node, context: Context) -> bool:
     if not isinstance(node, n.Call):
         return False
     target = node.arg(0 if node.method == "to" else None, "device")
-    return node.method == "cuda" or bool(target and target.text[1:-1] != "cpu" and ABOUT_GPU.search(target.text))
+    if target is None or target.text[1:-1] == "cpu":
+        return node.method == "cuda"
+    spelt = (it.text for it in (target, *context.facts.origins(target)) if not isinstance(it, n.Statement))
+    return context.value(target).unknown or any(map(ABOUT_GPU.search, spelt))
 
 
 def _placed_like(node: Node, context: Context) -> list[Node]:

@@ -1,4 +1,4 @@
-from fixers.analysis.library.operators import BOOL_MASKS
+from fixers.analysis.library.operators import BOOL_MASKS, COMPARISONS
 from fixers.analysis.values import BOOL, BYTE, Value
 from fixers.context import Context
 from fixers.edits.model import Edit
@@ -48,6 +48,9 @@ class MaskArithmetic(Rule):
             return fixed("A bool mask takes only a bool mask.", context.edit.wrap(operands[1], "$it.bool()"))
         if op.endswith("="):
             return _in_place(op, operands, context)
+        if op == "+" and _compares_tensors(node, operands, context) and not _only_tested(node):
+            edits = [context.edit.wrap(it, "torch.as_tensor($it).byte()") for it in operands]
+            return fixed(_MESSAGE, edits) if context.before(BOOL_MASKS) else None
         with_number = len(masks) == 1 and (left.is_number or right.is_number)
         if (len(masks) == 2 and op == "*") or (with_number and op == "-" and left.const == 1):
             return None
@@ -71,6 +74,12 @@ def _refused(masks: list[Node], context: Context) -> Outcome:
 
 def _is_mask(value: Value) -> bool:
     return value.is_tensor and value.dtype == BOOL
+
+
+def _compares_tensors(total: Node, operands: list[Node], context: Context) -> bool:
+    """Two comparisons of unknown things, whose sum is used as a tensor. One of them may still be a Python bool."""
+    compared = all(isinstance(it, n.Compare) and it.label in COMPARISONS for it in operands)
+    return compared and context.value(total).is_tensor and any(context.value(it).unknown for it in operands)
 
 
 def _comparison(node: Node) -> tuple[str, Node] | None:

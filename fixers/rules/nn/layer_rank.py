@@ -45,7 +45,7 @@ class LayerRank(Rule):
             return None  # today it takes such an input for one sample, without a word
         edit, short = context.edit.retarget(call.func, name[:-2] + suffix), name.rpartition(".")[2]
         message = f"This input needs {short[:-2]}{suffix}."
-        if "ropout" not in name and any(_tested(it, context) for it in (short, short[:-2] + suffix)):
+        if "ropout" not in name and _told_apart(short, short[:-2] + suffix, context):
             return todo(f"{message} The project also picks layers by class, so check what that then finds.", edit)
         return fixed(message, edit)
 
@@ -54,6 +54,14 @@ def _suffix(given: Value, by_rank: dict[int, str]) -> str | None:
     return agreed(by_rank.get(tensor.rank or 0) for tensor in given.tensors) if given.is_tensor else None
 
 
-def _tested(layer: str, context: Context) -> bool:
-    by_name = any(f"'{layer}'" in it.text or f'"{layer}"' in it.text for it in context.facts.project.summaries)
-    return by_name or any(type(it.parent) in (n.Argument, n.Tuple, n.Compare) for it in mentioning(layer, context))
+def _told_apart(old: str, new: str, context: Context) -> bool:
+    """Whether the project picks layers by one of these classes, or by a part of its name that the other lacks."""
+
+    def words() -> set[str]:
+        project = context.facts.project
+        strings = (it for number in range(len(project.summaries)) for it in project.file(number).of(n.String))
+        return {text for it in strings if 3 < len(it.text) < 20 and isinstance(text := it.value, str)}
+
+    by_name = any((word in old) != (word in new) for word in context.once(_told_apart, words))
+    mentions = (it for layer in (old, new) for it in mentioning(layer, context))
+    return by_name or any(type(it.parent) in (n.Argument, n.Tuple, n.Compare) for it in mentions)

@@ -23,15 +23,13 @@ class ListAsIndexTuple(Rule):
 
     def transform(self, node: n.Subscript, context: Context) -> Outcome:
         index, subject = context.value(node.index), context.value(node.value)
-        if not index.every(lambda atom: type(atom) is Container and atom.kind == "list"):
+        if not subject.is_tensor or not index.every(lambda atom: type(atom) is Container and atom.kind == "list"):
             return None
         lists = [Value(frozenset((atom,))) for atom in index.of(Container)]
-        slices = [_holds_slices(each, node.index, context) for each in lists]
         makers = [each for each in context.facts.makers(index) if not context.facts.callees(each)]
-        tuples = [sliced or _is_nested(each, context) for each, sliced in zip(lists, slices)]
+        tuples = [_holds_slices(each, node.index, context) or _is_nested(each, context) for each in lists]
         by_axis = [_one_list_per_axis(maker, context) for maker in makers]
-        of_tensor = subject.is_tensor or any(slices) and subject.unknown and context.uses_torch(node)
-        if not of_tensor or not any(tuples + by_axis):
+        if not any(tuples + by_axis):
             return None
         if not all(tuples) and not (by_axis and all(by_axis)):
             return note("Some of the lists that get here are read as tuples, which warns. Make those tuples.")

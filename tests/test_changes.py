@@ -9,6 +9,7 @@ import pytest
 from fixers.engine.catalogue import catalogue
 from fixers.releases.changes import TABLE, ReleaseChange, changes, to_restore
 from fixers.releases.era import Era
+from tests.support.recorded_changes import probes, sides
 
 ROOT = Path(__file__).parents[1]
 LAYER = "\n".join(path.read_text() for path in sorted((ROOT / "migrate" / "verify").rglob("*.py")))
@@ -39,6 +40,13 @@ def test_the_layer_cites_every_row_that_is_called_emulated_and_no_unknown_one():
     assert set(cited) - set(changes()) == set()
     emulated = [change.id for change in changes().values() if change.emulated == "yes" and change.package != "python"]
     assert [change for change in emulated if f'"{change}"' not in LAYER] == []
+
+
+def test_a_row_is_measured_exactly_if_it_has_a_recording_on_each_side_and_they_differ():
+    assert set(probes()) - set(changes()) == set()
+    found = {change: sides(change) for change in changes()}
+    assert [change for change, recorded in found.items() if recorded and not recorded[2]] == [], "a wrong release"
+    assert [change for change in found if bool(found[change]) != (changes()[change].evidence == "measured")] == []
 
 
 def test_a_removal_goes_by_the_oldest_release_and_a_silent_change_by_the_likeliest():

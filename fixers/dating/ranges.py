@@ -9,17 +9,15 @@ from typing import NamedTuple
 from fixers.linking.parts import linked
 from fixers.linking.programs import Programs
 from fixers.linking.summary import Project
-from fixers.releases.calendar import WITH_TORCH, Release, calendar, day_of, release_on
+from fixers.releases.calendar import BESIDE, WITH_TORCH, Release, calendar, day_of, release_on
+from fixers.releases.changes import first_torch, last_torch_before
 from fixers.releases.clues import Clue, Strength
-from fixers.releases.era import CURRENT_PYTHON, NEWEST_TORCH, OLDEST_TORCH, Era, Version
+from fixers.releases.era import CURRENT_PYTHON, NEWEST_TORCH, OLD_PYTHON_3, OLDEST_TORCH, PYTHON_2, Era, Version
 
-PYTHON_2, OLD_PYTHON_3 = (2, 7), (3, 6)
-LAST_FOR_PYTHON_2 = (1, 4)
+LAST_FOR_PYTHON_2 = last_torch_before("python-2-dropped")
 _END_OF_PYTHON_2 = date(2019, 12, 31)
 _STILL_IN_USE = timedelta(3 * 365)
 """For so long after its torch came out, a commit tells when the code ran. A later one is a re-upload or a tidying."""
-_BESIDE = timedelta(30)
-"""How long after a torch its torchvision may come, and how new a release may be and not yet be installed."""
 
 
 class Surroundings(NamedTuple):
@@ -56,12 +54,12 @@ class Dating(NamedTuple):
             return self.era.torch, self.newest
         first, last = day_of("torch", self.era.torch), day_of("torch", self.newest)
         if package in WITH_TORCH:
-            first, last = first + _BESIDE, last + _BESIDE
+            first, last = first + BESIDE, last + BESIDE
         elif self._commit_tells:
             last = max(first, self.last_commit or last)
         else:
-            first -= _BESIDE
-        if self.era.python < (3, 0):
+            first -= BESIDE
+        if self.era.python2:
             first, last = min(first, _END_OF_PYTHON_2), min(last, _END_OF_PYTHON_2)
         oldest, newest = release_on(package, first), release_on(package, last)
         if pins := [pin for pin in self.pins if pin.about == package]:
@@ -256,7 +254,7 @@ def _python(
     """The nearest evidence decides. Python 2 in code that no import links to the file only leaves it in doubt."""
     pinned = _about("python", outside, Strength.PIN)
     exact = ((3, pin.newest[1]) for pin in pinned if pin.newest and pin.oldest == pin.newest >= (3,))
-    three = min(exact, default=OLD_PYTHON_3 if torch < (1, 8) else CURRENT_PYTHON)
+    three = min(exact, default=OLD_PYTHON_3 if torch < first_torch("python-3-6-outlived") else CURRENT_PYTHON)
     scopes = [_about("python", own, Strength.SYNTAX), pinned, _about("python", own, Strength.FIRM)]
     if torch <= LAST_FOR_PYTHON_2:
         afar = project if 2 not in _by_major([*project, *outside]) else []

@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from fixers.releases.changes import first_torch, last_torch_before
 from fixers.releases.clues import Clue, Strength
-from fixers.releases.era import Version, parse_version
+from fixers.releases.era import PYTHON_2, PYTHON_3, Version
 from fixers.syntax import nodes as n
 from fixers.syntax.base import File, Node
 from fixers.syntax.imports import import_statements
@@ -17,8 +18,8 @@ from fixers.syntax.targets import is_stored
 
 Bounds = tuple[Version | None, Version | None]
 
-_PYTHON_2: Bounds = (None, (2, 7))
-_PYTHON_3: Bounds = ((3, 0), None)
+_PYTHON_2: Bounds = (None, PYTHON_2)
+_PYTHON_3: Bounds = (PYTHON_3, None)
 _PYTHON_2_NAMES = {"xrange", "unicode", "raw_input", "basestring", "unichr", "execfile"}
 _PYTHON_2_MODULES = {"cPickle", "cStringIO", "urllib2", "ConfigParser", "Queue", "StringIO"}
 _PYTHON_2_METHODS = {"has_key", "iteritems", "itervalues", "iterkeys"}
@@ -38,14 +39,15 @@ class _Sign(NamedTuple):
 def _table() -> dict[tuple[str, str], tuple[Bounds, Strength]]:
     rows = csv.DictReader(Path(__file__).with_suffix(".tsv").read_text("utf-8").splitlines(), delimiter="\t")
     return {
-        (row["kind"], spelling): ((_bound(row["oldest"]), _bound(row["newest"])), Strength[row["strength"] or "FIRM"])
+        (row["kind"], spelling): (_between(row["since"], row["until"]), Strength[row["strength"] or "FIRM"])
         for row in rows
         for spelling in row["spelling"].split()
     }
 
 
-def _bound(text: str) -> Version | None:
-    return parse_version(text) if text else None
+def _between(since: str = "", until: str = "") -> Bounds:
+    """The releases of torch from one change on, and before another."""
+    return first_torch(since) if since else None, last_torch_before(until) if until else None
 
 
 def code_clues(module: n.Module) -> list[Clue]:
@@ -131,16 +133,16 @@ def _torch_signs(node: Node, spelt: dict[str, str]) -> Iterator[_Sign]:
             stretches = (".".join(parts[i:j]) for j in range(len(parts) + 1) for i in range(j))
             yield from (sign for each in stretches for sign in listed("name", each, f"`{each}`"))
         if name.endswith("_Weights") and parts[0] == "torchvision":
-            yield _Sign(((1, 12), None), f"`{parts[-1]}`")
+            yield _Sign(_between("pretrained-deprecated"), f"`{parts[-1]}`")
     match node:
         case n.Call(func=func) if _dotted(func, spelt).startswith("torch.") and func.label == "Variable":
-            yield _Sign((None, (0, 3)), "`Variable`, and nothing newer", Strength.HINT)
+            yield _Sign(_between(until="variables-merged"), "`Variable`, and nothing newer", Strength.HINT)
             if node.argument(None, "volatile"):
-                yield _Sign((None, (0, 3)), "`volatile`")
+                yield _Sign(_between(until="variables-merged"), "`volatile`")
         case n.Call(method=str(method)) if ("method", method) in table and _may_be_torch(node.func, spelt):
             yield from listed("method", method, f"`.{method}()`", method)
         case n.Call(method="backward"):
-            yield _Sign(((0, 4), None), "training without `Variable`", Strength.ABSENCE)
+            yield _Sign(_between("variables-merged"), "training without `Variable`", Strength.ABSENCE)
         case n.Argument(parent=n.Call() as call) if ("keyword", node.label) in table:
             if _dotted(call.func, spelt).partition(".")[0] in _TORCH:
                 yield from listed("keyword", node.label, f"`{node.label}=`")
@@ -148,9 +150,9 @@ def _torch_signs(node: Node, spelt: dict[str, str]) -> Iterator[_Sign]:
                 yield from listed("keyword", node.label, f"`{node.label}=`", call.method)
         case n.Subscript(value=n.Attribute(label="data"), index=n.Number(value=0)) if _read_as_number(node):
             own = node.value.children[0].label == "self"
-            yield from [] if own else [_Sign((None, (0, 4)), "`.data[0]`")]
+            yield from [] if own else [_Sign(_between(until="zero-dim-index"), "`.data[0]`")]
         case n.BinOp(label="-", left=n.Number(value=1), right=n.Call(method=method)) if method in _COMPARING:
-            yield _Sign((None, (1, 1)), "`1 - mask`", word=method or "")
+            yield _Sign(_between(until="bool-negation"), "`1 - mask`", word=method or "")
 
 
 def _may_be_torch(node: Node, spelt: dict[str, str], steps: int = 3) -> bool:

@@ -1,7 +1,7 @@
 """When each release came out. `tools/record_calendar.py` writes the data."""
 
 import json
-from datetime import date
+from datetime import date, timedelta
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +10,8 @@ Release = tuple[int, ...]
 
 WITH_TORCH = frozenset({"torchvision"})
 """The packages of which each release works with one torch, and comes out beside it."""
+BESIDE = timedelta(30)
+"""How long after a torch its torchvision may come, and how new a release may be and not yet be installed."""
 
 
 @cache

@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from fixers.releases.calendar import Release, show_release
-from fixers.releases.era import Era
+from fixers.releases.calendar import BESIDE, Release, calendar, day_of, release_on, show_release
+from fixers.releases.era import Era, Version
 
 TABLE = Path(__file__).with_suffix(".tsv")
 
@@ -70,6 +70,19 @@ def release_of(change: str) -> Release:
 def predates(era: Era, change: str) -> bool:
     """For a change of torch or of Python."""
     return {"torch": era.torch, "python": era.python}[changes()[change].package] < release_of(change)
+
+
+@cache
+def first_torch(change: str) -> Version:
+    """The first torch with a change of its own, or of the torchvision that came beside it."""
+    row = changes()[change]
+    release = row.first if row.package == "torch" else release_on("torch", day_of(row.package, row.first) + BESIDE)
+    return release[0], release[1]
+
+
+@cache
+def last_torch_before(change: str) -> Version:
+    return max((release[0], release[1]) for release in calendar()["torch"] if release < first_torch(change))
 
 
 def to_restore(era: Era, packages: Mapping[str, tuple[Release, Release]]) -> dict[str, bool]:

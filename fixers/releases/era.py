@@ -7,6 +7,11 @@ Version = tuple[int, int]
 
 OLDEST_TORCH: Version = (0, 3)
 NEWEST_TORCH: Version = (2, 14)
+OLDEST_TARGET: Version = (2, 0)
+PYTHON_2: Version = (2, 7)
+PYTHON_3: Version = (3, 0)
+OLD_PYTHON_3: Version = (3, 6)
+"""What code for an old torch is taken to have run on, if it is Python 3."""
 CURRENT_PYTHON: Version = (3, 11)
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from fixers.dating.ranges import PYTHON_2, Dating, Surroundings, date_files, overruled
+from fixers.dating.ranges import Dating, Surroundings, date_files, overruled
 from fixers.engine.catalogue import catalogue
 from fixers.linking.summary import Project
 from fixers.releases.clues import Clue, Strength
-from fixers.releases.era import CURRENT_PYTHON, Era, show_version
+from fixers.releases.era import CURRENT_PYTHON, PYTHON_2, Era, show_version
 from migrate.project.evidence import Evidence
 from migrate.project.record.history import History
 from migrate.project.record.storage import NAME, Entry

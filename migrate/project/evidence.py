@@ -9,10 +9,10 @@ from datetime import date, timedelta
 from functools import cache
 from pathlib import Path
 
-from fixers.dating.ranges import PYTHON_2, Surroundings
+from fixers.dating.ranges import Surroundings
 from fixers.releases.calendar import day_of, release_on
 from fixers.releases.clues import Clue, Strength
-from fixers.releases.era import NEWEST_TORCH
+from fixers.releases.era import NEWEST_TORCH, PYTHON_2
 from fixers.releases.pins import Pin, pins_in
 from migrate.project.boundary import folders_up, top_of
 from migrate.project.pin_files import decode, matching, pin_files_in

@@ -13,7 +13,7 @@ from migrate.report import verdicts, wording
 from migrate.run.result import Item, Result
 from migrate.verify.speed.figures import Speed
 from migrate.verify.verification import Verification
-from migrate.words import count, printable, some
+from migrate.words import printable, some
 
 MOST_PLACES = 10
 ADVICE = "Advice"
@@ -78,7 +78,7 @@ def _overview(result: Result) -> Iterator[str]:
     lines = [f"Written for {era}." for era in wording.eras(result)]
     if result.command != "verify" or result.items:
         lines.append(f"{'Changed' if result.written else 'The tool would change'}: {wording.edits(result, 5)}.")
-        lines.append(f"Left for a person: {count(len(result.having('todo')), 'to-do')}.")
+        lines.append(f"Left for a person: {wording.tally(result.having('todo'), 'to-do')}.")
     yield "\n".join(f"- {text(line)}" for line in [*lines, *result.notices])
 
 
@@ -92,10 +92,10 @@ def _change(result: Result, rule: Rule, items: Sequence[Item]) -> Iterator[str]:
 
 def _places(result: Result, items: Sequence[Item]) -> Iterator[str]:
     """Every to-do and note, and the first places that were rewritten."""
-    for item in sorted(items, key=lambda item: item.status != "todo"):
-        if item.status != "fixed":
-            box = "[ ] " * (item.status == "todo")
-            yield f"- {box}**{_STATUSES[item.status]}**, {code(wording.place_of(result, item))}: {text(item.message)}"
+    for cause in wording.by_cause(sorted(items, key=lambda item: item.status != "todo")):
+        if (item := cause[0]).status != "fixed":
+            box, places = "[ ] " * (item.status == "todo"), ", ".join(map(code, wording.places(result, cause)))
+            yield f"- {box}**{_STATUSES[item.status]}**, {places}: {text(item.message)}"
     if fixed := list(dict.fromkeys(code(wording.place_of(result, item)) for item in items if item.status == "fixed")):
         yield f"- {'Rewritten' if result.written else '`apply` rewrites it'} at {some(fixed, MOST_PLACES)}."
 

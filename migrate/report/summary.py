@@ -9,6 +9,8 @@ from migrate.report.verdict_rows import verdict_rows
 from migrate.run.result import Item, Result
 from migrate.words import some
 
+MOST_PLACES = 5
+
 
 class Asked(NamedTuple):
     """The command line, for suggesting the next one. All are quoted for a shell."""
@@ -35,14 +37,17 @@ def rows(result: Result, limit: int) -> Iterator[Row]:
 
 def _findings(result: Result, label: str, items: Sequence[Item], limit: int) -> Iterator[Row]:
     if result.command == "check":  # it has listed them all
-        yield from [(label, styled(f"{len(items)}, listed above"))] * bool(items)
+        yield from [(label, styled(f"{wording.tally(items)}, listed above"))] * bool(items)
         return
-    for item in items[:limit]:
+    causes = wording.by_cause(items)
+    for item, *alike in causes[:limit]:
         where = wording.place_of(result, item), f"bold {COLOURS[item.status]}"
         yield label, styled(where, f" {item.message} ", (f"[{item.rule}]", "dim"))
         if item.status == "todo" and item.code:
             yield label, styled(("  " + item.code[:100] + "..." * (len(item.code) > 100), "dim"))
-    if rest := len(items[limit:]):
+        if others := wording.places(result, [item, *alike])[1:]:
+            yield label, styled(f"  Also at {some(others, MOST_PLACES)}")
+    if rest := len(causes[limit:]):
         more = f"and {rest} more" if limit else str(rest)
         yield label, styled((f"{more}; `torch-migrate check` lists {'them all' if limit else 'them'}", "dim"))
 

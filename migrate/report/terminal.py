@@ -42,9 +42,11 @@ def _diff(result: Result) -> Iterator[Text]:
 
 
 def _listing(result: Result) -> Iterator[Text]:
-    for item in result.items:
+    for item, *alike in wording.by_cause(result.items):
         where, status = (wording.place_of(result, item), "bold"), (item.status, COLOURS[item.status])
         yield styled(where, ": ", status, " ", (f"[{item.rule}]", "dim"), f" {item.message}")
+        if others := wording.places(result, [item, *alike])[1:]:
+            yield styled(f"  Also at {', '.join(others)}")
 
 
 def _label(label: str) -> Text:

@@ -1,7 +1,7 @@
 """The sentences about a rewrite that the terminal, HTML and Markdown reports share. All are plain text."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 from fixers.dating.ranges import summarise_datings
 from fixers.releases.clues import Clue
@@ -19,6 +19,24 @@ def place_of(result: Result, item: Item) -> str:
     """Where it is in the file as that now stands on disk."""
     line = item.port_line if result.written else item.line
     return place(result, f"{item.path}:cell {item.cell}" if item.cell else item.path, line)
+
+
+def by_cause(items: Iterable[Item]) -> list[list[Item]]:
+    """To-dos or notes that say the same, as one with its places. An edit stands alone."""
+    causes: dict[object, list[Item]] = defaultdict(list)
+    for position, item in enumerate(items):
+        causes[position if item.status == "fixed" else (item.rule, item.status, item.message)].append(item)
+    return list(causes.values())
+
+
+def places(result: Result, items: Iterable[Item]) -> list[str]:
+    return list(dict.fromkeys(place_of(result, item) for item in items))
+
+
+def tally(items: Sequence[Item], noun: str = "") -> str:
+    """As in `2 to-dos at 35 places`."""
+    causes = len(by_cause(items))
+    return (count(causes, noun) if noun else str(causes)) + f" at {len(items)} places" * (causes < len(items))
 
 
 def eras(result: Result) -> Iterator[str]:

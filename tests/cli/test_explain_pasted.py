@@ -7,17 +7,21 @@ from pathlib import Path
 
 import pytest
 
-from fixers.engine.catalogue import catalogue
-from migrate.explain import causes, recognise
+from fixers.releases.changes import changes
+from migrate.explain import recognise
+from tests.support.era_tables import program
+from tests.support.recorded_changes import probes
 from tests.support.repositories import run
 from tests.verify.device.cuda_cases import REFUSED
 
 MESSAGES = Path(__file__).parent.parent / "fixtures" / "explain" / "messages.tsv"
 RECORDED = [line.split("\t") for line in MESSAGES.read_text("utf-8").splitlines()]
+TOO_COMMON = {"paired-by-count", "load-state-shapes"}
+"""Their messages mostly mean a plain mistake of shapes, on any release."""
 LIVE = {
     "x.sum().data[0]": "scalar-index",
     "1 - (x > 0)": "mask-negation",
-    "x.t().view(-1)": "strided-view",
+    "x.t().view(-1)": "?strided-view",
     "x.view(6 / 2, 2)": "classic-division",
     "torch.nn.functional.softmax(x)": "softmax-dim",
     "torch.optim.Optimizer.__new__(torch.optim.Adam).to('cpu')": "optimizer-device",
@@ -27,12 +31,61 @@ LIVE = {
 
 
 def rules_named(text):
-    return [" ".join(cause.rules) or "-" for cause in recognise(text)]
+    """The first rule of each cause, after a question mark if the text does not settle it."""
+    return ["?" * (not cause.sure) + (*cause.rules, "-")[0] for cause in recognise(text)]
 
 
-def test_every_rule_that_is_named_exists():
-    assert {name for cause in causes() for name in cause.rules} <= catalogue().keys()
-    assert all(cause.release and cause.why.endswith(".") and cause.cure.endswith(".") for cause in causes())
+def traceback_of(code, message):
+    return f'Traceback (most recent call last):\n  File "train.py", line 3, in <module>\n    {code}\n{message}\n'
+
+
+def test_every_row_with_messages_has_a_cure():
+    assert [change.id for change in changes().values() if change.messages and not change.cure.endswith(".")] == []
+
+
+@pytest.mark.parametrize(
+    ("code", "message", "rules"),
+    [
+        ("torch.fft(x, 2)", "TypeError: 'module' object is not callable", ["fourier"]),
+        ("tqdm(batches)", "TypeError: 'module' object is not callable", []),
+        ("x.cuda(async=True)", "SyntaxError: invalid syntax", ["reserved-words"]),
+        ("x = = 1", "SyntaxError: invalid syntax", []),
+        ("np.linspace(0, 1, n)", "TypeError: 'float' object cannot be interpreted as an integer", ["numpy-arguments"]),
+        ("random.randrange(n)", "TypeError: 'float' object cannot be interpreted as an integer", ["random-arguments"]),
+        ("range(n)", "TypeError: 'float' object cannot be interpreted as an integer", ["classic-division"]),
+        ("df.iteritems()", "AttributeError: 'DataFrame' object has no attribute 'iteritems'", ["pandas-methods"]),
+        ("p.grad.data.zero_()", "AttributeError: 'NoneType' object has no attribute 'data'", ["zero-grad"]),
+        ("layer.bias.data.zero_()", "AttributeError: 'NoneType' object has no attribute 'data'", []),
+        ("text = f.read()", "UnicodeDecodeError: 'utf-8' codec can't decode byte 0xe6 in position 6", []),
+        ("super().__init__(size)", "TypeError: object.__init__() takes exactly one argument", []),
+        ("load(path, resample=True)", "TypeError: load() got an unexpected keyword argument 'resample'", []),
+        (
+            "x *= 0.5",
+            "RuntimeError: result type Float can't be cast to the desired output type Long",
+            ["float-operand"],
+        ),
+        ("bce(x, y)", "RuntimeError: result type Float can't be cast to the desired output type Long", []),
+        ("collections.Ordered()", "AttributeError: module 'collections' has no attribute 'Ordered'", []),
+    ],
+)
+def test_a_common_message_is_explained_only_beside_the_code_that_shows_its_cause(code, message, rules):
+    assert rules_named(traceback_of(code, message)) == rules
+
+
+def test_what_old_code_raises_today_is_put_down_to_its_own_change():
+    """Each change that now fails has its probe run here, and the real traceback explained."""
+    scope, wrong = {}, []
+    with warnings.catch_warnings(action="ignore"):
+        exec(program("torch-0.3", []), scope)
+        for change, code in probes().items():
+            if changes()[change].effect == "fails" and change not in TOO_COMMON:
+                try:
+                    exec(code, scope | scope["fresh"]())
+                except Exception as error:
+                    pasted = traceback_of(code, "".join(traceback.format_exception_only(error)))
+                    named = {rule for cause in recognise(pasted) for rule in cause.rules or "-"}
+                    wrong += [pasted] * named.isdisjoint(changes()[change].rules or "-")
+    assert not wrong, "\n".join(wrong)
 
 
 def test_recorded_messages_are_recognised_however_they_are_pasted():
@@ -40,7 +93,7 @@ def test_recorded_messages_are_recognised_however_they_are_pasted():
         curly = message.replace("'", "’").replace('"', "”")
         mailed = textwrap.indent(textwrap.fill(curly, 30), "> ")
         chopped = "\r\n".join(message[at : at + 37] for at in range(0, len(message), 37))
-        assert [rules_named(text) for text in (message, mailed, chopped)] == [[rules]] * 3, message
+        assert [rules_named(text) for text in (message, mailed, chopped)] == [rules.split(", ")] * 3, message
 
 
 @pytest.mark.parametrize(("code", "rule"), LIVE.items())
@@ -49,7 +102,7 @@ def test_todays_message_is_recognised(code, rule):
 
     with warnings.catch_warnings(action="error"), pytest.raises(Exception) as caught:
         exec(code, {"torch": torch, "x": torch.ones(2, 3)})
-    assert rules_named("".join(traceback.format_exception_only(caught.value))) == [rule]
+    assert rules_named(traceback_of(code, "".join(traceback.format_exception_only(caught.value)))) == [rule]
 
 
 @pytest.mark.parametrize(
@@ -85,7 +138,7 @@ def test_each_cause_is_given_once_with_its_release_and_rule():
     done = run("explain", "-", feed=b"volatile was removed\n" * 2 + b"IndexError: invalid index of a 0-dim tensor.")
     assert [line for line in done.out.splitlines() if line.startswith("R")] == [
         *("Release: torch 0.4", "Rule:    volatile"),
-        *("Release: torch 0.4", "Rule:    scalar-index"),
+        *("Release: torch 1.0", "Rule:    scalar-index"),
     ]
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
@@ -67,7 +68,9 @@ def test_users_text_is_never_markup_or_an_escape(tmp_path, on_screen):
 
 @pytest.mark.parametrize(("columns", "lines"), [(80, 24), (120, 40)])
 def test_the_summary_fits_the_screen(tmp_path, on_screen, columns, lines):
-    shown = STYLE.sub("", on_screen(result_of(tmp_path, MANY, "apply"), columns, lines)).splitlines()
+    result = result_of(tmp_path, MANY, "apply")
+    result.items = [replace(item, message=f"{item.message} {item.line % 40}") for item in result.items]
+    shown = STYLE.sub("", on_screen(result, columns, lines)).splitlines()
     assert lines // 2 < len(shown) < lines and max(map(len, shown)) <= columns
     assert any("more; `torch-migrate check` lists them all" in line for line in shown)
 
@@ -80,7 +83,8 @@ def test_a_requirements_file_is_named_and_not_counted_among_the_sources(tmp_path
 
 def test_check_lists_every_finding(tmp_path, capsys):
     terminal.show(result_of(tmp_path, MANY, "check"))
-    assert len(re.findall(r"^main\.py:\d+: todo \[softmax-dim\]", capsys.readouterr().out, re.MULTILINE)) == 40
+    first, others, *_ = capsys.readouterr().out.splitlines()
+    assert first.startswith("main.py:3: todo [softmax-dim]") and len(set(re.findall(r"main\.py:\d+", others))) == 39
 
 
 def test_a_notebooks_diff_shows_its_code(tmp_path, on_screen):

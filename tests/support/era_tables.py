@@ -23,10 +23,10 @@ def read_table(name):
     return header[1:], rows
 
 
-def program(name, probes):
+def program(name, probes, more=""):
     """A probe's lines are joined by ` ; `, or by `;;` where one needs indentation. The last gives the value."""
     prelude = "values-0.3.py" if name == "torch-0.3" else "values-1.x.py"
-    text = (TABLES / "show.py").read_text() + (TABLES / prelude).read_text()
+    text = (TABLES / "show.py").read_text() + (TABLES / prelude).read_text() + more
     for probe in probes:
         *lines, last = re.split(r" ; |;;", probe)
         body = "".join(f"    {line}\n" for line in [*lines, f"return {last}"])

@@ -54,9 +54,9 @@ def _tiles(result: Result, speed: Speed | None) -> Iterator[Markup]:
     def tile(headline: str, detail: str, state: str) -> Markup:
         return tag("div.tile", tag("strong", headline), detail, data_state=state)
 
-    todos, found = len(result.having("todo")), result.verification
+    todos, found = result.having("todo"), result.verification
     if result.command != "verify" or result.items:
-        yield tile(count(todos, "to-do"), "left for a person", "todo" if todos else "ran")
+        yield tile(wording.tally(todos, "to-do"), "left for a person", "todo" if todos else "ran")
         where = f"in {wording.changed_files(result)}"
         yield tile(count(len(result.having("fixed")), "edit"), where + ", not written" * (not result.written), "")
     if found:
@@ -69,11 +69,16 @@ def _tiles(result: Result, speed: Speed | None) -> Iterator[Markup]:
 
 
 def _findings(result: Result, items: Sequence[Item]) -> Iterator[Markup]:
-    for item in items:
-        likely = " `--unsafe` makes the likely edit." * item.has_unsafe_edit
+    for item, *alike in wording.by_cause(items):
+        likely = " `--unsafe` makes the likely edit." * all(each.has_unsafe_edit for each in (item, *alike))
         head = tag("code.place", wording.place_of(result, item)), tag("span.rule", item.rule)
         code = tag("pre", item.code) if item.code else None
-        yield tag("div.finding", head, tag("p", prose(item.message + likely)), code, data_state=item.status)
+        others = [
+            [tag("code.place", wording.place_of(result, each)), tag("pre", each.code) if each.code else None]
+            for each in alike
+        ]
+        more = tag("details", tag("summary", f"Also at {count(len(alike), 'other place')}"), others) if alike else None
+        yield tag("div.finding", head, tag("p", prose(item.message + likely)), code, more, data_state=item.status)
 
 
 def _verification(result: Result, found: Verification) -> Iterator[Content]:

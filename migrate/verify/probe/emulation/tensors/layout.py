@@ -16,7 +16,8 @@ from .spellings import builds_graph, forms, functionals, is_integral
 _RESHAPING = ("resize_", "resize_as_", "set_", "t_", "transpose_", "squeeze_", "unsqueeze_", "as_strided_")
 
 
-@changed("strides-kept", "torch.Tensor.view", "torch.Tensor.view_as")
+# "strides-kept" was the largest step of several.
+@changed("layouts-settled", "torch.Tensor.view", "torch.Tensor.view_as")
 def _view(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     try:
         return today(tensor, *args, **kwargs)

@@ -34,7 +34,7 @@ def _moved(tensor: Tensor, indices: Tensor, dim: int) -> Tensor | None:
     return last
 
 
-@changed("first-extreme-wins", *both("max", "min"), since="last-extreme-wins")
+@changed("first-max-wins", *both("max", "min"), since="last-extreme-wins")
 def _extreme(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
     """The kernel for strided tensors took the first."""
     result, dim = today(tensor, *args, **kwargs), _dim_of(args, kwargs)

@@ -10,6 +10,7 @@ from fixers.analysis.values import Value
 from fixers.dating.ranges import Dating
 from fixers.edits.editor import Editor
 from fixers.releases.calendar import WITH_TORCH, Release, show_release
+from fixers.releases.changes import first_torch, last_torch_before, package_of, release_of, spelt
 from fixers.releases.clues import Clue
 from fixers.releases.era import Version
 from fixers.syntax import nodes as n
@@ -42,6 +43,16 @@ class TensorCall(NamedTuple):
         return self.call.args[self.skip :]
 
 
+class Predates(NamedTuple):
+    """Whether a file is older than a change."""
+
+    maybe: bool
+    surely: bool
+
+    def __bool__(self) -> bool:
+        raise TypeError("ask for `maybe` or for `surely`")
+
+
 class Context:
     def __init__(
         self, facts: Facts, datings: Mapping[str, Dating], path: str, target: Version, memo: dict[Hashable, Any]
@@ -70,29 +81,38 @@ class Context:
     def name(self, node: Node) -> str | None:
         return self.facts.name(node)
 
-    def before(self, release: Release, package: str = "torch") -> bool:
-        """Whether the file was written for an earlier release. Where that is a guess, edits become to-dos."""
+    def before(self, change: str | Release, package: str = "torch") -> bool:
+        """Whether the file was written before a change. Where that is a guess, edits become to-dos.
+
+        A rule of the user's own, which has no row in the table of changes, gives a release of `package` instead.
+        """
         self.asked_era = True
+        package, release = (package_of(change), release_of(change)) if isinstance(change, str) else (package, change)
         oldest, newest = self.dating.releases(package.lower())
         if oldest < release <= newest:
-            cure = (
-                "say which it is with --from"
-                if package.lower() in ("torch", *WITH_TORCH)
-                else f"pin {package} to say which it is"
-            )
-            self.doubt = f"predates {package} {show_release(release)}; {cure}"
+            with_torch = package.lower() in ("torch", *WITH_TORCH)
+            cure = "say which it is with --from" if with_torch else f"pin {spelt(package)} to say which it is"
+            self.doubt = f"predates {spelt(package)} {show_release(release)}; {cure}"
         return oldest < release
 
-    def shows(self, release: Version, node: Node) -> None:
-        """This code can only have worked before the release, which settles that doubt for the whole project."""
-        if self.dating.era.torch < release <= self.dating.newest and not self.fallbacks.unreached(node):
-            last = (release[0], release[1] - 1)
-            clue = Clue("torch", None, last, f"`{node.text[:40]}`", node.file.path, node.line)
+    def predates(self, change: str) -> Predates:
+        """As `before`, for a rule that weighs the doubt itself: this turns no edit into a to-do."""
+        oldest, newest = self.dating.releases(package_of(change))
+        return Predates(oldest < release_of(change), newest < release_of(change))
+
+    def target_has(self, change: str) -> bool:
+        """Whether the torch that the result must run on has this change."""
+        return self.target >= first_torch(change)
+
+    def shows(self, change: str, node: Node) -> None:
+        """This code can only have worked before the change, which settles that doubt for the whole project."""
+        if self.predates(change) == Predates(maybe=True, surely=False) and not self.fallbacks.unreached(node):
+            clue = Clue("torch", None, last_torch_before(change), f"`{node.text[:40]}`", node.file.path, node.line)
             self.once(SHOWN, list[Clue]).append(clue)
 
     @property
     def python2(self) -> bool:
-        return self.dating.era.python < (3, 0)
+        return self.dating.era.python2
 
     @property
     def maybe_python2(self) -> bool:

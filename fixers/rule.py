@@ -8,6 +8,7 @@ from fissix.fixer_base import BaseFix
 
 from fixers.context import Context
 from fixers.findings import Proposal
+from fixers.releases.changes import changed_in
 from fixers.releases.era import Version
 from fixers.syntax.base import Node
 
@@ -22,7 +23,7 @@ class Rule(BaseFix):
 
     name: ClassVar[str]
     changed_in: ClassVar[str] = ""
-    """The release that changed the behaviour, such as `torch 0.4` or `Python 3`."""
+    """Such as `torch 0.4`. A built-in rule gets it from the rows that name it in the table of changes."""
     before: ClassVar[str] = ""
     after: ClassVar[str] = ""
     """An example, which a test runs through the rule. The usual imports are implied."""
@@ -41,14 +42,18 @@ class Rule(BaseFix):
     kinds: ClassVar[Collection[type[Node]]] = ()
     """Anchor: every node of a kind."""
 
-    only_before: ClassVar[Version | None] = None
-    """For a silent change: the same text is right as it stands from this release of torch on."""
+    only_before: ClassVar[str | Version | None] = None
+    """For a silent change: the same text is right as it stands from this change, or this release of torch, on."""
     in_fallbacks: ClassVar[bool] = False
     """It acts even in compatibility code that today's releases never run, as a rule for syntax must."""
     explicit: ClassVar[bool] = False
     """Off unless selected."""
     run_order: ClassVar[int] = 5
     """The lower wins where edits clash, and goes inside where they wrap one expression."""
+
+    def __init_subclass__(cls) -> None:
+        if cls.__module__.startswith("fixers.rules.") and "name" in vars(cls) and "changed_in" not in vars(cls):
+            cls.changed_in = changed_in(cls.name)
 
     def __init__(self) -> None:
         super().__init__({}, [])

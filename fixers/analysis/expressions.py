@@ -78,7 +78,7 @@ def _number(frame: Frame, node: n.Number) -> Value:
 def _string(frame: Frame, node: n.String) -> Value:
     for field in node.children:
         evaluate(frame, field)
-    if "b" in node.label and frame.era.python >= (3, 0):
+    if "b" in node.label and not frame.era.python2:
         return as_value(Scalar("bytes"))
     text = node.value if node.end - node.start < 80 and not node.children else None
     return constant(text) if isinstance(text, str) else TEXT

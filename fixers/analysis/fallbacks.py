@@ -10,6 +10,8 @@ from fixers.analysis.today import Today
 from fixers.analysis.version_reading import Undecided
 from fixers.analysis.version_tests import arms_of, orders_releases, outcome, parts, tests_of
 from fixers.linking.modules import LIBRARIES
+from fixers.releases.builds import LATER_PYTHON
+from fixers.releases.changes import predates
 from fixers.releases.era import CURRENT_PYTHON, Version
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -18,7 +20,6 @@ from fixers.syntax.targets import is_stored
 _NO_MODULE = {"ImportError", "ModuleNotFoundError"}
 _NO_NAME = _NO_MODULE | {"AttributeError", "NameError"}
 _ANYTHING = {"Exception", "BaseException"}
-_LATER_PYTHON = (3, 99)
 
 
 class Fallbacks:
@@ -74,7 +75,7 @@ class Fallbacks:
     def _outcome(self, test: Node) -> bool | None:
         def read(test: Node) -> bool | None:
             first, later = (
-                Today(self._facts, self._target, self._last_set, python) for python in (CURRENT_PYTHON, _LATER_PYTHON)
+                Today(self._facts, self._target, self._last_set, python) for python in (CURRENT_PYTHON, LATER_PYTHON)
             )
             answer = first.outcome(test)
             return answer if answer is not None and answer == later.outcome(test) and self._holds(test) else None
@@ -84,7 +85,7 @@ class Fallbacks:
 
     def _holds(self, test: Node) -> bool:
         """In old code, a test for an exact release is no guide: the port keeps the branch of the code's own."""
-        return self._facts.datings[test.file.path].era.torch >= (2, 0) or orders_releases(test, self._facts)
+        return not predates(self._facts.datings[test.file.path].era, "torch-2") or orders_releases(test, self._facts)
 
     def _may_run(self, choice: n.If | n.IfExp) -> list[bool]:
         """For each test's arm, and then for the way past all of them."""

@@ -117,7 +117,7 @@ def module_attribute(frame: Frame, module: ProjectModule, name: str, user: Node)
 
 def imported(frame: Frame, dotted: str, node: Node) -> ProjectModule | Ref:
     """The module that an import statement names."""
-    path = frame.machine.modules.route(node.file.path, dotted, frame.era.python < (3, 0))[-1]
+    path = frame.machine.modules.route(node.file.path, dotted, frame.era.python2)[-1]
     return Ref(canonical(dotted)) if path is None else ProjectModule(path)
 
 

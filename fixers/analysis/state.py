@@ -12,7 +12,8 @@ from fixers.analysis.observation import Observations
 from fixers.analysis.scopes import Bindings
 from fixers.analysis.values import BOTTOM, Atom, Function, Object, Value, as_value, join, widened
 from fixers.linking.summary import Project
-from fixers.releases.era import Era, Version
+from fixers.releases.changes import first_torch
+from fixers.releases.era import Era
 from fixers.syntax.base import Node
 
 Env = dict[str, Value]
@@ -139,11 +140,15 @@ class Frame:
     @property
     def split(self) -> bool:
         """Whether Tensors and Variables were two kinds, and nothing had rank 0."""
-        return self.era.torch < (0, 4)
+        return self.before("variables-merged")
 
-    def unsure_of(self, release: Version) -> bool:
-        """Whether the code may have been written before this release, or after."""
-        return self.era.torch < release <= self.machine.newest_at(self.scope.site)
+    def before(self, change: str) -> bool:
+        """Whether the oldest torch that fits the code is from before this change."""
+        return self.era.torch < first_torch(change)
+
+    def unsure_of(self, change: str) -> bool:
+        """Whether the code may have been written before this change, or after."""
+        return self.before(change) and first_torch(change) <= self.machine.newest_at(self.scope.site)
 
     @cached_property
     def context(self) -> Hashable:

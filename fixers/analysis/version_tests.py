@@ -8,20 +8,15 @@ from packaging.version import Version as Release
 
 from fixers.analysis.facts import Facts
 from fixers.analysis.version_reading import ORDERINGS, Reading
+from fixers.releases.builds import TORCH_RELEASES, vision_beside
 from fixers.releases.era import NEWEST_TORCH, Version, parse_version, show_version
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_MINORS = {0: range(1, 5), 1: range(14), 2: range(NEWEST_TORCH[1] + 1)}
-RELEASES = [(major, minor) for major, minors in _MINORS.items() for minor in minors]
-_EARLY_VISION = {(1, 1): 3, (1, 2): 4}
-
 
 def versions_with(torch: str) -> dict[str, str]:
     """Torch, and the torchvision that came out with it."""
-    major, minor = release = parse_version(torch)
-    vision = 2 if release < (1, 1) else _EARLY_VISION.get(release, minor + (1 if major == 1 else 15))
-    return {"torch": torch, "torchvision": f"0.{vision}.1"}
+    return {"torch": torch, "torchvision": f"{show_version(vision_beside(parse_version(torch)))}.1"}
 
 
 def outcome(test: Node, version: str, facts: Facts) -> bool | None:
@@ -48,7 +43,7 @@ def orders_releases(test: Node, facts: Facts) -> bool:
         combines = isinstance(test, n.BoolOp | n.UnaryOp)
         return not combines or all(orders_releases(part, facts) for part in test.children)
     written = list(parts(test, facts))
-    versions = {*named_releases([test], facts), *(f"{show_version(release)}.1" for release in RELEASES)}
+    versions = {*named_releases([test], facts), *(f"{show_version(release)}.1" for release in TORCH_RELEASES)}
     answers = [outcome(test, version, facts) for version in sorted(versions, key=Release)]
     changes = sum(before != after for before, after in pairwise(answers))
     labels = [label for node in written if isinstance(node, n.Compare) for label in node.label.split(",")]
@@ -64,7 +59,7 @@ def named_releases(tests: list[Node], facts: Facts) -> list[str]:
     """The version strings in the tests, newest first."""
     strings = (part for test in tests for part in parts(test, facts) if isinstance(part, n.String))
     texts = {text for string in strings if re.fullmatch(r"[0-2]\.\d+(\.\d+)?(\.post\d+)?", text := string.text[1:-1])}
-    known = (text for text in texts if parse_version(text) in RELEASES)
+    known = (text for text in texts if parse_version(text) in TORCH_RELEASES)
     return sorted(known, key=lambda text: (Release(text), text), reverse=True)
 
 

@@ -12,7 +12,16 @@ from fixers.linking.summary import Project
 from fixers.releases.calendar import BESIDE, WITH_TORCH, Release, calendar, day_of, release_on
 from fixers.releases.changes import first_torch, last_torch_before
 from fixers.releases.clues import Clue, Strength
-from fixers.releases.era import CURRENT_PYTHON, NEWEST_TORCH, OLD_PYTHON_3, OLDEST_TORCH, PYTHON_2, Era, Version
+from fixers.releases.era import (
+    CURRENT_PYTHON,
+    NEWEST_TORCH,
+    OLD_PYTHON_3,
+    OLDEST_TORCH,
+    PYTHON_2,
+    PYTHON_3,
+    Era,
+    Version,
+)
 
 LAST_FOR_PYTHON_2 = last_torch_before("python-2-dropped")
 _END_OF_PYTHON_2 = date(2019, 12, 31)
@@ -107,7 +116,7 @@ def date_files(
             oldest, newest, why = ranges[path]
             near = pythons[path], in_programs.get(path, []), in_part[path], everywhere
             only_three = _by_major(_about("python", pythons[path], Strength.SYNTAX)).keys() == {3}
-            stated = python if python and not (python < (3, 0) and only_three) else None
+            stated = python if python and not (python < PYTHON_3 and only_three) else None
             dialect, known, why_python = (
                 (stated, True, ()) if stated else _python(*near, _about("python", outside), oldest)
             )

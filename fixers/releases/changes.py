@@ -3,6 +3,7 @@
 `changes.tsv` has one line for each change, sorted by id. `docs/writing-rules.md` describes the columns.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -43,7 +44,11 @@ class ReleaseChange(NamedTuple):
     @property
     def shown(self) -> str:
         """As in `NumPy 1.24`."""
-        return f"{spelt(self.package)} {show_release(self.release)}" if self.release else "any"
+        return f"{spelt(self.package)} {_number(self.package, self.release)}" if self.release else "any"
+
+
+def _number(package: str, release: Release) -> str:
+    return show_release(release).removesuffix("" if package in ("torch", "pandas") else ".0")
 
 
 def spelt(package: str) -> str:
@@ -62,9 +67,27 @@ def _change(release: str, rules: str, **cells: str) -> ReleaseChange:
     return ReleaseChange(release=numbers, rules=tuple(rules.split()), **cells)  # type: ignore[arg-type]
 
 
+def package_of(change: str) -> str:
+    return changes()[change].package
+
+
 @cache
 def release_of(change: str) -> Release:
     return changes()[change].first
+
+
+def changed_in(rule: str) -> str:
+    """The releases of a rule's rows, as in `Python 3; torch 0.4 to 1.7`."""
+    releases = defaultdict(list)
+    rows = (change for change in changes().values() if rule in change.rules and change.release)
+    for change in sorted(rows, key=lambda change: (change.rules.index(rule), change.package != "python")):
+        releases[change.package].append(change.release)
+    spans = []
+    for package in sorted(releases, key=lambda package: -len(releases[package])):
+        first, *later = (_number(package, release) for release in sorted(set(releases[package])))
+        last = f" {'to' if later[1:] else 'and'} {later[-1]}" if later else ""
+        spans.append(f"{spelt(package)} {first}{last}")
+    return "; ".join(spans) or "no release"
 
 
 def predates(era: Era, change: str) -> bool:

@@ -8,6 +8,7 @@ Version = tuple[int, int]
 OLDEST_TORCH: Version = (0, 3)
 NEWEST_TORCH: Version = (2, 14)
 OLDEST_TARGET: Version = (2, 0)
+OLDEST_PYTHON: Version = (2, 6)
 PYTHON_2: Version = (2, 7)
 PYTHON_3: Version = (3, 0)
 OLD_PYTHON_3: Version = (3, 6)

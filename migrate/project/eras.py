@@ -6,8 +6,9 @@ from typing import NamedTuple
 from fixers.dating.ranges import Dating, Surroundings, date_files, overruled
 from fixers.engine.catalogue import catalogue
 from fixers.linking.summary import Project
+from fixers.releases.changes import first_torch
 from fixers.releases.clues import Clue, Strength
-from fixers.releases.era import CURRENT_PYTHON, PYTHON_2, Era, show_version
+from fixers.releases.era import CURRENT_PYTHON, PYTHON_2, PYTHON_3, Era, show_version
 from migrate.project.evidence import Evidence
 from migrate.project.record.history import History
 from migrate.project.record.storage import NAME, Entry
@@ -65,7 +66,9 @@ def settle_eras(
             # `Variable` and `.data` show what a value was in 0.3. Once they are gone, that is a guess.
             dating = _as_recorded(entry, datings[path])
             blurred = bool(entry.rules & {"variable", "data-attribute"})
-            datings[path] = dating._replace(newest=max(dating.newest, (0, 4))) if blurred else dating
+            datings[path] = (
+                dating._replace(newest=max(dating.newest, first_torch("variables-merged"))) if blurred else dating
+            )
             eras.done[path] = entry.rules
     if known := [entry for path, entry in ports.items() if path in editable]:
         outranks = ", which outranks --from" if settings.from_torch else ""
@@ -93,7 +96,7 @@ def _stand_ins(entry: Entry) -> Iterator[Clue]:
     """What a port's original said of the files around it."""
     torch, python = entry.written_for.torch, entry.written_for.python
     yield Clue("torch", torch, entry.at_most, _EARLIER, NAME)
-    if python < (3, 0):
+    if python < PYTHON_3:
         yield Clue("python", None, PYTHON_2, _EARLIER, NAME)
     elif "python" in entry.stated:
         yield Clue("python", python, None, _EARLIER, NAME)

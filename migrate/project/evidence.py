@@ -11,8 +11,9 @@ from pathlib import Path
 
 from fixers.dating.ranges import Surroundings
 from fixers.releases.calendar import day_of, release_on
+from fixers.releases.changes import release_of
 from fixers.releases.clues import Clue, Strength
-from fixers.releases.era import NEWEST_TORCH, PYTHON_2
+from fixers.releases.era import NEWEST_TORCH, PYTHON_2, PYTHON_3
 from fixers.releases.pins import Pin, pins_in
 from migrate.project.boundary import folders_up, top_of
 from migrate.project.pin_files import decode, matching, pin_files_in
@@ -22,8 +23,6 @@ _PROSE = re.compile(
     r"(?i)\b(pytorch|torch|python)\b[\s`*:(\[]*(?:\]\([^)]*\)\s*)?(?:version\s*)?(==|>=|=)?[\s`*v]*"
     r"(\d)\.(\d+)(?:\.[\dx]+)?[`*)]*\s*(\+|(?:or|and) (?:later|higher|newer|above))?"
 )
-_NAMES_ITS_TORCH = (0, 4)
-"""From this release on, each torchvision requires one torch."""
 
 Raised = Mapping[tuple[str, str, str], str]
 """What a pin was before we raised it, by path, package and the spec that we wrote."""
@@ -100,7 +99,7 @@ def _as_clue(pin: Pin) -> Clue | None:
 
 def _by_torchvision(clues: Iterable[Clue]) -> Iterator[Clue]:
     for clue in clues:
-        if clue.about == "torchvision" and clue.oldest and clue.oldest >= _NAMES_ITS_TORCH:
+        if clue.about == "torchvision" and clue.oldest and clue.oldest >= release_of("vision-requires-torch"):
             torch = release_on("torch", day_of("torchvision", clue.oldest) + timedelta(7))[:2]
             yield clue._replace(about="torch", oldest=torch, newest=torch if clue.strength == Strength.PIN else None)
 
@@ -112,7 +111,7 @@ def _readme(path: str, text: str) -> Iterator[Clue]:
         for found in _PROSE.finditer(line):
             about = "python" if found[1].lower() == "python" else "torch"
             open_ended = found[2] == ">=" or bool(found[5])
-            version = (int(found[3]), int(found[4])) if about == "torch" else PYTHON_2 if found[3] == "2" else (3, 0)
+            version = (int(found[3]), int(found[4])) if about == "torch" else PYTHON_2 if found[3] == "2" else PYTHON_3
             several = about == "python" and re.search(r"\b3\.\d", line) and re.search(r"\b2\.7", line)
             if not several and not (open_ended and about == "python" and version == PYTHON_2):
                 clue = Clue(

@@ -8,7 +8,17 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from fixers.releases.era import NEWEST_TORCH, OLDEST_TORCH, Version, parse_version, show_version
+from fixers.releases.builds import LATER_PYTHON
+from fixers.releases.era import (
+    NEWEST_TORCH,
+    OLDEST_PYTHON,
+    OLDEST_TARGET,
+    OLDEST_TORCH,
+    PYTHON_2,
+    Version,
+    parse_version,
+    show_version,
+)
 from migrate.custom_rules import RuleFile
 from migrate.errors import UsageError
 from migrate.system import require_posix
@@ -59,7 +69,7 @@ def _version_between(oldest: Version, newest: Version) -> Callable[[Any], Versio
     def read(given: Any) -> Version:
         if isinstance(given, float):
             raise ValueError('write the version in quotes: as a number, "1.10" would read as 1.1')
-        version = (2, 7) if str(given) == "2" and oldest == (2, 6) else parse_version(str(given))
+        version = PYTHON_2 if str(given) == "2" and oldest == OLDEST_PYTHON else parse_version(str(given))
         if not oldest <= version <= newest:
             raise ValueError(f"{given} is not between {show_version(oldest)} and {show_version(newest)}")
         return version
@@ -88,8 +98,8 @@ def _count(given: Any) -> int:
 
 _KEYS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "from": ("from_torch", _version_between(OLDEST_TORCH, NEWEST_TORCH)),
-    "from-python": ("from_python", _version_between((2, 6), (3, 99))),
-    "to": ("to", _version_between((2, 0), NEWEST_TORCH)),
+    "from-python": ("from_python", _version_between(OLDEST_PYTHON, LATER_PYTHON)),
+    "to": ("to", _version_between(OLDEST_TARGET, NEWEST_TORCH)),
     "select": ("select", _words),
     "ignore": ("ignore", _words),
     "exclude": ("exclude", _words),

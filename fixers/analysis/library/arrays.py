@@ -74,7 +74,7 @@ def call_method(array: Array, name: str, call: Invocation) -> Result:
     if name in _SAME.split():
         return _made(dtype, shape)
     if name in _REAL.split():
-        keeps_integers = name in ("floor", "ceil") and dtype != FLOAT and call.frame.era.torch >= (2, 0)
+        keeps_integers = name in ("floor", "ceil") and dtype != FLOAT and not call.frame.before("torch-2")
         return _made(None if keeps_integers else FLOAT, shape)
     if name == "astype":
         return array._replace(dtype=_dtype(call, 0, None))

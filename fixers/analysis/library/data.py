@@ -97,7 +97,7 @@ def _transformed(kind: str, value: Value, call: Invocation, grey_channels: Value
         return Tensor(FLOAT, variable=plain, grad=False)
     if kind in ("FiveCrop", "TenCrop"):
         return FOREIGN
-    only_images = call.frame.era.torch < (1, 7)
+    only_images = call.frame.before("tensor-transforms-added")
     return image(channels) if only_images or value.only(Object) or kind.upper() == "TOPILIMAGE" else FOREIGN
 
 
@@ -157,7 +157,7 @@ def _collated(sample: Value, call: Invocation, depth: int = 0) -> Value:
         one = as_value(atom)
         if type(atom) in (Tensor, Array) or one.is_number:
             dtype, shape = of_data(call, one)
-            dtype = LONG if one.is_scalar("bool") and call.frame.era.torch < (1, 1) else dtype
+            dtype = LONG if one.is_scalar("bool") and call.frame.before("collate-bools-bytes") else dtype
             plain = False if call.frame.split else None
             return Tensor(dtype, None if shape is None else (None, *shape), plain, grad=False, device="cpu")
         if type(atom) is Scalar:

@@ -33,7 +33,6 @@ from fixers.syntax import nodes as n
 TYPED = "Tensor FloatTensor DoubleTensor HalfTensor LongTensor IntTensor ShortTensor CharTensor ByteTensor BoolTensor"
 SAVED = "torch.save"
 """The heap owner of the cell `saved`: everything that the project saves."""
-FULL_INFERS_DTYPE = (1, 7)
 _CLASS_OF = "torch.class_of"
 
 
@@ -125,13 +124,13 @@ def _eye(call: Invocation) -> Result:
 @function("torch.randint")
 def _randint(call: Invocation) -> Result:
     size = call.keywords.get("size") or (call.args[-1] if call.args else UNKNOWN)
-    return fresh(call, FLOAT if call.frame.era.torch < (1, 0) else LONG, sizes(call, [size]))
+    return fresh(call, FLOAT if call.frame.before("randint-integers") else LONG, sizes(call, [size]))
 
 
 @function("torch.full")
 def _full(call: Invocation) -> Result:
     inferred = of_data(call, call.arg(1, "fill_value") or UNKNOWN)[0]
-    dtype = FLOAT if call.frame.era.torch < FULL_INFERS_DTYPE else inferred
+    dtype = FLOAT if call.frame.before("full-infers-dtype") else inferred
     return fresh(call, dtype, sizes(call, [call.arg(0, "size") or UNKNOWN]))
 
 
@@ -225,7 +224,7 @@ def _load(call: Invocation) -> Result:
 
 @function("clip_grad_norm clip_grad_norm_", "torch.nn.utils")
 def _clip(call: Invocation) -> Result:
-    return REAL if call.frame.era.torch < (1, 5) else Tensor(FLOAT, (), grad=False)
+    return REAL if call.frame.before("gradient-norm-tensor") else Tensor(FLOAT, (), grad=False)
 
 
 function("torch.is_tensor torch.cuda.is_available")(returns(TRUTH))

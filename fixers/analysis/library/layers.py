@@ -242,7 +242,7 @@ def _recurrent(tensor: Tensor, setting: Settings, call: Invocation) -> Result:
     given = call.arg(0, "input") or UNKNOWN
     hidden, both = size_of(setting("hidden_size")), setting("bidirectional").const
     lead = tensor.shape[:2] if tensor.shape and tensor.rank == 3 else (None, None)
-    if tensor.rank == 2 and call.frame.era.torch >= (1, 11):  # a sequence without a batch
+    if tensor.rank == 2 and not call.frame.before("unbatched-input"):  # a sequence without a batch
         lead = (None,)
     state = as_value(shaped(call.frame, tensor, (*[None] * len(lead), hidden), dtype=FLOAT))
     width = hidden * (1 + both) if hidden and both is not None else None

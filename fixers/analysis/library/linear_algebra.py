@@ -21,7 +21,7 @@ def _two_matrices(tensor: Tensor, call: Invocation) -> Result:
 
 @tensor_op("symeig")
 def _spectrum(tensor: Tensor, call: Invocation) -> Result:
-    shape = tensor.shape or ((None, None) if call.frame.era.torch < (1, 2) else None)
+    shape = tensor.shape or ((None, None) if call.frame.before("batched-symeig-added") else None)
     return items([_real(call, tensor, shape and shape[:-1]), _real(call, tensor, shape)])
 
 

@@ -39,13 +39,6 @@ from fixers.analysis.values import (
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-BOOL_MASKS = (1, 2)
-"""From this release a comparison gives bool."""
-PROMOTION = (1, 3)
-"""From this release an integer tensor and a float give a float."""
-TRUE_DIVISION = (1, 6)
-"""From this release `/` no longer truncates integer tensors."""
-
 COMPARISONS = frozenset({"<", ">", "<=", ">=", "==", "!=", "<>"})
 _FOLD: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
@@ -60,7 +53,7 @@ _DTYPE_OF = {"int": LONG, "float": FLOAT, "bool": BOOL}
 
 def truncates(frame: Frame, node: Node) -> bool:
     """Whether `/` between Python integers floors in this file."""
-    return frame.era.python < (3, 0) and "division" not in future_features(node)
+    return frame.era.python2 and "division" not in future_features(node)
 
 
 def future_features(node: Node) -> set[str]:
@@ -165,7 +158,7 @@ def _tensors(frame: Frame, op: str, a: Any, b: Any, in_place: bool) -> Tensor:
         operands = [_as_number(atom) if type(atom) is Tensor and atom.may_be_number else atom for atom in operands]
     tensors = [atom for atom in operands if type(atom) is Tensor]
     if in_place and type(a) is Tensor:
-        counted = a.dtype == BOOL and op in ("+", "-") and frame.era.torch < BOOL_MASKS
+        counted = a.dtype == BOOL and op in ("+", "-") and frame.before("bool-masks")
         return a._replace(dtype=BYTE) if counted else a
     shape = tensors[0].shape if len(tensors) == 1 else broadcast(tensors[0].shape, tensors[1].shape)
     if op == "@":
@@ -198,30 +191,29 @@ def _as_operand(atom: Any) -> Tensor | Scalar:
 
 def _promoted(frame: Frame, op: str, operands: list[Tensor | Scalar], doubtful: bool) -> str | None:
     """The dtype of the result in a faithful port."""
-    torch = frame.era.torch
     dtypes = {atom.dtype for atom in operands if type(atom) is Tensor}
     scalar = next((atom for atom in operands if type(atom) is Scalar), None)
-    if FLOAT in dtypes or (op == "/" and torch >= TRUE_DIVISION):
+    if FLOAT in dtypes or (op == "/" and not frame.before("integer-division")):
         return FLOAT
-    if scalar and scalar.type == "float" and (torch >= PROMOTION or None in dtypes):
+    if scalar and scalar.type == "float" and (not frame.before("type-promotion") or None in dtypes):
         return FLOAT
     fractional = scalar is not None and scalar.type == "float"
-    if (op == "/" and frame.unsure_of(TRUE_DIVISION)) or (
-        (fractional or None in dtypes) and frame.unsure_of(PROMOTION)
+    if (op == "/" and frame.unsure_of("integer-division")) or (
+        (fractional or None in dtypes) and frame.unsure_of("type-promotion")
     ):
         return None
-    if torch < PROMOTION:  # operands had to be of one type, and a number took the tensor's
+    if frame.before("type-promotion"):  # operands had to be of one type, and a number took the tensor's
         dtypes = dtypes - {None} or dtypes
-    if None in dtypes or (doubtful and torch >= PROMOTION):
+    if None in dtypes or (doubtful and not frame.before("type-promotion")):
         return None
     if dtypes != {BOOL}:
         return LONG if LONG in dtypes else BYTE
-    if torch >= BOOL_MASKS:
+    if not frame.before("bool-masks"):
         return LONG if scalar and scalar.type == "int" else BOOL
     negated = scalar is not None and scalar.const == 1 and (op == "^" or (op == "-" and scalar is operands[0]))
     if negated or (op in ("&", "|", "^", "*") and scalar is None):
         return BOOL
-    return None if frame.unsure_of(BOOL_MASKS) else BYTE
+    return None if frame.unsure_of("bool-masks") else BYTE
 
 
 def matmul_shape(a: Any, b: Any) -> Any:
@@ -241,7 +233,7 @@ def unary(frame: Frame, op: str, operand: Value, node: Node) -> Value:
             const = -atom.const if op == "-" and atom.const is not None else None
             return Scalar("int" if atom.type == "bool" else atom.type, const, numpy=atom.numpy)
         if type(atom) is Tensor:
-            old_mask = frame.era.torch < BOOL_MASKS and atom.dtype in (BYTE, BOOL)
+            old_mask = frame.before("bool-masks") and atom.dtype in (BYTE, BOOL)
             dtype = (BOOL if op == "~" else BYTE) if old_mask else atom.dtype
             return atom._replace(dtype=dtype, layout=min(atom.layout, INHERITED))
         return atom if type(atom) in (Array, Unknown) else Unknown()

@@ -47,7 +47,7 @@ function("os.listdir glob.glob")(lambda call: new_container(call.frame, call.nod
 function("builtins.abs")(lambda call: (call.arg(0) or UNKNOWN).map(_varied))
 function("copy.copy copy.deepcopy tqdm.tqdm tqdm.auto.tqdm tqdm.tqdm_notebook")(lambda call: call.arg(0) or FOREIGN)
 function("random.choice")(lambda call: call.elements(call.arg(0) or UNKNOWN))
-function("ceil floor", "math")(lambda call: REAL if call.frame.era.python < (3, 0) else INT)
+function("ceil floor", "math")(lambda call: REAL if call.frame.era.python2 else INT)
 function("builtins.print")(returns(NONE))
 
 
@@ -64,7 +64,7 @@ def _length(call: Invocation) -> Result:
 
 @function("builtins.round")
 def _round(call: Invocation) -> Result:
-    return REAL if len(call.values) > 1 or call.frame.era.python < (3, 0) else INT
+    return REAL if len(call.values) > 1 or call.frame.era.python2 else INT
 
 
 @function("builtins.range builtins.xrange six.moves.range six.moves.xrange tqdm.trange itertools.count")

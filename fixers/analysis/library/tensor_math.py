@@ -240,11 +240,12 @@ def _product(tensor: Tensor, call: Invocation) -> Result:
 
 @tensor_op("clamp clamp_min clamp_max masked_fill masked_scatter addcmul addcdiv lerp cross atan2")
 def _combined(tensor: Tensor, call: Invocation) -> Result:
-    """Other operands broadcast, and since 1.9 promote. One of unknown rank is taken to fit."""
+    """Other operands broadcast, and now promote. One of unknown rank is taken to fit."""
     shape, dtype = tensor.shape, FLOAT if call.name in ("atan2", "addcdiv") else tensor.dtype
+    change = "clamp-promotion" if call.name.startswith("clamp") else "operands-promote"
     for other in call.values:
         shape = broadcast(shape, other.shape) if other.shape is not None else shape
-        if dtype != FLOAT and not call.name.startswith("masked") and call.frame.era.torch >= (1, 9):
+        if dtype != FLOAT and not call.name.startswith("masked") and not call.frame.before(change):
             real = other.dtype == FLOAT or other.is_scalar("float")
             dtype = FLOAT if real else dtype if dtype == LONG and (other.is_int or other.dtype) else None
     return computed(tensor, shape=shape, dtype=dtype)

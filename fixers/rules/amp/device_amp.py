@@ -6,7 +6,8 @@ from fixers.rules.renames.bindings import spells_outside_name
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_SINCE = {"autocast": (2, 0), "GradScaler": (2, 3), "custom_fwd": (2, 4), "custom_bwd": (2, 4)}
+_SINCE = {"autocast": "autocast-added", "GradScaler": "device-scaler-added"}
+_SINCE |= dict.fromkeys(("custom_fwd", "custom_bwd"), "amp-decorators-added")
 
 
 class DeviceAmp(Rule):
@@ -16,7 +17,6 @@ class DeviceAmp(Rule):
     """
 
     name = "device-amp"
-    changed_in = "torch 2.4"
     references = (*(f"torch.cuda.amp.{name}" for name in _SINCE), "torch.cpu.amp.autocast")
     example_era = ((1, 8), (3, 7))
     before = "scaler = torch.cuda.amp.GradScaler(enabled=half)"
@@ -28,7 +28,7 @@ class DeviceAmp(Rule):
             return None
         _, device, _, last = name.split(".")
         new, message = f"torch.amp.{last}", f"Use torch.amp.{last}."
-        if context.target < _SINCE[last]:
+        if not context.target_has(_SINCE[last]):
             return None
         if not isinstance(call, n.Call) or call.func is not node:
             if last.startswith("custom") and isinstance(call, n.FunctionDef):

@@ -22,7 +22,6 @@ class DataAttribute(Rule):
     """
 
     name = "data-attribute"
-    changed_in = "torch 0.4"
     labels = ((n.Attribute, "data"),)
     before = "scores = nn.Linear(4, 3)(x)\nbest = scores.data.max(1)[1]"
     after = "scores = nn.Linear(4, 3)(x)\nbest = scores.detach().max(1)[1]"
@@ -30,7 +29,12 @@ class DataAttribute(Rule):
     def transform(self, node: n.Attribute, context: Context) -> Outcome:
         value = context.value(node.value)
         rewrapped = passed_to(node, context) == VARIABLE
-        if context.dating.era.torch >= (1, 0) or not value.is_tensor or is_stored(node) or node.value.label == "grad":
+        if (
+            not context.predates("torch-1").maybe
+            or not value.is_tensor
+            or is_stored(node)
+            or node.value.label == "grad"
+        ):
             return None
         if not rewrapped and value.dtype is None and value.common("grad") is None:
             return None  # `.data` is all that suggests a tensor

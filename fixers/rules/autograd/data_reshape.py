@@ -14,7 +14,6 @@ class DataReshape(Rule):
     """
 
     name = "data-reshape"
-    changed_in = "torch 1.1"
     methods = ("resize_", "resize_as_", "set_", "squeeze_", "unsqueeze_", "t_", "transpose_")
     before = "label = torch.ones(8)\nlabel.data.resize_(n).fill_(1)"
     after = "label = torch.ones(8)\nlabel.resize_(n).fill_(1)"
@@ -28,7 +27,7 @@ class DataReshape(Rule):
         while (following := method_on(chain)) and is_in_place(following.method):
             chain = following
         alone = isinstance(chain.parent, n.ExprStatement)  # pointless on any later release
-        if not context.before((1, 1)):
+        if not context.before("data-separate"):
             return None
         if requires_grad(context.value(data.value)) is False:
             return fixed("Reshape the tensor itself.", context.edit.replace(data, "$x", x=data.value), certain=alone)

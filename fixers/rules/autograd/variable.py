@@ -22,7 +22,6 @@ class VariableWrapper(Rule):
     """
 
     name = "variable"
-    changed_in = "torch 0.4"
     references = (VARIABLE,)
     before = "w = Variable(torch.randn(3), requires_grad=True)\nx = Variable(torch.ones(3))"
     after = "w = torch.randn(3, requires_grad=True)\nx = torch.ones(3)"
@@ -46,7 +45,7 @@ class VariableWrapper(Rule):
             if (
                 isinstance(call.parent, n.Assign)
                 and isinstance(call.parent.targets[0], n.Tuple | n.List)
-                and context.dating.newest < (0, 4)
+                and context.predates("variables-merged").surely
             ):
                 return fixed("Remove Variable.", context.edit.replace(call, "$all", all=call.args[1]))
             return fixed("Detach, as Variable did.", context.edit.replace(node, "torch.Tensor.detach"))
@@ -98,7 +97,7 @@ def _grad_flag(call: n.Call, context: Context) -> Node | None:
 
 
 def _needs_detach(call: n.Call, data: Node, context: Context) -> bool:
-    if context.dating.newest >= (0, 4) and _may_have_history(data, context):
+    if not context.predates("variables-merged").surely and _may_have_history(data, context):
         return not (isinstance(data, n.Attribute) and data.label == "data")
     if _is_temporary(data, context):
         return False

@@ -21,7 +21,6 @@ class VariableCheck(Rule):
     """
 
     name = "variable-check"
-    changed_in = "torch 0.4"
     references = (VARIABLE,)
     calls = ("torch.is_tensor",)
     before = "\nif type(h) == Variable:\n    h = h.detach()"
@@ -43,7 +42,7 @@ class VariableCheck(Rule):
                 )
                 kinds = context.edit.code(test, "torch.Tensor") if listed is node else _others(listed, node, context)
                 edit = context.edit.replace(test, template, x=subject, kinds=kinds)
-                if context.dating.era.torch >= (0, 4) and not _recurses_into(subject, context):
+                if not context.predates("variables-merged").maybe and not _recurses_into(subject, context):
                     yield todo(
                         "No tensor passed this test in this code's release. It was meant to pass them all.", edit
                     )

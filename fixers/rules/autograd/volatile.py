@@ -25,15 +25,14 @@ class Volatile(Rule):
     """
 
     name = "volatile"
-    changed_in = "torch 0.4"
     kinds = (n.Module, n.FunctionDef, n.Lambda)
     before = "model = nn.Linear(4, 2)\nx = Variable(batch, volatile=True)\nscores = model(x)"
     after = "model = nn.Linear(4, 2)\nx = batch\nwith torch.no_grad():\n    scores = model(x)"
 
     def transform(self, scope: n.Module | n.FunctionDef | n.Lambda, context: Context) -> Iterator[Proposal]:
-        if context.dating.era.torch >= (0, 4) or not context.once("volatile", lambda: _is_used(context)):
+        if not context.predates("volatile-ignored").maybe or not context.once("volatile", lambda: _is_used(context)):
             return
-        if not context.before((0, 4)):
+        if not context.before("volatile-ignored"):
             return
         body, regions = scope if isinstance(scope, n.Module) else scope.body, Regions(context)
         work = regions.work(body)

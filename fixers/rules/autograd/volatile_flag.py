@@ -16,7 +16,6 @@ class VolatileFlag(Rule):
     """
 
     name = "volatile-flag"
-    changed_in = "torch 0.4"
     labels = ((n.Attribute, "volatile"), (n.Argument, "volatile"))
     calls = ("builtins.hasattr",)
     before = "target = torch.zeros(3)\ntarget.volatile = False"
@@ -32,17 +31,22 @@ class VolatileFlag(Rule):
             return None
         if not is_stored(node):
             return _read(node, context) if value.tensors else None
-        if not value.tensors and (context.dating.era.torch >= (0, 4) or _read_elsewhere(context)):
+        if not value.tensors and (not context.predates("volatile-attribute").maybe or _read_elsewhere(context)):
             return None
         statement = node.parent
         if not isinstance(statement, n.Assign) or len(statement.targets) > 1:
             return todo("`volatile` has no effect. Remove this assignment.")
         removal, cleared = context.edit.delete(statement), statement.value.label == "False"
-        if not cleared and is_from_parameters(node.value, context) and context.before((0, 4)):
+        if not cleared and is_from_parameters(node.value, context) and context.before("volatile-attribute"):
             return todo("Volatile parameters made every output volatile. Run the model under `with torch.no_grad():`.")
-        if not cleared and not value.tensors and context.before((0, 4)):
+        if not cleared and not value.tensors and context.before("volatile-attribute"):
             return todo("If this is a Variable, compute what follows from it under `with torch.no_grad():`.", removal)
-        if cleared and value.volatile is False and requires_grad(value) is not False and context.before((0, 4)):
+        if (
+            cleared
+            and value.volatile is False
+            and requires_grad(value) is not False
+            and context.before("volatile-attribute")
+        ):
             detach = context.edit.replace(statement, "$x = $x.detach()", x=node.value.text)
             return todo("If this was volatile, it had no history. Detach it, or gradients now flow through it.", detach)
         return fixed("Remove the assignment, which has no effect.", removal)
@@ -51,7 +55,7 @@ class VolatileFlag(Rule):
 def _read(flag: n.Attribute, context: Context) -> Outcome:
     negated = isinstance(flag.parent, n.UnaryOp) and flag.parent.label == "not"
     whole = flag.parent if negated and flag.parent else flag
-    if context.dating.era.torch >= (0, 4):
+    if not context.predates("volatile-attribute").maybe:
         return fixed("It was already always False.", context.edit.replace(whole, str(negated)))
     if context.value(flag.value).volatile:  # the test may stand outside the block that turns gradients off
         return fixed("It is always volatile here.", context.edit.replace(whole, str(not negated)))
@@ -79,7 +83,7 @@ def _keyword(argument: n.Argument, context: Context) -> Outcome:
     if not isinstance(call, n.Call):
         return None
     if context.name(call.func) == VARIABLE:
-        if context.dating.era.torch >= (0, 4) and argument.value.label != "False":
+        if not context.predates("volatile-attribute").maybe and argument.value.label != "False":
             return note("`volatile` already had no effect in this code's release. `torch.no_grad()` would save memory.")
         return fixed("Remove `volatile`.", context.edit.remove_items(call, [argument])) if call.starred else None
     helpers = context.facts.callees(call)

@@ -23,7 +23,6 @@ class PickledCheckpoint(Rule):
     """
 
     name = "pickled-checkpoint"
-    changed_in = "torch 2.6"
     calls = ("torch.load",)
     before = """
         torch.save(nn.Linear(2, 2), 'model.pt')
@@ -38,7 +37,7 @@ class PickledCheckpoint(Rule):
         if call.argument(None, "weights_only") or call.argument(2, "pickle_module") or call.argument(None, "**"):
             return None
         file = call.arg(0, "f")
-        if file is None or context.dating.era.torch >= (2, 6) or is_state_dict(call, context):
+        if file is None or not context.predates("load-weights-only").maybe or is_state_dict(call, context):
             return None
         places, saves = places_of(file, context), context.once("saves", lambda: all_saves(context))
         parts = {key: use.parent for use in context.facts.uses(call) if (key := key_read(use, context)) and use.parent}
@@ -59,7 +58,7 @@ class PickledCheckpoint(Rule):
                     note(_TRUST + _OLD_MODULES * (reason == MODULE)),
                 ]
         edit = _allowed(call, fitting or possible, context)
-        current = context.dating.era.torch >= (2, 0) and context.dating.newest >= (2, 6)
+        current = not context.predates("torch-2").maybe and not context.predates("load-weights-only").surely
         if (use := object_use(call, context)) and not (same and not any(save.holds for save in same)):
             shown = f"Line {use.line} of {use.file.path} takes this for an object, and those are now refused."
             if any(save.holds for save in possible) and is_sure(call, use, context):

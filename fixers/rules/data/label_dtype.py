@@ -21,7 +21,6 @@ class LabelDtype(Rule):
     """
 
     name = "label-dtype"
-    changed_in = "torch 0.4, 1.1"
     calls = ("torch.utils.data.TensorDataset", "torch.utils.data.DataLoader")
     labels = ((n.FunctionDef, "__getitem__"),)
     before = "pairs = torch.utils.data.TensorDataset(x, y.view(-1).byte())"
@@ -30,18 +29,22 @@ class LabelDtype(Rule):
     def transform(self, node: n.Call | n.FunctionDef, context: Context) -> Outcome:
         if isinstance(node, n.FunctionDef):
             flags = [part for part in _returned(node, context) if _is_flag(context.value(part))]
-            return [fixed(_BOOLS, context.edit.wrap(it, "int($it)"), at=it) for it in flags if context.before((1, 1))]
+            return [
+                fixed(_BOOLS, context.edit.wrap(it, "int($it)"), at=it)
+                for it in flags
+                if context.before("collate-bools-bytes")
+            ]
         if context.name(node.func) == "torch.utils.data.DataLoader":
             samples = context.value(node.arg(0, "dataset") or node)
             held = context.facts.elements(samples)
             fields = [held, *(part for atom in held.atoms for part in parts_of(atom))]
-            if samples.only(Container) and any(map(_is_flag, fields)) and context.before((1, 1)):
+            if samples.only(Container) and any(map(_is_flag, fields)) and context.before("collate-bools-bytes"):
                 return todo(f"{_BOOLS} Call .long() on that part of the batch.")
             return None
         return [
             fixed("These labels were batched as int64.", context.edit.wrap(argument.value, "$it.long()"))
             for argument in node.arguments
-            if _is_narrow_vector(argument.value, context) and context.before((0, 4))
+            if _is_narrow_vector(argument.value, context) and context.before("tensor-dataset-numbers")
         ]
 
 

@@ -14,7 +14,6 @@ class SamplerInit(Rule):
     """
 
     name = "sampler-init"
-    changed_in = "torch 2.2"
     methods = ("__init__",)
     before = """
         class Evens(torch.utils.data.Sampler):
@@ -29,7 +28,7 @@ class SamplerInit(Rule):
 
     def transform(self, call: Call, context: Context) -> Outcome:
         owner, facts = call.receiver, context.facts
-        if not owner or context.target < (2, 1):
+        if not owner or not context.target_has("sampler-source-optional"):
             return None
         direct, value = context.name(owner) == _CLASS, context.value(owner)
         inherited = value.only(Super) and value.every(lambda atom: facts.classes(atom)[:1] == [_CLASS])

@@ -16,7 +16,6 @@ class TensorDatasetFields(Rule):
     """
 
     name = "tensor-dataset-fields"
-    changed_in = "torch 0.4"
     labels = ((n.Argument, "target_tensor"), *((n.Attribute, field) for field in _FIELDS))
     before = "pairs = torch.utils.data.TensorDataset(data_tensor=x, target_tensor=y)"
     after = "pairs = torch.utils.data.TensorDataset(x, y)"
@@ -41,7 +40,11 @@ class TensorDatasetFields(Rule):
         edit = context.edit.rename(node, f"tensors[{position}]")
         if known:
             return fixed(f"Read tensors[{position}].", edit)
-        return todo(f"If this is a TensorDataset, read tensors[{position}].", edit) if context.before((0, 4)) else None
+        return (
+            todo(f"If this is a TensorDataset, read tensors[{position}].", edit)
+            if context.before("tensor-dataset-variadic")
+            else None
+        )
 
 
 def _constructs(call: n.Call, context: Context) -> bool:

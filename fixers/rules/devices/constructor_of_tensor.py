@@ -17,7 +17,6 @@ class ConstructorOfTensor(Rule):
     """
 
     name = "constructor-of-tensor"
-    changed_in = "torch 0.4"
     calls = tuple(_CASTS)
     example_era = ((1, 4), (3, 6))
     before = "x = torch.ones(3).to(device)\ny = torch.FloatTensor(x)"

@@ -25,7 +25,6 @@ class CudaCall(Rule):
     """
 
     name = "cuda-call"
-    changed_in = "torch 0.4"
     methods = ("cuda",)
     run_order = 7
     before = "model = nn.Linear(4, 2).cuda()"

@@ -13,7 +13,6 @@ class CudaFunction(Rule):
     """
 
     name = "cuda-function"
-    changed_in = "torch 0.4"
     calls = ("torch.cuda.synchronize", "torch.cuda.set_device", "torch.cuda.reset_peak_memory_stats")
     run_order = 4
     before = "torch.cuda.synchronize()"

@@ -21,7 +21,6 @@ class CudaGuard(Rule):
     """
 
     name = "cuda-guard"
-    changed_in = "torch 0.4"
     kinds = (n.If, n.IfExp)
     run_order = 7
     before = "use_cuda = False\nmodel = nn.Linear(4, 2)\nif use_cuda:\n    model.cuda()"

@@ -21,7 +21,6 @@ class CudaLiteral(Rule):
     """
 
     name = "cuda-literal"
-    changed_in = "torch 0.4"
     kinds = (n.String,)
     example_era = ((1, 4), (3, 6))
     before = "device = torch.device('cuda:0')"

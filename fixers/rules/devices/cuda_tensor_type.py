@@ -26,7 +26,6 @@ class CudaTensorType(Rule):
     """
 
     name = "cuda-tensor-type"
-    changed_in = "torch 0.4"
     references = tuple(f"torch.cuda.{kind}Tensor" for kind in _DTYPES)
     run_order = 7
     before = "ids = torch.cuda.LongTensor([4, 0, 2])"

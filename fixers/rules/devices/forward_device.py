@@ -16,7 +16,6 @@ class ForwardDevice(Rule):
     """
 
     name = "forward-device"
-    changed_in = "torch 0.4"
     calls = FACTORIES
     example_era = ((1, 4), (3, 6))
     before = """

@@ -20,7 +20,7 @@ _LEAVES = re.compile(r"return|raise|continue|break|(?:\w+\.)*(?:exit|quit|error|
 
 def is_legacy(context: Context) -> bool:
     """Whoever wrote for torch 2 had `device` to hand, and chose what they wrote."""
-    return context.dating.era.torch < (2, 0)
+    return context.predates("torch-2").maybe
 
 
 def is_legacy_gpu_code(context: Context) -> bool:

@@ -18,7 +18,6 @@ class IndexDevice(Rule):
     """
 
     name = "index-device"
-    changed_in = "torch 1.13"
     methods = tuple(name + end for name in _TAKE_AN_INDEX for end in ("", "_"))
     kinds = (n.Subscript,)
     run_order = 9

@@ -15,7 +15,6 @@ class MapLocation(Rule):
     """
 
     name = "map-location"
-    changed_in = "torch 0.4"
     calls = ("torch.load",)
     before = "weights = torch.load('net.pth', map_location=lambda storage, location: storage)"
     after = "weights = torch.load('net.pth', map_location='cpu')"

@@ -18,7 +18,6 @@ class NewTensor(Rule):
     """
 
     name = "new-tensor"
-    changed_in = "torch 0.4"
     methods = ("new",)
     run_order = 7
     before = "weight = torch.ones(3)\nhidden = weight.new(2, 4).zero_()"

@@ -13,7 +13,6 @@ class OptimizerDevice(Rule):
     """
 
     name = "optimizer-device"
-    changed_in = "torch 0.4"
     methods = ("to", "cuda")
     example_era = ((1, 4), (3, 6))
     before = "optimizer = optim.SGD(model.parameters(), lr=0.1)\noptimizer.to(device)"

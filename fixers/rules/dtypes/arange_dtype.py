@@ -17,7 +17,6 @@ class ArangeDtype(Rule):
     """
 
     name = "arange-dtype"
-    changed_in = "torch 0.4.1"
     calls = ("torch.arange",)
     before = "positions = torch.arange(0, 5)"
     after = "positions = torch.arange(0, 5, dtype=torch.float)"
@@ -31,6 +30,6 @@ class ArangeDtype(Rule):
         cast = following and following.method in _CASTS and (following.method != "type" or following.arguments)
         if cast or any(context.value(arg).is_scalar("float") for arg in call.args):
             return None
-        if not context.before((0, 4)):
+        if not context.before("arange-integers"):
             return None
         return fixed("arange gave floats.", context.edit.add_argument(call, f"dtype={default_float(context)}"))

@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-from fixers.analysis.library.operators import PROMOTION
 from fixers.analysis.values import FLOAT, INTEGRAL, NOTHING, Array, Value
 from fixers.context import Context
 from fixers.findings import Proposal, fixed, note, todo
@@ -14,7 +13,8 @@ _ARITHMETIC = ("add", "sub", "mul", "div", "fmod", "remainder", "pow")
 _COMPARING = ("eq", "ne", "lt", "le", "gt", "ge")
 _CLAMPING = ("clamp", "clamp_")
 _DIVIDING = ("/", "/=", "div", "div_")
-_CLAMP_PROMOTES = (1, 9)
+_PROMOTED_LATER = dict.fromkeys(_CLAMPING, "clamp-promotion")
+_PROMOTED_LATER |= dict.fromkeys(("%", "%=", "fmod", "fmod_", "remainder", "remainder_"), "remainder-promotion")
 _LOST = "This lost its fraction, and still does. Convert the tensor with `.float()` if that was a bug."
 
 
@@ -26,7 +26,6 @@ class FloatOperand(Rule):
     """
 
     name = "float-operand"
-    changed_in = "torch 1.3"
     labels = (
         *((n.BinOp, op) for op in ("+", "-", "*", "/", "%", "//")),
         *((n.AugAssign, f"{op}=") for op in "+-*/"),
@@ -60,10 +59,10 @@ class FloatOperand(Rule):
         if not integers:
             return
         sometimes = all(may_be_a_number(value) or value.of(Array) for value in integers)
-        if context.dating.era.torch < (0, 4) and not any(value.common("variable") for value in values):
+        if context.predates("variables-merged").maybe and not any(value.common("variable") for value in values):
             return  # a plain Tensor refused a float, so this was a Python number
         for operand, value in zip(operands, values):
-            if _cast_like_a_number(op, value, values, context) and context.before(PROMOTION):
+            if _cast_like_a_number(op, value, values, context) and context.before("type-promotion"):
                 yield fixed("It was cut to the other tensor's integer type.", context.edit.wrap(operand, "$it.long()"))
                 yield note(_LOST, at=operand)
             whole = (
@@ -75,7 +74,7 @@ class FloatOperand(Rule):
                 continue
             if _compares_alike(op, operand is operands[0], value.const, whole):
                 continue
-            if not context.before(_CLAMP_PROMOTES if op in _CLAMPING else PROMOTION):
+            if not context.before(_PROMOTED_LATER.get(op, "type-promotion")):
                 return
             literal = whole and isinstance(operand, n.Number)
             if sometimes and whole:
@@ -97,7 +96,7 @@ class FloatOperand(Rule):
 
 def _cast_like_a_number(op: str, value: Value, both: list[Value], context: Context) -> bool:
     """A 0-dim float tensor also took the type of an integer tensor that has dimensions."""
-    if op not in ("+", "-", "*", "add", "sub", "mul") or context.dating.era.torch < (0, 4):
+    if op not in ("+", "-", "*", "add", "sub", "mul") or context.predates("variables-merged").maybe:
         return False
     zero_dim = value.is_tensor and value.dtype == FLOAT and value.rank == 0
     return zero_dim and any(it.is_tensor and it.dtype in INTEGRAL and it.rank for it in both)

@@ -38,7 +38,11 @@ def by_dtype_at_run_time(node: Node, operands: tuple[Node, Node], indexes: bool,
 
 def _counts_batches(entry: Node, context: Context) -> bool:
     """Any entry of a state dict may be batch norm's integer `num_batches_tracked`."""
-    if not isinstance(entry, n.Subscript) or context.value(entry.index).const or context.dating.era.torch < (0, 4):
+    if (
+        not isinstance(entry, n.Subscript)
+        or context.value(entry.index).const
+        or context.predates("variables-merged").maybe
+    ):
         return False
     state = any(isinstance(it.key, tuple) and it.key[-1] == "state" for it in context.value(entry.value).of(Container))
     return state and any("BatchNorm" in name for name in context.facts.project.mentioned)

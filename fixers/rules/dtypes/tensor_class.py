@@ -1,4 +1,3 @@
-from fixers.analysis.library.operators import BOOL_MASKS
 from fixers.analysis.values import BOOL, FLOAT
 from fixers.context import Context
 from fixers.edits.model import Edit
@@ -18,7 +17,6 @@ class TensorClass(Rule):
     """
 
     name = "tensor-class"
-    changed_in = "torch 0.4"
     calls = ("builtins.type", "builtins.isinstance", "builtins.hasattr", "torch.typename")
     methods = ("type",)
     labels = ((n.Attribute, "__class__"),)
@@ -47,7 +45,7 @@ class TensorClass(Rule):
         if (
             name != "builtins.type"
             and {tensor.variable for tensor in value.tensors} == {True, False}
-            and context.before((0, 4))
+            and context.before("variables-merged")
         ):
             return todo("This told Tensors from Variables, which are one kind now. Decide what each should do.")
         return None
@@ -60,9 +58,9 @@ def _is_typed(name: str | None) -> bool:
 def _instance_test(call: n.Call, context: Context) -> Outcome:
     dtypes = {tensor.dtype for tensor in context.value(call.args[0]).tensors}
     kind = context.name(call.args[1])
-    if kind == "torch.ByteTensor" and dtypes & {BOOL, None} and context.before(BOOL_MASKS):
+    if kind == "torch.ByteTensor" and dtypes & {BOOL, None} and context.before("bool-masks"):
         return fixed("A comparison gives a BoolTensor now.", context.edit.wrap(call.args[1], "($it, torch.BoolTensor)"))
-    if kind == "torch.Tensor" and dtypes - {FLOAT, None} and context.before((0, 4)):
+    if kind == "torch.Tensor" and dtypes - {FLOAT, None} and context.before("variables-merged"):
         edit = context.edit.retarget(call.args[1], "torch.FloatTensor")
         if default_float(context) != "torch.float":
             return todo("torch.Tensor meant the default tensor type only, and now means every tensor.", edit)
@@ -72,7 +70,7 @@ def _instance_test(call: n.Call, context: Context) -> Outcome:
 
 def _told_apart(subject: Node, message: str, edit: Edit, context: Context) -> Outcome:
     """For a test of a class that has been false of every tensor since 0.4, and was so of a Variable before."""
-    if not context.before((0, 4)):
+    if not context.before("variables-merged"):
         return note("This has been false of every tensor since torch 0.4. Ask for the dtype if it should not be.")
     if any(tensor.variable for tensor in context.value(subject).tensors):
         return todo(f"{message} It was false of a Variable, which is now like any other tensor.", edit)
@@ -80,7 +78,7 @@ def _told_apart(subject: Node, message: str, edit: Edit, context: Context) -> Ou
 
 
 def _was_byte(subject: Node, context: Context) -> bool:
-    return any(tensor.dtype == BOOL for tensor in context.value(subject).tensors) and context.before(BOOL_MASKS)
+    return any(tensor.dtype == BOOL for tensor in context.value(subject).tensors) and context.before("bool-masks")
 
 
 def _type_name_test(call: n.Call, subject: Node, context: Context) -> Outcome:
@@ -110,31 +108,31 @@ def _class_use(call: Node, subject: Node, context: Context) -> Outcome:
                     tensor
                     and isinstance(other := parent.right, n.Call)
                     and other.func.label == "type"
-                    and context.before((0, 4))
+                    and context.before("variables-merged")
                 )
                 and other.args
                 and context.value(other.args[0]).is_tensor
             ):
                 template = f"$a.type() {'!=' if negation else '=='} $b.type()"
                 return fixed("Compare the tensors' types.", edit.replace(parent, template, a=subject, b=other.args[0]))
-        case n.Call() if tensor and context.before((0, 4)):
+        case n.Call() if tensor and context.before("variables-merged"):
             return fixed("Make a tensor of the same type.", edit.replace(call, "$x.new", x=subject))
         case n.Attribute(
             label="__name__", parent=n.Compare(label="==" | "!=", right=n.String(value="Variable")) as test
         ):
-            if not context.before((0, 4)):
+            if not context.before("variables-merged"):
                 return note("This has been false of every tensor since torch 0.4.")
             made = edit.replace(test, "not " * (test.label == "!=") + "isinstance($x, torch.Tensor)", x=subject)
             if any(tensor.variable is False for tensor in context.value(subject).tensors):
                 return todo("This told Tensors from Variables, which are one kind now.", made)
             return fixed("Test for torch.Tensor.", made)
         case n.Attribute(label="__name__") if (
-            tensor and context.value(subject).common("variable") is False and context.before((0, 4))
+            tensor and context.value(subject).common("variable") is False and context.before("variables-merged")
         ):
             return fixed(
                 "The class had the name of the tensor's type.",
                 edit.replace(parent, "$x.type().split('.')[-1]", x=subject),
             )
-    if tensor and (user := call_taking(call)) and user.method == "type" and context.before((0, 4)):
+    if tensor and (user := call_taking(call)) and user.method == "type" and context.before("variables-merged"):
         return fixed("Convert to the tensor's type.", edit.replace(call, "$x.type()", x=subject))
     return None

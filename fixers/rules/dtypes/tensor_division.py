@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-from fixers.analysis.library.operators import PROMOTION, TRUE_DIVISION
 from fixers.analysis.values import BOOL, FLOAT, INTEGRAL, Value
 from fixers.context import Context, remembered
 from fixers.edits.model import Edit
@@ -44,7 +43,6 @@ class TensorDivision(Rule):
     """
 
     name = "tensor-division"
-    changed_in = "torch 1.6"
     labels = ((n.BinOp, "/"), (n.AugAssign, "/="))
     methods = ("div", "div_")
     calls = ("torch.div",)
@@ -53,7 +51,7 @@ class TensorDivision(Rule):
 
     def transform(self, node: n.BinOp | n.AugAssign | n.Call, context: Context) -> Iterator[Proposal]:
         operands = division_operands(node, context)
-        if operands is None or context.dating.era.torch >= TRUE_DIVISION:
+        if operands is None or not context.predates("integer-division").maybe:
             return
         values = [context.value(operand) for operand in operands]
         if not any(value.tensors for value in values):
@@ -74,17 +72,17 @@ class TensorDivision(Rule):
             return
         edit = truncating(node, operands, context)
         in_place = isinstance(node, n.AugAssign) and values[0].tensors or getattr(node, "method", "") == "div_"
-        surely_old = context.dating.newest < TRUE_DIVISION
+        surely_old = context.predates("integer-division").surely
         indexes = _indexes(node, context)
         if integral == {True}:
             needs_integer = indexes or _leaves_a_remainder(node, operands, context)
         else:
             needs_integer = False not in integral and _indexes(node, context, surely=True)
         if needs_integer:
-            context.shows(TRUE_DIVISION, node)
+            context.shows("integer-division", node)
         if needs_integer or (integral == {True} and in_place):
             yield fixed("Integer tensors divided to an integer.", edit, certain=True)
-        elif integral == {True} and context.before(TRUE_DIVISION):
+        elif integral == {True} and context.before("integer-division"):
             yield fixed("Integer tensors divided to an integer.", edit)
             if _is_a_share(node, operands[0], context):
                 yield note("This share was cut to a whole number, and still is. Divide a float for the exact value.")
@@ -100,7 +98,7 @@ class TensorDivision(Rule):
                 or _has_remainder_twin(node, operands)
             )
             and _may_be_integer(values)
-            and context.before(TRUE_DIVISION)
+            and context.before("integer-division")
         ):
             yield todo("If these are integer tensors, the division truncated: add rounding_mode='trunc'.", edit)
 
@@ -117,7 +115,7 @@ def _integral(value: Value, both: list[Value], context: Context) -> set[bool | N
     """For each thing that the operand can be: whether it took part in an integer division."""
     answers: set[bool | None] = {None if tensor.dtype is None else tensor.dtype in INTEGRAL for tensor in value.tensors}
     others = value.where(lambda atom: atom not in value.tensors)
-    cast_to_tensor = context.dating.era.torch < PROMOTION and any(each.dtype in INTEGRAL for each in both)
+    cast_to_tensor = context.predates("type-promotion").maybe and any(each.dtype in INTEGRAL for each in both)
     if value.tensors and others.is_number:
         alone = may_be_a_number(others) and not any(each.is_tensor for each in both)
         return answers | {context.python2 and others.is_int} if alone else answers

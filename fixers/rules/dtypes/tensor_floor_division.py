@@ -5,8 +5,6 @@ from fixers.rules.dtypes.signs import looks_negative, non_negative
 from fixers.rules.dtypes.tensor_division import truncating
 from fixers.syntax import nodes as n
 
-FLOORS = (1, 13)
-
 
 class TensorFloorDivision(Rule):
     """Keep `//` on tensors rounding towards zero.
@@ -15,7 +13,6 @@ class TensorFloorDivision(Rule):
     """
 
     name = "tensor-floor-division"
-    changed_in = "torch 1.13"
     labels = ((n.BinOp, "//"), (n.AugAssign, "//="))
     calls = ("torch.floor_divide",)
     methods = ("floor_divide",)
@@ -32,8 +29,8 @@ class TensorFloorDivision(Rule):
             non_negative(each, context) for each in operands
         ):
             return None
-        sure = context.dating.newest < FLOORS
-        if not (sure or looks_negative(operands[0], context)) or not context.before(FLOORS):
+        sure = context.predates("floor-division-floors").surely
+        if not (sure or looks_negative(operands[0], context)) or not context.before("floor-division-floors"):
             return None
         if isinstance(node, n.Call):
             edit = context.edit.replace(node, "torch.div($a, $b, rounding_mode='trunc')", a=operands[0], b=operands[1])

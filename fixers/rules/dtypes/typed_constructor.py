@@ -20,7 +20,6 @@ class TypedConstructor(Rule):
     """
 
     name = "typed-constructor"
-    changed_in = "torch 0.4"
     calls = tuple(f"torch.{kind}Tensor" for kind in _DTYPES)
     run_order = 6
     before = "ids = torch.LongTensor([4, 0, 2])\nbias = torch.FloatTensor(2, 3).zero_()"
@@ -28,7 +27,12 @@ class TypedConstructor(Rule):
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         name = context.name(call.func)
-        if name is None or not call.args or len(call.args) < len(call.arguments) or context.dating.era.torch >= (1, 8):
+        if (
+            name is None
+            or not call.args
+            or len(call.args) < len(call.arguments)
+            or not context.predates("typed-constructors-outlived").maybe
+        ):
             return None
         if _CHANGE_DEFAULTS & context.facts.project.mentioned:
             return None

@@ -14,7 +14,6 @@ class AutogradArguments(Rule):
     """
 
     name = "autograd-arguments"
-    changed_in = "torch 0.4"
     labels = (*((n.Argument, name) for name in (*_RENAMED, "only_inputs")), (n.Attribute, "saved_variables"))
     before = "loss.backward(retain_variables=True)"
     after = "loss.backward(retain_graph=True)"
@@ -32,12 +31,11 @@ class AutogradArguments(Rule):
             return fixed(f"{node.label} is now {_RENAMED[node.label]}.", edit.rename(node, _RENAMED[node.label]))
         if node.label != "only_inputs" or name != "torch.autograd.grad":
             return None
-        if node.children[0].label == "True" and context.dating.era.torch >= (
-            2,
-            0,
+        if (
+            node.children[0].label == "True" and not context.predates("torch-2").maybe
         ):  # current code, and it does not warn
             return None
         dropped = edit.remove_items(call, [node])
-        if node.children[0].label != "True" and context.before((0, 4)):
+        if node.children[0].label != "True" and context.before("only-inputs-ignored"):
             return todo("only_inputs=False also filled in .grad of the other leaves. Call backward for that.", dropped)
         return fixed("only_inputs has no effect.", dropped)

@@ -16,7 +16,6 @@ class ClampBound(Rule):
     """
 
     name = "clamp-bound"
-    changed_in = "torch 2.14"
     example_era = ((1, 0), (3, 6))
     methods = ("clamp",)
     before = """
@@ -30,14 +29,19 @@ class ClampBound(Rule):
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         clamp = context.tensor_call(call)
-        if not clamp or context.target < (2, 14) or not repeatable(clamp.subject) or without_grad(call, context):
+        if (
+            not clamp
+            or not context.target_has("clamp-bound-gradient")
+            or not repeatable(clamp.subject)
+            or without_grad(call, context)
+        ):
             return None
         bounds = [context.value(it).const for it in (clamp.arg(0, "min"), clamp.arg(1, "max")) if it]
-        if not is_leaf(clamp.subject, context) or context.dating.era.torch < (0, 4) and len(bounds) < 2:
+        if not is_leaf(clamp.subject, context) or context.predates("clamp-one-bound-passes").maybe and len(bounds) < 2:
             return None
         starts = {start for origin in context.facts.origins(clamp.subject) for start in _starts(origin, context)}
         met = [bound for bound in bounds if bound is not None and bound in starts]
-        if not met or context.dating.era.torch >= (2, 14):
+        if not met or not context.predates("clamp-bound-gradient").maybe:
             return None
         test = " | ".join(f"($x == {bound})" for bound in met) if met[1:] else f"$x == {met[0]}"
         edit = context.edit.wrap(call, f"torch.where({test}, $x, $it)", x=clamp.subject)

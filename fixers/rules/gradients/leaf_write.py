@@ -16,7 +16,6 @@ class LeafWrite(Rule):
     """
 
     name = "leaf-write"
-    changed_in = "torch 1.7"
     kinds = (n.Assign, n.AugAssign, n.ExprStatement)
     before = """
         table = nn.Embedding(10, 4)
@@ -42,7 +41,7 @@ class LeafWrite(Rule):
             or without_grad(statement, context)
         ):
             return None
-        if not context.before((1, 8)):
+        if not context.before("leaf-write-refused"):
             return None
         edit = context.edit.enclose([statement], "with torch.no_grad():")
         written = [it.value for it in first.arguments] if isinstance(first, n.Call) else [statement.children[-1]]

@@ -21,7 +21,6 @@ class LegacyFunction(Rule):
     """
 
     name = "legacy-function"
-    changed_in = "torch 1.5"
     kinds = (n.ClassDef,)
     run_order = 3
     before = """

@@ -20,7 +20,6 @@ class SavedResultWrite(Rule):
     """
 
     name = "saved-result-write"
-    changed_in = "torch 1.7 to 1.9"
     kinds = (n.AugAssign, n.Subscript, n.Call)
     before = """
         out = F.relu(nn.Linear(4, 4)(x))
@@ -65,7 +64,7 @@ class SavedResultWrite(Rule):
 
 def _applies(context: Context) -> bool:
     """Such code raises today, so a guessed era is no reason for doubt."""
-    return context.dating.era.torch < (1, 13)
+    return context.predates("relu-saves-result").maybe
 
 
 def _in_autograd_function(node: Node, context: Context) -> bool:

@@ -23,7 +23,6 @@ class StaleGraph(Rule):
     """
 
     name = "stale-graph"
-    changed_in = "torch 1.5"
     methods = ("backward",)
     before = """
         G, D = nn.Linear(2, 2), nn.Linear(2, 1)
@@ -42,7 +41,7 @@ class StaleGraph(Rule):
         steps = [it for line in earlier(statement) for it in line.find(n.Call) if stepped(it, context)]
         graph = _graph(call.receiver, context) if steps else []
         stale = {it: step for step in steps for it in graph if it.end < step.start and _trained_by(it, step, context)}
-        if not stale or not context.before((1, 5)):
+        if not stale or not context.before("steps-noticed"):
             return None
         own = [it for line in later(statement) for it in line.find(n.Call) if stepped(it, context)][:1]
         upstream = [it for node in stale for it in _graph(node.parent or node, context)]

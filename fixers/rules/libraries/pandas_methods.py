@@ -27,7 +27,6 @@ class PandasMethods(Rule):
     """
 
     name = "pandas-methods"
-    changed_in = "pandas 1.0 to 3.0"
     labels = tuple((n.Attribute, name) for name in ("as_matrix", "append", "ix", "values"))
     before = "import pandas as pd\npoints = pd.read_csv(path).as_matrix()"
     after = "import pandas as pd\npoints = pd.read_csv(path).to_numpy(copy=True)"
@@ -54,7 +53,7 @@ class PandasMethods(Rule):
             if made.makers:
                 return _copy("as_matrix is now to_numpy.", copied, call, owner, context)
             unknown = context.value(owner).only(Unknown) and not any(_made_elsewhere(owner, context))
-            if unknown and context.dating.releases("pandas")[0] < (1, 0):
+            if unknown and context.predates("pandas-ix-removed").maybe:
                 return todo("If this is a pandas frame, as_matrix is now to_numpy.", copied)
         if node.label == "append" and call and call.arguments:
             return _append(call, owner, context) if made.makers or call.argument(None, "ignore_index") else None

@@ -8,7 +8,6 @@ class PillowNames(TableRule):
     """
 
     name = "pillow-names"
-    changed_in = "Pillow 10"
     before = "from PIL import Image\nsmall = photo.resize(size, Image.ANTIALIAS)"
     after = "from PIL import Image\nsmall = photo.resize(size, Image.LANCZOS)"
     rows = {

@@ -12,7 +12,6 @@ class PillowResize(Rule):
     """
 
     name = "pillow-resize"
-    changed_in = "Pillow 7"
     methods = ("resize",)
     before = "from PIL import Image\nlabels = Image.open(path).resize((64, 64))"
     after = "from PIL import Image\nlabels = Image.open(path).resize((64, 64), Image.NEAREST)"
@@ -22,7 +21,7 @@ class PillowResize(Rule):
             return None
         sure = _uses_pillow(call, context)
         if not (sure or {"Image", "torchvision"} & context.facts.project.mentioned) or not context.before(
-            (7, 0), "Pillow"
+            "pillow-resize-bicubic"
         ):
             return None
         template = "resample=PIL.Image.NEAREST" if call.arguments[-1].label else "PIL.Image.NEAREST"

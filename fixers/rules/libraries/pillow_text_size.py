@@ -14,7 +14,6 @@ class PillowTextSize(Rule):
     """
 
     name = "pillow-text-size"
-    changed_in = "Pillow 10"
     methods = ("getsize", "textsize", "multiline_textsize")
     before = "from PIL import ImageFont\nwidth, height = ImageFont.load_default().getsize(label)"
     after = "from PIL import ImageFont\nwidth, height = ImageFont.load_default().getbbox(label)[2:]"

@@ -31,7 +31,6 @@ class ScipyMisc(TableRule):
     """
 
     name = "scipy-misc"
-    changed_in = "SciPy 1.3"
     before = "from PIL import Image\nimport scipy.misc\nphoto = scipy.misc.imread(path, mode='RGB')"
     after = "from PIL import Image\nphoto = np.array(Image.open(path).convert('RGB'))"
     rows = {

@@ -13,7 +13,6 @@ class ScipyNames(TableRule):
     """
 
     name = "scipy-names"
-    changed_in = "SciPy 1.8 to 1.14"
     before = "from scipy.ndimage.filters import gaussian_filter\nblurred = gaussian_filter(image, 2)"
     after = "from scipy.ndimage import gaussian_filter\nblurred = gaussian_filter(image, 2)"
     rows = {

@@ -12,7 +12,6 @@ class ScipyResults(Rule):
     """
 
     name = "scipy-results"
-    changed_in = "SciPy 1.11"
     calls = ("scipy.stats.mode", "scipy.integrate.simps")
     before = "import scipy.stats\nvote = scipy.stats.mode(votes)[0][0]"
     after = "import scipy.stats\nvote = scipy.stats.mode(votes, keepdims=True)[0][0]"
@@ -21,7 +20,7 @@ class ScipyResults(Rule):
         if context.name(call.func) == "scipy.integrate.simps":
             return _simps(call, context)
         axis = call.arg(1, "axis")
-        if call.starred or call.argument(None, "keepdims") or not context.before((1, 11), "SciPy"):
+        if call.starred or call.argument(None, "keepdims") or not context.before("scipy-mode-dims"):
             return None
         if axis and axis.text == "None":  # it flattened the input, and kept that one axis
             edits = [context.edit.wrap(call.args[0], "numpy.ravel($it)"), context.edit.replace(axis, "0")]

@@ -22,7 +22,6 @@ class SklearnNames(TableRule):
     """
 
     name = "sklearn-names"
-    changed_in = "scikit-learn 0.20 to 0.24"
     before = "from sklearn.cross_validation import train_test_split\ntrain, test = train_test_split(rows)"
     after = "from sklearn.model_selection import train_test_split\ntrain, test = train_test_split(rows)"
     rows = {

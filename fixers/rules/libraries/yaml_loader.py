@@ -19,7 +19,6 @@ class YamlLoader(Rule):
     """
 
     name = "yaml-loader"
-    changed_in = "PyYAML 6"
     calls = ("yaml.load", "yaml.load_all")
     before = "import yaml\nconfig = yaml.load(open(path))"
     after = "import yaml\nconfig = yaml.load(open(path), Loader=yaml.FullLoader)"

@@ -11,7 +11,6 @@ class ChainMatmul(Rule):
     """
 
     name = "chain-matmul"
-    changed_in = "torch 1.9"
     calls = ("torch.chain_matmul",)
     before = "product = torch.chain_matmul(a, b, c)"
     after = "product = torch.linalg.multi_dot([a, b, c])"

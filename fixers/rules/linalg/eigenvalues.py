@@ -12,7 +12,6 @@ class Eigenvalues(OldCallRule):
     """
 
     name = "eigenvalues"
-    changed_in = "torch 1.13"
     before = "values = torch.symeig(gram)[0]"
     after = "values = torch.linalg.eigvalsh(gram, UPLO='U')"
     signatures = {"symeig": "A|input eigenvectors upper", "eig": "A|a|input eigenvectors"}

@@ -10,7 +10,6 @@ class Factorisations(OldCallRule):
     """
 
     name = "factorisations"
-    changed_in = "torch 1.1 to 2.14"
     before = "factor = torch.potrf(gram)"
     after = "factor = torch.linalg.cholesky(gram, upper=True)"
     signatures = {

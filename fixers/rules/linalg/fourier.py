@@ -16,7 +16,6 @@ class Fourier(OldCallRule):
     """
 
     name = "fourier"
-    changed_in = "torch 1.8"
     example_era = ((1, 4), (3, 7))
     before = "spectrum = torch.rfft(signal, 1)"
     after = "spectrum = torch.view_as_real(torch.fft.rfft(signal))"

@@ -14,7 +14,6 @@ class LuSolve(Rule):
     """
 
     name = "lu-solve"
-    changed_in = "torch 1.2, 1.13"
     calls = tuple(f"torch.{name}" for name in _NAMES)
     methods = _NAMES
     example_era = ((1, 4), (3, 7))
@@ -28,7 +27,7 @@ class LuSolve(Rule):
         right, factors = operation.subject, call.arguments[operation.skip :]
         if not factors or any(each.label not in ("", "*") for each in factors):
             return todo("Use torch.linalg.lu_solve(LU, pivots, B).")
-        took_vectors = operation.op == "btrisolve" or context.dating.newest < (1, 2)
+        took_vectors = operation.op == "btrisolve" or context.predates("lu-solve-columns").surely
         rank = context.value(right).rank if took_vectors else 3
         template = "torch.linalg.lu_solve($factors, $b)"
         if rank == 2:

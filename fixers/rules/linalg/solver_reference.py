@@ -16,7 +16,6 @@ class SolverReference(TableRule):
     """
 
     name = "solver-reference"
-    changed_in = "torch 1.2 to 1.13"
     before = """
         from torch import gesv, mm
         product = mm(a, b)

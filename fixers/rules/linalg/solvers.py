@@ -18,7 +18,6 @@ class Solvers(OldCallRule):
     """
 
     name = "solvers"
-    changed_in = "torch 1.1 to 1.13"
     before = "x, _ = torch.gesv(torch.ones(3, 1), a)"
     after = "x = torch.linalg.solve(a, torch.ones(3, 1))"
     signatures = {

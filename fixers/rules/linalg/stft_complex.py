@@ -18,7 +18,6 @@ class StftComplex(Rule):
     """
 
     name = "stft-complex"
-    changed_in = "torch 2.0"
     calls = ("torch.stft", "torch.istft")
     methods = ("stft", "istft")
     example_era = ((1, 4), (3, 7))
@@ -29,14 +28,14 @@ class StftComplex(Rule):
         operation, edit = context.tensor_call(call), context.edit
         if not operation or not (operation.skip or context.value(operation.subject).is_tensor):
             return None
-        if context.dating.era.torch >= (2, 0):
+        if not context.predates("stft-complex").maybe:
             return None
         if call.argument(None, "frame_length") or call.argument(None, "fft_size"):
             return todo("This is the stft of torch 0.4.0, which did not centre and put time before frequency.")
         if (
             call.argument(None, "**")
             and not operation.argument(8, "return_complex")
-            and context.dating.newest >= (1, 7)
+            and not context.predates("linalg-added").surely
         ):
             return todo(
                 "These now work on complex tensors. Check that the arguments state return_complex and a window."
@@ -50,12 +49,12 @@ class StftComplex(Rule):
         if operation.op == "istft":
             pairs = _holds_pairs(subject, context)
             wrapped = edit.wrap(subject, "torch.view_as_complex($it.contiguous())")
-            if pairs is None and context.dating.newest >= (1, 7):
+            if pairs is None and not context.predates("linalg-added").surely:
                 return todo("istft now refuses pairs of reals. If that is what it gets, view them as complex.", wrapped)
             edits += [] if pairs is False else [wrapped]
         elif (asked := operation.arg(8, "return_complex")) is None or asked.text in ("False", "None"):
             stated = edit.replace(asked, "True") if asked else edit.add_argument(call, "return_complex=True")
-            if asked or context.dating.newest < (1, 7) or _holds_pairs(subject, context) is not False:
+            if asked or context.predates("linalg-added").surely or _holds_pairs(subject, context) is not False:
                 edits += [stated, edit.wrap(call, "torch.view_as_real($it)")]
         return fixed("State the window and the form of the spectrum.", edits) if edits else None
 

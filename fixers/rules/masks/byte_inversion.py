@@ -1,4 +1,3 @@
-from fixers.analysis.library.operators import BOOL_MASKS
 from fixers.analysis.values import BYTE
 from fixers.context import Context
 from fixers.findings import fixed
@@ -15,7 +14,6 @@ class ByteInversion(Rule):
     """
 
     name = "byte-inversion"
-    changed_in = "torch 1.2"
     labels = ((n.UnaryOp, "~"),)
     before = "padding = torch.zeros(3).byte()\nweights = (~padding).float()"
     after = "padding = torch.zeros(3).byte()\nweights = (~padding.bool()).float()"
@@ -25,7 +23,7 @@ class ByteInversion(Rule):
         value = context.value(node.operand)
         if not (value.is_tensor or (value.unknown and selects(node, context, by_index=False, surely=True))):
             return None
-        if value.dtype not in (None, BYTE) or not context.before(BOOL_MASKS):
+        if value.dtype not in (None, BYTE) or not context.before("invert-bitwise"):
             return None
         edit = context.edit.wrap(node.operand, "$it.bool()")
         return fixed(

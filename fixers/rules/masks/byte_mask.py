@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-from fixers.analysis.library.operators import BOOL_MASKS
 from fixers.analysis.values import BOOL, BYTE
 from fixers.context import Context
 from fixers.findings import Proposal, fixed
@@ -18,7 +17,6 @@ class ByteMask(Rule):
     """
 
     name = "byte-mask"
-    changed_in = "torch 1.2"
     methods = (*MASKING, "index_put", "index_put_")
     calls = ("torch.where", *(f"torch.{name}" for name in MASKING))
     kinds = (n.Subscript,)
@@ -56,6 +54,6 @@ def _byte_masks(node: n.Call | n.Subscript, context: Context) -> Iterator[Node]:
         value = context.value(mask)
         dtypes = {tensor.dtype for tensor in value.tensors} | ({None} if value.unknown else set())
         negated = isinstance(mask, n.UnaryOp) or (isinstance(mask, n.BinOp) and mask.left.text == "1")
-        made_here = isinstance(mask, n.Compare) or (negated and context.dating.era.torch < BOOL_MASKS)
-        if BYTE in dtypes or (None in dtypes and not made_here and context.dating.era.torch < (1, 5)):
+        made_here = isinstance(mask, n.Compare) or (negated and context.predates("bool-masks").maybe)
+        if BYTE in dtypes or (None in dtypes and not made_here and context.predates("byte-masks-outlived").maybe):
             yield mask

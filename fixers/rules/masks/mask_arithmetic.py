@@ -1,4 +1,4 @@
-from fixers.analysis.library.operators import BOOL_MASKS, COMPARISONS
+from fixers.analysis.library.operators import COMPARISONS
 from fixers.analysis.values import BOOL, BYTE, Value
 from fixers.context import Context
 from fixers.edits.model import Edit
@@ -22,7 +22,6 @@ class MaskArithmetic(Rule):
     """
 
     name = "mask-arithmetic"
-    changed_in = "torch 1.2"
     labels = (*((n.BinOp, op) for op in "+-*"), *((n.AugAssign, f"{op}=") for op in "+-*|&^"), (n.UnaryOp, "-"))
     methods = tuple(_OPERATORS)
     calls = ("torch.add", "torch.sub", "torch.mul")
@@ -50,24 +49,28 @@ class MaskArithmetic(Rule):
             return _in_place(op, operands, context)
         if op == "+" and _compares_tensors(node, operands, context) and not _only_tested(node):
             edits = [context.edit.wrap(it, "torch.as_tensor($it).byte()") for it in operands]
-            return fixed(_MESSAGE, edits) if context.before(BOOL_MASKS) else None
+            return fixed(_MESSAGE, edits) if context.before("bool-masks") else None
         with_number = len(masks) == 1 and (left.is_number or right.is_number)
         if (len(masks) == 2 and op == "*") or (with_number and op == "-" and left.const == 1):
             return None
         if masks and op == "-" and (right.dtype == BYTE or left.dtype == BYTE or len(masks) == 2):
             return _refused(masks, context)
-        if not (len(masks) == 2 or with_number) or (op == "+" and _only_tested(node)) or not context.before(BOOL_MASKS):
+        if (
+            not (len(masks) == 2 or with_number)
+            or (op == "+" and _only_tested(node))
+            or not context.before("bool-masks")
+        ):
             return None
         certain = op == "-" or len(masks) == 2 and _compared_with(node) not in (None, 0, 1)
         if len(masks) == 2 and (certain or any(_compared_with(use) == 2 for use in context.facts.uses(node))):
-            context.shows(BOOL_MASKS, node)
+            context.shows("bool-masks", node)
         return fixed(_MESSAGE, [context.edit.wrap(mask, "$it.byte()") for mask in masks], certain=certain)
 
 
 def _refused(masks: list[Node], context: Context) -> Outcome:
     """A minus sign, which bool refuses. In code that is newer than uint8 masks, it never worked."""
     edits = [context.edit.wrap(mask, "$it.byte()") for mask in masks]
-    if context.dating.era.torch >= BOOL_MASKS:
+    if not context.predates("bool-masks").maybe:
         return todo("A bool mask has no minus. Convert it; in uint8, as it once was, -1 is 255.", edits)
     return fixed(_MESSAGE, edits)
 
@@ -107,7 +110,7 @@ def _in_place(op: str, operands: list[Node], context: Context) -> Outcome:
     if op == "-=" and context.value(target).dtype == BYTE and _is_mask(context.value(other)):
         return fixed(_MESSAGE, context.edit.wrap(other, "$it.byte()"))
     counts = op in ("+=", "-=") or (op == "*=" and context.value(other).is_number)
-    if not starts_as_mask or not counts or not (op != "+=" or context.before(BOOL_MASKS)):
+    if not starts_as_mask or not counts or not (op != "+=" or context.before("bool-masks")):
         return None
     edits = [context.edit.wrap(other, "$it.byte()")] if op == "-=" and _is_mask(context.value(other)) else []
     if isinstance(target, n.Subscript):
@@ -121,7 +124,7 @@ def _stored_count(statement: n.Assign, context: Context) -> Outcome:
     target, number = statement.targets[0], context.value(statement.value)
     if not isinstance(target, n.Subscript) or not _is_mask(context.value(target.value)):
         return None
-    if not number.is_number or number.is_scalar("bool") or number.const in (0, 1) or not context.before(BOOL_MASKS):
+    if not number.is_number or number.is_scalar("bool") or number.const in (0, 1) or not context.before("bool-masks"):
         return None
     return _from_the_start(target.value, [], context)
 

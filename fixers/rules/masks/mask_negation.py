@@ -1,4 +1,3 @@
-from fixers.analysis.library.operators import BOOL_MASKS
 from fixers.analysis.values import BOOL, BYTE, FLOAT
 from fixers.context import Context
 from fixers.findings import fixed, todo
@@ -17,7 +16,6 @@ class MaskNegation(Rule):
     """
 
     name = "mask-negation"
-    changed_in = "torch 1.2"
     labels = ((n.BinOp, "-"), (n.BinOp, "^"))
     before = "padding = torch.ones(3).eq(0)\nkept = scores[1 - padding]"
     after = "padding = torch.ones(3).eq(0)\nkept = scores[~padding]"
@@ -29,15 +27,15 @@ class MaskNegation(Rule):
             return None
         dtypes = {tensor.dtype for tensor in value.tensors} | ({None} if value.unknown else set())
         if dtypes == {BOOL} and value.is_tensor:
-            if node.label == "-" or context.before(BOOL_MASKS):
+            if node.label == "-" or context.before("bool-masks"):
                 certain = node.label == "-" or selects(node, context)
                 if node.label == "-":
-                    context.shows(BOOL_MASKS, node)
+                    context.shows("bool-masks", node)
                 return fixed(
                     "Negate the mask with ~.", context.edit.replace(node, "~$mask", mask=mask), certain=certain
                 )
             return None
-        if not dtypes & {BOOL, None} or context.dating.era.torch >= BOOL_MASKS:
+        if not dtypes & {BOOL, None} or not context.predates("bool-masks").maybe:
             return None
         masks_only = dtypes <= {BOOL, BYTE} and value.is_tensor
         negated = context.edit.replace(node, "$mask == 0", mask=mask)

@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-from fixers.analysis.library.operators import BOOL_MASKS
 from fixers.analysis.values import BOOL
 from fixers.context import Context
 from fixers.findings import Proposal, fixed, note, todo
@@ -22,7 +21,6 @@ class MaskValues(Rule):
     """
 
     name = "mask-values"
-    changed_in = "torch 1.2"
     methods = (*_REFUSE_BOOL, "tolist", "numpy", "item")
     calls = tuple(f"torch.{name}" for name in _REFUSE_BOOL)
     before = "first = (torch.rand(9) > 0.5).topk(2)[1]"
@@ -35,14 +33,14 @@ class MaskValues(Rule):
             return
         uses = list(context.facts.uses(call))
         if operation.op not in _REFUSE_BOOL and (
-            all(_same_either_way(use, context) for use in uses) or not context.before(BOOL_MASKS)
+            all(_same_either_way(use, context) for use in uses) or not context.before("bool-masks")
         ):
             return
-        if operation.op in _WRAP_ROUND and context.dating.era.torch >= BOOL_MASKS:
+        if operation.op in _WRAP_ROUND and not context.predates("bool-masks").maybe:
             if operation.op != "clamp":
                 yield todo(f"{operation.op} refuses bool. Convert the mask to a type that can hold the result.")
             return
-        if operation.op == "clamp" and not context.before(BOOL_MASKS):
+        if operation.op == "clamp" and not context.before("bool-masks"):
             return
         edits = [context.edit.wrap(operation.subject, "$it.byte()")]
         edits += [context.edit.wrap(arg, "$it.byte()") for arg in operation.args if context.value(arg).dtype == BOOL]

@@ -18,7 +18,6 @@ class AlignCorners(Rule):
     """
 
     name = "align-corners"
-    changed_in = "torch 0.4 and 1.3"
     calls = (*_GRIDS, *_UPSAMPLERS, "functools.partial")
     methods = ("__init__",)
     before = "warped = F.grid_sample(image, grid)"
@@ -33,7 +32,7 @@ class AlignCorners(Rule):
             return None
         if called.name in _UPSAMPLERS:
             return _upsampler(called, position, context)
-        aligned = context.before((1, 3))
+        aligned = context.before("grid-corners")
         if call.starred and not aligned:
             return None
         edit = context.edit.add_argument(call, "align_corners=$it", it=aligned)
@@ -52,7 +51,7 @@ def _upsampler(called: Callee, position: int, context: Context) -> Outcome:
     mode = called.arg(position - 1, "mode")
     if not mode and not called.call.starred or mode and context.value(mode).const == "nearest":
         return None
-    if not context.before((0, 4)):
+    if not context.before("upsample-corners"):
         return None
     if isinstance(mode, n.String):
         edit = context.edit.add_argument(called.call, "align_corners=True")

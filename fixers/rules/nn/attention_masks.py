@@ -27,7 +27,6 @@ class AttentionMasks(Rule):
     """
 
     name = "attention-masks"
-    changed_in = "torch 1.13"
     example_era = ((1, 4), (3, 7))
     kinds = (n.Call,)
     before = "out = nn.MultiheadAttention(8, 2)(q, k, v, key_padding_mask=torch.zeros(2, 5).byte())"
@@ -40,7 +39,9 @@ class AttentionMasks(Rule):
         edits, was_added = [], False
         for attention, padding in _MASKS.get(classes.pop().removeprefix("torch.nn."), ()) if len(classes) == 1 else ():
             added, padded = call.arg(*attention), call.arg(*padding)
-            was_added |= added is not None and context.value(added).dtype == BYTE and context.before((1, 5))
+            was_added |= (
+                added is not None and context.value(added).dtype == BYTE and context.before("attention-byte-mask-hides")
+            )
             additive = added is not None and context.value(added).dtype == FLOAT
             if padded and additive and (kind := context.value(padded).dtype) in (BOOL, BYTE):
                 mask = "$it" if kind == BOOL else "$it.bool()"

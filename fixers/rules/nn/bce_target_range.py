@@ -22,7 +22,6 @@ class BceTargetRange(Rule):
     """
 
     name = "bce-target-range"
-    changed_in = "torch 2.0"
     kinds = (n.Call,)
     before = "loss = F.binary_cross_entropy(p, torch.full_like(p, 1.1))"
     after = "loss = F.binary_cross_entropy_with_logits(p.logit(1e-7), torch.full_like(p, 1.1))"
@@ -30,7 +29,13 @@ class BceTargetRange(Rule):
     def transform(self, call: n.Call, context: Context) -> Outcome:
         loss = loss_at(call, context)
         span = _range(loss.target, context) if loss and loss.kind == "binary_cross_entropy" else None
-        if not loss or not span or span[0] >= -1e-9 and span[1] <= 1 + 1e-9 or context.dating.era.torch >= (2, 0):
+        if (
+            not loss
+            or not span
+            or span[0] >= -1e-9
+            and span[1] <= 1 + 1e-9
+            or not context.predates("bce-target-range").maybe
+        ):
             return None
         message, reduction = "Targets outside 0 to 1 are now refused.", loss.reduction(context)
         name = "torch.nn.functional.binary_cross_entropy_with_logits"

@@ -15,13 +15,16 @@ class CellBatch(Rule):
     """
 
     name = "cell-batch"
-    changed_in = "torch 0.4"
     kinds = (n.Call,)
     before = "h = nn.GRUCell(3, 5)(torch.ones(4, 3), torch.zeros(1, 5))"
     after = "h = nn.GRUCell(3, 5)(torch.ones(4, 3), torch.zeros(1, 5).expand(4, -1))"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
-        if len(call.args) != 2 or context.dating.era.torch >= (0, 4) or not context.facts.is_a(call.func, *_CELLS):
+        if (
+            len(call.args) != 2
+            or not context.predates("cell-state-batch").maybe
+            or not context.facts.is_a(call.func, *_CELLS)
+        ):
             return None
         given, state = call.args
         rows = (context.value(given).shape or [None])[0]

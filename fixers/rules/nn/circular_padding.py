@@ -11,7 +11,6 @@ class CircularPadding(Rule):
     """
 
     name = "circular-padding"
-    changed_in = "torch 1.5"
     example_era = ((1, 4), (3, 7))
     calls = tuple(f"torch.nn.Conv{rank}d" for rank in (1, 2, 3))
     before = "ring = nn.Conv1d(1, 1, 3, padding=2, padding_mode='circular')"
@@ -21,7 +20,7 @@ class CircularPadding(Rule):
         padding, mode = call.arg(4, "padding"), call.arg(8, "padding_mode")
         if not padding or not mode or context.value(mode).const != "circular" or padding.text == "0":
             return None
-        if not context.before((1, 5)):
+        if not context.before("circular-padding"):
             return None
         parts = padding.children if isinstance(padding, n.Tuple | n.List) else [padding]
         edits = [

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from fixers.analysis.values import Class, Instance, Object, Super, agreed
 from fixers.context import Context
 from fixers.edits.model import Edit
-from fixers.releases.era import Version
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -66,11 +65,6 @@ def without(
 def repeatable(node: Node) -> bool:
     """Whether the expression can be written a second time at no cost and with no effect."""
     return isinstance(node, n.Name | n.Attribute | n.Subscript) and not any(node.find(n.Call))
-
-
-def surely_before(release: Version, context: Context) -> bool:
-    """For an edit so unlikely to matter that it is not worth a to-do where the era is a guess."""
-    return context.dating.newest < release
 
 
 def mentioning(word: str, context: Context) -> Iterator[Node]:

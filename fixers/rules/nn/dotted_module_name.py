@@ -18,7 +18,6 @@ class DottedModuleName(Rule):
     """
 
     name = "dotted-module-name"
-    changed_in = "torch 0.4"
     methods = ("add_module", "register_buffer", "register_parameter")
     calls = ("torch.nn.Sequential",)
     before = "block.add_module('norm.1', nn.BatchNorm2d(8))"

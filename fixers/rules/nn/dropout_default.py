@@ -11,13 +11,12 @@ class DropoutDefault(Rule):
     """
 
     name = "dropout-default"
-    changed_in = "torch 1.0"
     calls = tuple(f"torch.nn.functional.dropout{rank}" for rank in ("", "2d", "3d"))
     before = "x = F.dropout(x, 0.3)"
     after = "x = F.dropout(x, 0.3, training=False)"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
-        if call.argument(2, "training") or not context.before((1, 0)):
+        if call.argument(2, "training") or not context.before("dropout-training-default"):
             return None
         if call.starred:
             return todo("The default was training=False. Add it unless these arguments set it.")

@@ -13,9 +13,8 @@ class DroppedWeight(Rule):
     """
 
     name = "dropped-weight"
-    changed_in = "torch 1.0"
     calls = ("torch.nn.functional.dropout",)
-    only_before = (1, 0)
+    only_before = "dropout-returns-input"
     before = "setattr(layer, name, F.dropout(getattr(layer, name + '_raw'), 0.5, layer.training))"
     after = "setattr(layer, name, F.dropout(getattr(layer, name + '_raw'), 0.5, layer.training).clone())"
 

@@ -14,7 +14,6 @@ class EmbeddingArguments(Rule):
     """
 
     name = "embedding-arguments"
-    changed_in = "torch 0.4"
     calls = ("torch.nn.functional.embedding", "torch.nn.functional.embedding_bag")
     before = "vectors = F.embedding(ids, table, 1.0)"
     after = "vectors = F.embedding(ids, table, max_norm=1.0)"
@@ -26,10 +25,14 @@ class EmbeddingArguments(Rule):
         if bag and len(call.args) > 1:
             first, second = call.args[:2]
             kinds = context.value(first).dtype, context.value(second).dtype
-            if kinds[0] == FLOAT or kinds[1] == LONG or kinds == (None, None) and context.before((0, 4)):
+            if kinds[0] == FLOAT or kinds[1] == LONG or kinds == (None, None) and context.before("embedding-order"):
                 edits.append(
                     edit.splice(call, first.outer_start, second.outer_end, edit.code(call, "$b", b=[second, first]))
                 )
-        elif not bag and call.args[2:] and (context.value(call.args[2]).is_scalar("float") or context.before((0, 4))):
+        elif (
+            not bag
+            and call.args[2:]
+            and (context.value(call.args[2]).is_scalar("float") or context.before("embedding-order"))
+        ):
             edits += [edit.rename(it, name) for it, name in zip(call.arguments[2:], _OLD_SETTINGS) if not it.label]
         return fixed("The arguments have changed places.", edits) if edits else None

@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import applied, repeatable, surely_before
+from fixers.rules.nn.construction import applied, repeatable
 from fixers.rules.nn.losses import Loss, loss_at
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -15,7 +15,6 @@ class IgnoredTargets(Rule):
     """
 
     name = "ignored-targets"
-    changed_in = "torch 1.11"
     kinds = (n.Call,)
     run_order = 4
     before = "loss = F.cross_entropy(scores, words[t], ignore_index=0)"
@@ -26,7 +25,7 @@ class IgnoredTargets(Rule):
         if not loss or loss.kind not in ("nll_loss", "cross_entropy") or loss.reduction(context) != "mean":
             return None
         index = _ignored_index(loss, context)
-        if not index or not _cheap(loss.target, context) or not surely_before((1, 11), context):
+        if not index or not _cheap(loss.target, context) or not context.predates("ignored-targets-nan").surely:
             return None
         if any(it.func.label in ("view", "reshape", "flatten") for it in _made_by(loss.target, context)):
             return None

@@ -16,7 +16,6 @@ class KlDivMean(Rule):
     """
 
     name = "kl-div-mean"
-    changed_in = "torch 1.0"
     calls = KL_DIV
     run_order = 4
     before = "loss = F.kl_div(log_p, q)"

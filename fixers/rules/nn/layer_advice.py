@@ -14,20 +14,23 @@ class LayerAdvice(Rule):
     """
 
     name = "layer-advice"
-    changed_in = "torch 0.4 to 2.1"
     calls = (_WEIGHT_NORM, f"{_WEIGHT_NORM}.weight_norm", "torch.nn.BatchNorm*", "torch.nn.InstanceNorm*")
     methods = ("register_backward_hook",)
     before = after = "layer = nn.utils.weight_norm(nn.Linear(2, 2))"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
-        name, era = context.name(call.func) or "", context.dating.era.torch
+        name = context.name(call.func) or ""
         if call.method == "register_backward_hook":
             return note("This warns. register_full_backward_hook is its successor, but passes other gradients.")
         if name.startswith(_WEIGHT_NORM):
             return note("This warns. parametrizations.weight_norm is its successor, but saves other keys.")
-        if "Batch" in name and era < (1, 2):
+        if "Batch" in name and context.predates("batch-norm-weight-ones").maybe:
             advice = "Batch norm's weight started uniform in [0, 1), and now starts at 1. Only new training differs."
-        elif "Instance" in name and era < (0, 4) and "load_state_dict" in context.facts.project.mentioned:
+        elif (
+            "Instance" in name
+            and context.predates("norm-state-keys").maybe
+            and "load_state_dict" in context.facts.project.mentioned
+        ):
             advice = (
                 "Old checkpoints hold running_mean and running_var for instance norm. Drop those keys to load them."
             )

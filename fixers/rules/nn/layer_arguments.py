@@ -22,7 +22,6 @@ class LayerArguments(Rule):
     """
 
     name = "layer-arguments"
-    changed_in = "torch 1.1 to 2.14"
     calls = (*_RENAMED, *_CONVOLUTIONS, _GUMBEL, _PROFILE)
     methods = ("__init__", "state_dict", "conv2d_forward", "_conv_forward", "is_better")
     before = "clip = nn.Hardtanh(min_value=0, max_value=20)"
@@ -42,7 +41,11 @@ def _of_function(called: Callee, context: Context) -> list[Edit]:
         return [edit.add_argument(call, "padding_mode='zeros'")]
     if called.name == _GUMBEL and (eps := called.argument(3, "eps")):
         return without(called, ["logits", "tau", "hard", "eps", "dim"], [eps], context)
-    if called.name == _PROFILE and (cuda := called.argument(None, "use_cuda")) and context.target >= (2, 4):
+    if (
+        called.name == _PROFILE
+        and (cuda := called.argument(None, "use_cuda"))
+        and context.target_has("profiler-use-cuda")
+    ):
         device = {"True": "'cuda'", "False": "None"}.get(cuda.value.text, "'cuda' if $flag else None")
         return [edit.replace(cuda, f"use_device={device}", flag=cuda.value)]
     return []
@@ -58,6 +61,10 @@ def _of_method(call: n.Call, context: Context) -> list[Edit]:
     if call.method in ("conv2d_forward", "_conv_forward") and len(call.arguments) == 2:
         bias = "self.bias" if isinstance(owner, n.Call) else f"{owner.text}.bias"
         return [edit.rename(call.func, "_conv_forward"), edit.add_argument(call, f"bias={bias}")]
-    if call.method == "is_better" and facts.is_a(owner, "torch.optim.lr_scheduler.") and context.target >= (2, 14):
+    if (
+        call.method == "is_better"
+        and facts.is_a(owner, "torch.optim.lr_scheduler.")
+        and context.target_has("plateau-is-better")
+    ):
         return [edit.rename(call.func, "_is_better")]
     return []

@@ -18,7 +18,6 @@ class LayerRank(Rule):
     """
 
     name = "layer-rank"
-    changed_in = "torch 0.4 to 1.12"
     calls = (
         *(f"{prefix}{rank}d" for prefix in ("torch.nn.Dropout", f"{_F}dropout") for rank in (2, 3)),
         *(f"torch.nn.BatchNorm{rank}d" for rank in (1, 2, 3)),
@@ -39,9 +38,9 @@ class LayerRank(Rule):
             suffix = _suffix(given, _NORMS if "Norm" in name else _DROPOUTS)
         if suffix is None or name.endswith(suffix or "?"):
             return None
-        if context.dating.era.torch >= ((0, 4) if "Norm" in name else (1, 11)):
+        if not context.predates("batch-norm-rank" if "Norm" in name else "unbatched-input").maybe:
             return None
-        if name.endswith("ropout3d") and suffix in ("1d", "2d") and not context.before((1, 11)):
+        if name.endswith("ropout3d") and suffix in ("1d", "2d") and not context.before("unbatched-input"):
             return None  # today it takes such an input for one sample, without a word
         edit, short = context.edit.retarget(call.func, name[:-2] + suffix), name.rpartition(".")[2]
         message = f"This input needs {short[:-2]}{suffix}."

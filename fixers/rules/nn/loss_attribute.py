@@ -20,7 +20,6 @@ class LossAttribute(Rule):
     """
 
     name = "loss-attribute"
-    changed_in = "torch 0.4.1"
     labels = ((n.Attribute, "size_average"), (n.Attribute, "reduce"))
     before = """
         criterion = nn.MSELoss()
@@ -43,9 +42,9 @@ class LossAttribute(Rule):
         statement = node.parent
         if not isinstance(statement, n.Assign) or len(statement.targets) > 1 or _own_forward(node, context):
             return None
-        if not context.before((1, 0)):
+        if not context.before("loss-flags-removed"):
             return note(f"Setting {node.label} has had no effect since torch 0.4.1. Set reduction if one is wanted.")
-        if context.before((0, 4)):
+        if context.before("reduction-argument"):
             return fixed(f"Setting {node.label} is now ignored.", _set_reduction(node, statement, context))
         return todo(f"Setting {node.label} worked in 0.4.0, not in 0.4.1.", _set_reduction(node, statement, context))
 

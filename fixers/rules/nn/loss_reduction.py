@@ -19,7 +19,6 @@ class LossReduction(Rule):
     """
 
     name = "loss-reduction"
-    changed_in = "torch 0.4.1"
     kinds = (n.Call,)
     before = "criterion = nn.CrossEntropyLoss(weights, False, 0)"
     after = "criterion = nn.CrossEntropyLoss(weights, reduction='sum', ignore_index=0)"

@@ -14,7 +14,6 @@ class LossScale(Rule):
     """
 
     name = "loss-scale"
-    changed_in = "torch 0.4 to 1.10"
     kinds = (n.Call,)
     before = "loss = F.multilabel_soft_margin_loss(scores, labels, size_average=False)"
     after = "loss = F.multilabel_soft_margin_loss(scores, labels, reduction='sum') * scores.size(1)"
@@ -23,22 +22,30 @@ class LossScale(Rule):
         if not (loss := loss_at(call, context)):
             return None
         given, target = context.value(loss.input), context.value(loss.target)
-        if loss.kind == "multilabel_soft_margin_loss" and loss.reduction(context) != "mean" and context.before((1, 0)):
+        if (
+            loss.kind == "multilabel_soft_margin_loss"
+            and loss.reduction(context) != "mean"
+            and context.before("multilabel-class-mean")
+        ):
             if loss.reduction(context) == "sum":
                 return _times_columns(loss, "The sum was not divided by the number of classes.", context)
             return todo("Unless it is averaged, this loss is now a mean over the classes of each sample.")
         if loss.kind == "cosine_embedding_loss" and target.rank == 2:
             flat = context.edit.wrap(loss.target, "$it.view(-1)")
-            if context.before((0, 4)):
+            if context.before("ranking-loss-rows"):
                 return fixed("The target must be a vector.", flat)
             return todo("A column of targets was broadcast against every pair, and now raises. Flatten it.", flat)
         if loss.kind != "margin_ranking_loss":
             return None
-        if context.dating.era.torch >= (0, 4):
+        if not context.predates("ranking-loss-rows").maybe:
             if given.rank == 2 and target.rank == 1:
                 return fixed("The target was broadcast.", context.edit.wrap(loss.target, "$it.unsqueeze(0)"))
         elif given.shape and given.rank == 2 and given.shape[1] != 1 and loss.reduction(context) == "mean":
-            return _times_columns(loss, "The loss was averaged over rows.", context) if context.before((0, 4)) else None
+            return (
+                _times_columns(loss, "The loss was averaged over rows.", context)
+                if context.before("ranking-loss-rows")
+                else None
+            )
         return None
 
 

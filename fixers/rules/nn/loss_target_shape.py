@@ -20,7 +20,6 @@ class LossTargetShape(Rule):
     """
 
     name = "loss-target-shape"
-    changed_in = "torch 0.4"
     kinds = (n.Call,)
     run_order = 8
     before = "loss = F.mse_loss(prediction, y)"
@@ -36,9 +35,9 @@ class LossTargetShape(Rule):
             return None
         message = "Elements were paired one to one, whatever the shapes."
         if loss.kind == "binary_cross_entropy":
-            return _pair(loss, message, context, certain=True) if context.before((1, 7)) else None
+            return _pair(loss, message, context, certain=True) if context.before("bce-shape-checked") else None
         broadcast = loss.layer is None and loss.kind in ("mse_loss", "l1_loss") and target.common("grad")
-        if not (broadcast and target.volatile is False) and context.before((0, 4)):
+        if not (broadcast and target.volatile is False) and context.before("paired-by-count"):
             return _pair(loss, message, context)
         if loss.kind in _REGRESSION and {given.rank, target.rank} == {1, 2}:
             column = (given if given.rank == 2 else target).shape

@@ -12,7 +12,6 @@ class ModuleDictOrder(Rule):
     """
 
     name = "module-dict-order"
-    changed_in = "torch 1.6"
     example_era = ((1, 0), (3, 6))
     calls = ("torch.nn.ModuleDict",)
     before = "heads = nn.ModuleDict({'b': second, 'a': first})"
@@ -29,7 +28,7 @@ class ModuleDictOrder(Rule):
             keys = [context.value(pair.children[0]).const for pair in given.children]
             if all(isinstance(key, str) for key in keys) and keys == sorted(keys):
                 return None
-        if not context.before((1, 6)):
+        if not context.before("module-dict-order"):
             return None
         return fixed("The keys were sorted.", context.edit.wrap(given, "sorted($it.items())"))
 

@@ -20,7 +20,6 @@ class PackedSequence(Rule):
     """
 
     name = "packed-sequence"
-    changed_in = "torch 0.4 to 1.7"
     kinds = (n.Assign,)
     labels = ((n.Attribute, "batch_sizes"),)
     calls = (_PACKED, f"{_RNN}pack_padded_sequence", f"{_RNN}pad_packed_sequence")
@@ -34,7 +33,7 @@ class PackedSequence(Rule):
                 return None
             return fixed("It has four fields.", context.edit.wrap(node.value, "$it[:2]"), _listed(node, context))
         if isinstance(node, n.Attribute):
-            if _is_packed(node.value, context) and _wants_list(node, context) and context.before((0, 4)):
+            if _is_packed(node.value, context) and _wants_list(node, context) and context.before("packed-sizes-tensor"):
                 return fixed("The batch sizes were a list.", context.edit.wrap(node, "$it.tolist()"))
             return None
         assert isinstance(node, n.Call)
@@ -42,13 +41,13 @@ class PackedSequence(Rule):
             sizes = node.arg(1, "batch_sizes")
             if not sizes or sizes.label == "batch_sizes" and isinstance(sizes, n.Attribute):
                 return None
-            if context.dating.era.torch >= (0, 4) or context.value(sizes).is_tensor:
+            if not context.predates("packed-sizes-tensor").maybe or context.value(sizes).is_tensor:
                 return None
             return fixed("The batch sizes must be a tensor.", context.edit.wrap(sizes, "torch.as_tensor($it)"))
         if context.name(node.func) == f"{_RNN}pack_padded_sequence":
             return _on_cpu(node.arg(1, "lengths"), context)
         user = node.parent
-        if isinstance(user, n.Subscript) and user.index.text in ("1", "-1") and context.before((0, 4)):
+        if isinstance(user, n.Subscript) and user.index.text in ("1", "-1") and context.before("packed-sizes-tensor"):
             return fixed("The lengths were a list.", context.edit.wrap(user, "$it.tolist()"))
         edits = _listed(user, context) if isinstance(user, n.Assign) else []
         return fixed("The lengths were a list.", edits) if edits else None
@@ -70,7 +69,9 @@ def _listed(statement: n.Assign, context: Context) -> list[Edit]:
     match statement.targets[0]:
         case n.Tuple(children=[_, n.Name(label=name)]) if name != "_":
             reads = (it for it in scope_of(statement).find(n.Name) if it.label == name and it.start > statement.end)
-            if any(not is_stored(it) and _wants_list(it, context) for it in reads) and context.before((0, 4)):
+            if any(not is_stored(it) and _wants_list(it, context) for it in reads) and context.before(
+                "packed-sizes-tensor"
+            ):
                 return [context.edit.insert_after(statement, f"{name} = {name}.tolist()")]
     return []
 
@@ -79,6 +80,6 @@ def _on_cpu(lengths: Node | None, context: Context) -> Outcome:
     if not lengths or not mentions_cuda(context):
         return None
     value = context.value(lengths)
-    if not value.is_tensor or value.common("device") == "cpu" or context.dating.era.torch >= (1, 7):
+    if not value.is_tensor or value.common("device") == "cpu" or not context.predates("packed-lengths-cpu").maybe:
         return None
     return fixed("The lengths must be on the CPU.", context.edit.wrap(lengths, "$it.cpu()"))

@@ -15,7 +15,6 @@ class PairwiseDistance(Rule):
     """
 
     name = "pairwise-distance"
-    changed_in = "torch 0.4 and 1.10"
     calls = ("torch.nn.functional.pairwise_distance", "torch.pairwise_distance", _LAYER)
     before = "distance = F.pairwise_distance(left, right)"
     after = "distance = F.pairwise_distance(left, right, keepdim=True)"
@@ -26,10 +25,10 @@ class PairwiseDistance(Rule):
         uses = applications(call, context) if layer else [call]
         deep = [use for use in uses if len(use.args) > 1 and (context.value(use.args[0]).rank or 0) > 2]
         if not deep:
-            if keepdim or not context.before((0, 4)):
+            if keepdim or not context.before("distance-drops-dim"):
                 return None
             return fixed("The result was a column.", context.edit.add_argument(call, "keepdim=True"))
-        if not context.before((1, 10)):
+        if not context.before("distance-last-dim"):
             return None
         if keepdim or any(len({context.value(it).rank for it in use.args[:2]}) > 1 for use in deep):
             return todo("The distance was taken along dimension 1, and is now taken along the last.")

@@ -12,7 +12,6 @@ class PoolPadding(Rule):
     """
 
     name = "pool-padding"
-    changed_in = "torch 0.4"
     calls = ("torch.nn.functional.avg_pool2d", "torch.nn.functional.avg_pool3d")
     before = "y = F.avg_pool2d(x, 3, 1, 1)"
     after = "y = F.avg_pool2d(x, 3, 1, 1, count_include_pad=False)"
@@ -22,7 +21,9 @@ class PoolPadding(Rule):
         if not padding or call.argument(5, "count_include_pad"):
             return None
         value = context.value(padding)
-        if all(it.const == 0 for it in context.facts.items(value) or [value]) or not context.before((0, 4)):
+        if all(it.const == 0 for it in context.facts.items(value) or [value]) or not context.before(
+            "pool-counts-padding"
+        ):
             return None
         if call.argument(None, "**"):
             return todo("The padding was not counted. Add count_include_pad=False unless these arguments set it.")

@@ -23,7 +23,7 @@ def choice(flag: Node | None, on: Code | str, off: Code | str, context: Context)
     if flag is None or flag.text in _LITERALS:
         return on if flag is None or _LITERALS[flag.text] else off
     value, template = context.value(flag), "$on if $flag else $off"
-    if NOTHING in value.atoms or value.unknown and context.dating.newest >= (0, 4):
+    if NOTHING in value.atoms or value.unknown and not context.predates("reduction-argument").surely:
         template = (
             "$off if $flag is False else $on" if value.is_scalar("bool") else "$on if $flag in (None, True) else $off"
         )

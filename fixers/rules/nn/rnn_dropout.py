@@ -14,7 +14,6 @@ class RnnDropout(Rule):
     """
 
     name = "rnn-dropout"
-    changed_in = "torch 0.4"
     calls = ("torch.nn.LSTM", "torch.nn.GRU", "torch.nn.RNN")
     before = "encoder = nn.LSTM(8, 16, dropout=0.5)"
     after = "encoder = nn.LSTM(8, 16)"

@@ -2,7 +2,7 @@ from fixers.analysis.values import Value
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import repeatable, surely_before
+from fixers.rules.nn.construction import repeatable
 from fixers.syntax import nodes as n
 
 _POSITIONS = {"torch.nn.functional.interpolate": 1, "torch.nn.functional.upsample": 1, "torch.nn.Upsample": 0}
@@ -17,7 +17,6 @@ class ScaleFactor(Rule):
     """
 
     name = "scale-factor"
-    changed_in = "torch 1.6"
     example_era = ((1, 4), (3, 7))
     calls = tuple(_POSITIONS)
     before = "small = F.interpolate(image, scale_factor=0.7)"
@@ -26,13 +25,21 @@ class ScaleFactor(Rule):
     def transform(self, call: n.Call, context: Context) -> Outcome:
         position = _POSITIONS.get(context.name(call.func) or "", 0)
         size, factor = call.arg(position, "size"), call.arg(position + 1, "scale_factor")
-        if not factor or call.argument(position + 4, "recompute_scale_factor") or context.dating.era.torch < (0, 4):
+        if (
+            not factor
+            or call.argument(position + 4, "recompute_scale_factor")
+            or context.predates("fractional-scale-added").maybe
+        ):
             return None
         value, corners = context.value(factor), call.arg(position + 3, "align_corners")
         parts = context.facts.items(value) or [value]
         if value.is_none or all(map(_whole, parts)) or corners and corners.label == "True":
             return None
-        if value.unknown and not surely_before((1, 6), context) or not context.before((1, 6)):
+        if (
+            value.unknown
+            and not context.predates("scale-factor-kept").surely
+            or not context.before("scale-factor-kept")
+        ):
             return None
         flag = "True"
         if size and not context.value(size).is_none:

@@ -18,7 +18,6 @@ class SoftmaxDim(Rule):
     """
 
     name = "softmax-dim"
-    changed_in = "torch 0.3"
     calls = _FUNCTIONS + _LAYERS
     before = "p = F.softmax(scores.view(-1, 10))"
     after = "p = F.softmax(scores.view(-1, 10), dim=1)"

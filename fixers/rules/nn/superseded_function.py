@@ -18,7 +18,6 @@ class SupersededFunction(Rule):
     """
 
     name = "superseded-function"
-    changed_in = "torch 0.4.1"
     references = tuple(_SUCCESSORS)
     before = "gate = F.sigmoid(x)"
     after = "gate = torch.sigmoid(x)"
@@ -27,7 +26,7 @@ class SupersededFunction(Rule):
         name = context.name(node)
         if isinstance(node, n.Alias) or not name or not spelt_out(node, name, context):
             return None
-        if "functional" in name and context.dating.era.torch >= (2, 0):
+        if "functional" in name and not context.predates("torch-2").maybe:
             return None  # they no longer warn, and whoever wrote for torch 2 chose them
         return fixed(f"Use {_SUCCESSORS[name]}.", context.edit.retarget(node, _SUCCESSORS[name]))
 

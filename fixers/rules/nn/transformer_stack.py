@@ -15,16 +15,20 @@ class TransformerStack(Rule):
     """
 
     name = "transformer-stack"
-    changed_in = "torch 1.12 and 2.0"
     example_era = ((1, 4), (3, 7))
     calls = ("torch.nn.TransformerEncoder", "torch.nn.TransformerDecoder")
     before = "encoder = nn.TransformerEncoder(layer, 6)"
     after = "encoder = nn.TransformerEncoder(layer, 6, enable_nested_tensor=False)"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
-        kind, era = (context.name(call.func) or "")[-7:], context.dating.era.torch
+        kind = (context.name(call.func) or "")[-7:]
         proposals = []
-        if kind == "Encoder" and era < (1, 12) and not call.starred and not call.argument(3, "enable_nested_tensor"):
+        if (
+            kind == "Encoder"
+            and context.predates("encoder-skips-padding").maybe
+            and not call.starred
+            and not call.argument(3, "enable_nested_tensor")
+        ):
             edit = context.edit.add_argument(call, "enable_nested_tensor=False")
             proposals.append(fixed("Nested tensors were not used.", edit))
         layer = call.arg(0, f"{kind.lower()}_layer")
@@ -41,6 +45,8 @@ class TransformerStack(Rule):
                 proposals.append(fixed(f"The layer is now called with {missing[0]}.", edit))
             if not context.facts.defines(layer, "self_attn") and not context.facts.is_a(layer, "torch.nn.Transformer"):
                 proposals.append(todo("The stack now reads self_attn.batch_first from its first layer. Provide it."))
-        if era >= (2, 0) and proposals:  # the code is newer than the change, so there is nothing to keep
+        if (
+            not context.predates("transformer-is-causal").maybe and proposals
+        ):  # the code is newer than the change, so there is nothing to keep
             return note("The stack passes is_causal hints to its layer, and reads self_attn.batch_first from it.")
         return proposals

@@ -15,7 +15,6 @@ class Upsample(Rule):
     """
 
     name = "upsample"
-    changed_in = "torch 0.4.1"
     references = (f"{_F}upsample", f"{_F}upsample_nearest", f"{_F}upsample_bilinear")
     run_order = 4
     before = "y = F.upsample_bilinear(x, size=8)"

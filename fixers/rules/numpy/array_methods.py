@@ -14,7 +14,6 @@ class ArrayMethods(Rule):
     """
 
     name = "array-methods"
-    changed_in = "NumPy 2"
     methods = ("tostring", "ptp", "itemset", "random_integers")
     before = "spread = np.zeros(4).ptp()"
     after = "spread = np.ptp(np.zeros(4))"

@@ -19,7 +19,6 @@ class ArrayToNumber(Rule):
     """
 
     name = "array-to-number"
-    changed_in = "NumPy 2.4"
     calls = ("builtins.float", "builtins.int", "math.*")
     labels = ((n.BinOp, "%"), (n.Assign, "="))
     before = "noise = float(np.random.randn(1))"

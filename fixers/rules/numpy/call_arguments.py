@@ -11,7 +11,7 @@ from fixers.syntax import nodes as n
 
 def _array(call: n.Call, context: Context) -> Outcome:
     copy, edit = call.argument(2, "copy"), context.edit
-    if copy is None or context.value(copy.value).const is not False or not context.before((2, 0), "NumPy"):
+    if copy is None or context.value(copy.value).const is not False or not context.before("numpy-arguments-strict"):
         return None
     message = "copy=False now forbids a copy; it used to avoid one where it could."
     if (
@@ -107,7 +107,6 @@ class NumpyArguments(Rule):
     """
 
     name = "numpy-arguments"
-    changed_in = "NumPy 1.18 to 2"
     calls = tuple(f"numpy.{name}" for name in _CHECKS)
     before = "batch = np.stack(load(path) for path in paths)"
     after = "batch = np.stack([load(path) for path in paths])"

@@ -13,7 +13,6 @@ class ListIndex(Rule):
     """
 
     name = "list-of-slices"
-    changed_in = "NumPy 1.23"
     kinds = (n.Subscript,)
     before = "column = grid[[slice(None), 0]]"
     after = "column = grid[tuple([slice(None), 0])]"

@@ -22,7 +22,6 @@ class ObjectArrays(Rule):
     """
 
     name = "object-arrays"
-    changed_in = "NumPy 1.16.3 and 1.24"
     calls = ("numpy.array", "numpy.asarray", "numpy.load")
     before = "sentences = np.array([[4, 8], [15, 16, 23]])"
     after = "sentences = np.array([[4, 8], [15, 16, 23]], dtype=object)"
@@ -39,7 +38,7 @@ class ObjectArrays(Rule):
         if rows.every(lambda atom: _is_ragged(as_value(atom), context, surely_at=call)):
             return fixed("Rows of different lengths need dtype=object.", edit)
         doubt = "If these rows differ in length, they now need dtype=object."
-        if not context.before((1, 24), "NumPy"):
+        if not context.before("ragged-arrays"):
             return None
         if sizes := _sizes_listed(call.args[0], context):
             return fixed(doubt, context.edit.add_argument(call, f"dtype=object if len(set({sizes})) > 1 else None"))
@@ -131,7 +130,7 @@ def _load(call: n.Call, context: Context) -> Outcome:
     if True in answers or any(_is_collection(call_of(each) or each, context) for each in unwrapped):
         advice = "A pickle can run code: load only files that you trust."
         return [fixed("This file holds pickled objects.", edits), note(advice)]
-    if (unwrapped or None in answers) and context.before((1, 16, 3), "NumPy"):
+    if (unwrapped or None in answers) and context.before("numpy-load-pickles"):
         return todo("If this file holds a dict or rows of different lengths, and you trust it, allow pickles.", edits)
     return None
 

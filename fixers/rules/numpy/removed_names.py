@@ -42,7 +42,6 @@ class NumpyNames(TableRule):
     """
 
     name = "numpy-names"
-    changed_in = "NumPy 1.24 and 2"
     before = "labels = np.zeros(4, dtype=np.int)"
     after = "labels = np.zeros(4, dtype=int)"
     rows = {

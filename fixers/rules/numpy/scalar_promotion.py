@@ -8,7 +8,6 @@ from fixers.rules.python2.sequence_uses import callee
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-NUMPY_2 = (2, 0)
 """The first torch that ran on NumPy 2."""
 
 _SMALL = {"uint8": (0, 255), "int8": (-128, 127), "uint16": (0, 65535), "int16": (-32768, 32767)}
@@ -22,7 +21,6 @@ class ScalarPromotion(Rule):
     """
 
     name = "scalar-promotion"
-    changed_in = "NumPy 2"
     labels = (
         *((n.BinOp, operator) for operator in ("+", "-", "*", "/", "//", "**", "<<")),
         *((n.AugAssign, operator) for operator in ("+=", "-=", "*=")),
@@ -37,12 +35,12 @@ class ScalarPromotion(Rule):
         if not any(_is_numpy(context.value(each)) for each in node.children):
             return None
         for first, second in (node.children, node.children[::-1]):
-            if (edit := _edit(node, first, second, context)) and context.before(NUMPY_2, "NumPy"):
+            if (edit := _edit(node, first, second, context)) and context.before("numpy-scalar-promotion"):
                 reaches_torch = any(callee(use, context).startswith("torch.") for use in context.facts.uses(node))
                 return fixed(
                     "NumPy 2 gives this another dtype.", edit, certain=reaches_torch or "astype" in str(edit.code)
                 )
-            if _may_widen(node, first, second, context) and context.before(NUMPY_2, "NumPy"):
+            if _may_widen(node, first, second, context) and context.before("numpy-scalar-promotion"):
                 advice = f"If {second.text} is one number, this was float32 and is now float64. Wrap it in float()."
                 return todo(advice, context.edit.wrap(second, "float($it)"))
         return None
@@ -69,7 +67,7 @@ def _builtin_sum(call: n.Call, context: Context) -> Outcome:
     row = call.args[0] if len(call.arguments) == len(call.args) == 1 else None
     if row is None or not context.value(row).is_array or context.value(row).rank != 1:
         return None
-    if width(row, context) not in _SMALL or not context.before(NUMPY_2, "NumPy"):
+    if width(row, context) not in _SMALL or not context.before("numpy-scalar-promotion"):
         return None
     return fixed("NumPy 2 lets this sum wrap around.", context.edit.wrap(row, "$it.astype(int)"), certain=True)
 

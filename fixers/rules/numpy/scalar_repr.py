@@ -2,7 +2,6 @@ from fixers.analysis.values import Container, Items, Scalar, Value
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome, Rule
-from fixers.rules.numpy.scalar_promotion import NUMPY_2
 from fixers.rules.python2.definitions import below_imports
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -16,7 +15,6 @@ class ScalarRepr(Rule):
     """
 
     name = "scalar-repr"
-    changed_in = "NumPy 2"
     calls = ("builtins.print", "builtins.str", "builtins.repr")
     methods = ("format",)
     kinds = (n.Print,)
@@ -29,7 +27,7 @@ class ScalarRepr(Rule):
             return None
         if (
             any(each.label == "legacy" for each in node.file.of(n.Argument))
-            or context.dating.releases("numpy")[1] >= NUMPY_2
+            or not context.predates("numpy-scalar-repr").surely
         ):
             return None
         edits = below_imports("numpy.set_printoptions(legacy='1.25')", node, context)

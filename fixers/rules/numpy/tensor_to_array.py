@@ -11,7 +11,6 @@ class TensorToArray(Rule):
     """
 
     name = "tensor-to-array"
-    changed_in = "NumPy 2"
     calls = ("numpy.array",)
     before = "values = np.array(torch.ones(3))"
     after = "values = torch.ones(3).numpy().copy()"

@@ -15,7 +15,6 @@ class ContiguousInPlace(Rule):
     """
 
     name = "contiguous-in-place"
-    changed_in = "torch 0.4"
     methods = ("contiguous",)
     before = "output.contiguous()"
     after = "output = output.contiguous()"
@@ -28,7 +27,7 @@ class ContiguousInPlace(Rule):
             return None
         if not context.tensor_call(call) or context.value(subject).common("variable") is False:
             return None
-        if not context.before((0, 4)):
+        if not context.before("contiguous-returns"):
             return None
         edit = context.edit.replace(call.parent, "$subject = $call", subject=subject, call=call)
         if not _can_be_rebound(subject, context):

@@ -12,7 +12,6 @@ class CrossDim(Rule):
     """
 
     name = "cross-dim"
-    changed_in = "torch 2.2"
     calls = ("torch.cross",)
     methods = ("cross",)
     before = "normal = torch.cross(a, b)"

@@ -15,7 +15,6 @@ class DefaultTensorType(Rule):
     """
 
     name = "default-tensor-type"
-    changed_in = "torch 2.1"
     calls = ("torch.set_default_tensor_type",)
     before = "torch.set_default_tensor_type('torch.DoubleTensor')"
     after = "torch.set_default_dtype(torch.float64)"

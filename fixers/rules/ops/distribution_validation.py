@@ -23,7 +23,6 @@ class DistributionValidation(Rule):
     """
 
     name = "distribution-validation"
-    changed_in = "torch 1.8"
     calls = tuple(f"torch.distributions.{name}" for name in _ARITY)
     example_era = ((1, 4), (3, 7))
     before = "likelihood = torch.distributions.Bernoulli(probs).log_prob(pixels)"
@@ -33,7 +32,7 @@ class DistributionValidation(Rule):
         kind = (context.name(call.func) or "").rpartition(".")[2]
         if kind not in _ARITY or call.starred or call.argument(_ARITY[kind], "validate_args"):
             return None
-        if _plainly_valid(kind, call, context) or not context.before((1, 8)):
+        if _plainly_valid(kind, call, context) or not context.before("distributions-validate"):
             return None
         if context.doubt:
             return note("Since torch 1.8 the arguments are checked. If this code is older, add validate_args=False.")

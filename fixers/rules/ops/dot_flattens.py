@@ -11,7 +11,6 @@ class DotFlattens(Rule):
     """
 
     name = "dot-flattens"
-    changed_in = "torch 0.4"
     calls = ("torch.dot",)
     methods = ("dot",)
     before = "inner = torch.dot(torch.eye(2), other)"
@@ -27,6 +26,6 @@ class DotFlattens(Rule):
         if not any((tensor.rank or 0) > 1 for value in values.values() for tensor in value.tensors):
             return None
         edits = [context.edit.wrap(each, "$it.flatten()") for each, value in values.items() if value.rank != 1]
-        if context.dating.era.torch >= (0, 4):
+        if not context.predates("dot-vectors-only").maybe:
             return todo("dot takes only vectors. Flatten these, or use matmul for a matrix product.", edits)
         return fixed("dot now takes only vectors.", edits)

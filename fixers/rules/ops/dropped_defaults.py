@@ -22,7 +22,6 @@ class DroppedDefaults(Rule):
     """
 
     name = "dropped-defaults"
-    changed_in = "torch 0.4 to 2.1"
     calls = tuple(_DEFAULTS)
     methods = ("multinomial",)
     before = "rows, columns = torch.meshgrid(ys, xs)"

@@ -17,7 +17,6 @@ class EqualElementCount(Rule):
     """
 
     name = "equal-element-count"
-    changed_in = "torch 0.4"
     kinds = (n.BinOp, n.Compare, n.AugAssign, n.Assign)
     calls = tuple(f"torch.{name}" for name in _PAIRWISE)
     methods = ("copy_", *_PAIRWISE, *(f"{name}_" for name in _PAIRWISE))
@@ -32,7 +31,7 @@ class EqualElementCount(Rule):
         wanted, given = _shape(left, context), context.value(right).shape
         if not wanted or not given or _broadcasts(wanted, given, in_place, isinstance(node, n.Assign)):
             return None
-        if (count(wanted) and count(given) and count(wanted) != count(given)) or not context.before((0, 4)):
+        if (count(wanted) and count(given) and count(wanted) != count(given)) or not context.before("paired-by-count"):
             return None
         if None not in wanted:
             edit = context.edit.wrap(right, f"$it.reshape({', '.join(map(str, wanted))})")

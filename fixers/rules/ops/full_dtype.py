@@ -16,7 +16,6 @@ class FullDtype(Rule):
     """
 
     name = "full-dtype"
-    changed_in = "torch 1.7"
     calls = ("torch.full",)
     example_era = ((1, 4), (3, 7))
     before = "label = torch.full((size,), 1)"
@@ -27,9 +26,9 @@ class FullDtype(Rule):
         if not fill or call.starred or call.argument(None, "dtype") or call.argument(None, "out"):
             return None
         value = context.value(fill)
-        if value.is_scalar("float") or (value.unknown and context.dating.newest >= (1, 7)):
+        if value.is_scalar("float") or (value.unknown and not context.predates("full-infers-dtype").surely):
             return None
-        if not context.before((1, 7)):
+        if not context.before("full-infers-dtype"):
             return None
         certain = any(_needs_floats(use, context) for use in context.facts.uses(call))
         edit = context.edit.add_argument(call, f"dtype={default_float(context)}")

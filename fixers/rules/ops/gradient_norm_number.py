@@ -14,7 +14,6 @@ class GradientNormNumber(Rule):
     """
 
     name = "gradient-norm-number"
-    changed_in = "torch 1.5"
     calls = ("torch.nn.utils.clip_grad_norm", "torch.nn.utils.clip_grad_norm_")
     before = "print(nn.utils.clip_grad_norm_(model.parameters(), 5))"
     after = "print(nn.utils.clip_grad_norm_(model.parameters(), 5).item())"
@@ -23,7 +22,7 @@ class GradientNormNumber(Rule):
         uses = list(context.facts.uses(call))
         if any(_needs_tensor(use, context) for use in uses) or all(_indifferent(use, context) for use in uses):
             return None
-        if not context.before((1, 5)):
+        if not context.before("gradient-norm-tensor"):
             return None
         return fixed("The norm was a Python float.", context.edit.wrap(call, "$it.item()"))
 

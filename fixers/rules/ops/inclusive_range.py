@@ -14,7 +14,6 @@ class InclusiveRange(Rule):
     """
 
     name = "inclusive-range"
-    changed_in = "torch 0.2"
     calls = ("torch.range",)
     before = "ranks = torch.range(1, len(scores))"
     after = "ranks = torch.arange(1, len(scores) + 1, dtype=torch.float)"

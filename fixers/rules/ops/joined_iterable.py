@@ -12,7 +12,6 @@ class JoinedIterable(Rule):
     """
 
     name = "joined-iterable"
-    changed_in = "torch 0.4"
     calls = ("torch.cat", "torch.stack")
     before = "joined = torch.cat(head(x) for head in heads)"
     after = "joined = torch.cat([head(x) for head in heads])"

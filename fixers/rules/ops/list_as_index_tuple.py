@@ -16,7 +16,6 @@ class ListAsIndexTuple(Rule):
     """
 
     name = "list-as-index-tuple"
-    changed_in = "torch 2.8"
     kinds = (n.Subscript,)
     before = "picked = torch.eye(2)[[[0, 1], [1, 0]]]"
     after = "picked = torch.eye(2)[[0, 1], [1, 0]]"

@@ -13,7 +13,6 @@ class OverlappingWrite(Rule):
     """
 
     name = "overlapping-write"
-    changed_in = "torch 1.2"
     kinds = (n.Assign, n.AugAssign)
     methods = ("copy_", "add_", "sub_", "mul_", "div_")
     before = """

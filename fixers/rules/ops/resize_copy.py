@@ -11,7 +11,6 @@ class ResizeCopy(Rule):
     """
 
     name = "resize-copy"
-    changed_in = "torch 0.4"
     methods = ("resize", "resize_as")
     before = "column = Variable(torch.ones(3)).resize(3, 1)"
     after = "column = torch.ones(3).reshape(3, 1)"

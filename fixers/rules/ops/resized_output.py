@@ -26,7 +26,6 @@ class ResizedOutput(Rule):
     """
 
     name = "resized-output"
-    changed_in = "torch 1.7"
     labels = ((n.Argument, "out"),)
     before = """
         kept = torch.zeros(9)

@@ -16,7 +16,6 @@ class RoundHalves(Rule):
     """
 
     name = "round-halves"
-    changed_in = "torch 0.4"
     calls = ("torch.round",)
     methods = ("round", "round_")
     before = "centre = torch.round(size / 2.0)"
@@ -30,7 +29,7 @@ class RoundHalves(Rule):
         if not operation.skip and not context.value(subject).is_tensor:
             return None
         steps = history(subject, context, lambda step: operation_of(step, context) not in ("clamp", "size"))
-        if any(operation_of(step, context) in _CONTINUOUS for step in steps) or not context.before((0, 4)):
+        if any(operation_of(step, context) in _CONTINUOUS for step in steps) or not context.before("round-half-even"):
             return None
         message = "Halves used to be rounded away from zero."
         if not is_repeatable(subject, context):

@@ -23,7 +23,6 @@ class ScalarFirst(Rule):
     """
 
     name = "scalar-first"
-    changed_in = "torch 1.5"
     calls = tuple(f"torch.{name}" for name in _SIGNATURES)
     methods = tuple(name + suffix for name in _SIGNATURES for suffix in ("", "_"))
     before = "exp_avg.mul_(beta1).add_(1 - beta1, grad)"

@@ -12,7 +12,6 @@ class ScatterScalarSource(Rule):
     """
 
     name = "scatter-scalar-source"
-    changed_in = "torch 1.5"
     calls = ("torch.scatter",)
     methods = ("scatter", "scatter_")
     example_era = ((1, 0), (3, 6))

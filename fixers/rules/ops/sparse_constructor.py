@@ -16,7 +16,6 @@ class SparseConstructor(Rule):
     """
 
     name = "sparse-constructor"
-    changed_in = "torch 2.1"
     calls = (_CURRENT, *(f"torch.{home}.{kind}Tensor" for home in ("sparse", "cuda.sparse") for kind in _DTYPES))
     before = "adjacency = torch.sparse.FloatTensor(indices, values, shape)"
     after = "adjacency = torch.sparse_coo_tensor(indices, values, shape, check_invariants=False)"
@@ -24,7 +23,7 @@ class SparseConstructor(Rule):
     def transform(self, call: Call, context: Context) -> Outcome:
         names, edit = context.facts.names(call.func), context.edit
         if names == {_CURRENT}:
-            if call.starred or call.argument(None, "check_invariants") or not context.before((2, 0)):
+            if call.starred or call.argument(None, "check_invariants") or not context.before("sparse-checks-added"):
                 return None
             return fixed("State that the indices are not checked.", edit.add_argument(call, _UNCHECKED), certain=True)
         name, message = context.name(call.func), "Use sparse_coo_tensor."

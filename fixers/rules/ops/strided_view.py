@@ -21,7 +21,6 @@ class StridedView(Rule):
     """
 
     name = "strided-view"
-    changed_in = "torch 0.4 to 1.13"
     methods = ("view", "view_as")
     before = "hits = pred.t().eq(target)[:k].view(-1)"
     after = "hits = pred.t().eq(target)[:k].reshape(-1)"
@@ -37,7 +36,7 @@ class StridedView(Rule):
         ):
             return None
         known = any(tensor.layout == INHERITED for tensor in context.value(base).tensors)
-        if not (known or _may_inherit(base, context)) or not context.before((2, 0)):
+        if not (known or _may_inherit(base, context)) or not context.before("layouts-settled"):
             return None
         message = "The tensor may now keep the strides of a transposed input."
         fresh = isinstance(base, n.Call | n.BinOp) and _computes(base, context) and not context.facts.callees(base)

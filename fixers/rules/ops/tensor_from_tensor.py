@@ -13,7 +13,6 @@ class TensorFromTensor(Rule):
     """
 
     name = "tensor-from-tensor"
-    changed_in = "torch 1.0"
     calls = ("torch.tensor", "torch.Tensor")
     methods = ("new_tensor",)
     example_era = ((1, 0), (3, 6))

@@ -20,7 +20,6 @@ class TiedMaximum(Rule):
     """
 
     name = "tied-maximum"
-    changed_in = "torch 1.7"
     calls = tuple(f"torch.{name}" for name in _NAMES)
     methods = _NAMES
     example_era = ((1, 1), (3, 7))
@@ -37,11 +36,12 @@ class TiedMaximum(Rule):
         operation = context.tensor_call(call)
         if not operation or not _is_mask(operation.subject, context) or not _wants_index(operation, context):
             return None
-        if context.dating.newest < (0, 4) or not context.before((1, 7)):
+        change = "first-extreme-wins" if operation.op.startswith("arg") else "first-max-wins"
+        if context.predates("variables-merged").surely or not context.before(change):
             return None
         message = "Of equal values, the last index used to win; now the first does."
         edits = _mirrored(operation, context) if is_repeatable(call, context) else None
-        if edits and context.dating.era.torch >= (0, 4):  # torch 0.3 gave the first index too
+        if edits and not context.predates("variables-merged").maybe:  # the oldest releases gave the first index too
             return fixed(message, edits)
         return todo(f"{message} Flip the dimension to keep that.", edits or ())
 

@@ -11,7 +11,6 @@ class TransposeAttribute(Rule):
     """
 
     name = "transpose-attribute"
-    changed_in = "torch 1.11"
     labels = ((Attribute, "T"),)
     example_era = ((1, 4), (3, 7))
     before = "flipped = torch.ones(2, 3, 4).T"

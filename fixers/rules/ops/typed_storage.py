@@ -12,7 +12,6 @@ class TypedStorage(Rule):
     """
 
     name = "typed-storage"
-    changed_in = "torch 2.0"
     methods = ("storage",)
     before = "address = torch.ones(2).storage().data_ptr()"
     after = "address = torch.ones(2).untyped_storage().data_ptr()"

@@ -15,7 +15,6 @@ class AdamBetas(Rule):
     """
 
     name = "adam-betas"
-    changed_in = "torch 2.6"
     calls = ADAMS
     methods = ("__init__",)
     before = "optimizer = optim.Adam(params, betas=(0, 0.9))"

@@ -15,14 +15,13 @@ class AdamEpsilon(Rule):
     """
 
     name = "adam-epsilon"
-    changed_in = "torch 1.4"
     calls = ADAMS
     before = after = "optimizer = optim.Adam(params, eps=1e-3)"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         given = call.arg(3, "eps")
         eps = given and context.value(given).const
-        if not isinstance(eps, int | float) or eps <= LARGE or not context.before((1, 4)):
+        if not isinstance(eps, int | float) or eps <= LARGE or not context.before("adam-epsilon"):
             return None
         return todo(
             f"With eps={eps:g} the first thousand or so steps are now larger. To keep them, set each group's eps to "

@@ -14,7 +14,6 @@ class DecayedGradient(Rule):
     """
 
     name = "decayed-gradient"
-    changed_in = "torch 1.5"
     methods = ("step",)
     before = after = """
         optim.SGD([weight], lr=0.1, weight_decay=0.01).step()
@@ -36,6 +35,6 @@ class DecayedGradient(Rule):
             return not any(it.method == "zero_" for it in statement.find(n.Call))
 
         found = next_after(call, read, lambda node: is_zero_grad(node) or is_backward(node), context)
-        if not found or not context.before((1, 5)):
+        if not found or not context.before("decay-out-of-gradient"):
             return None
         return todo("This gradient included weight_decay times the parameter, and no longer does.", at=found)

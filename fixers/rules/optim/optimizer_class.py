@@ -13,7 +13,6 @@ class OptimizerClass(Rule):
     """
 
     name = "optimizer-class"
-    changed_in = "torch 2.0 and 2.6"
     calls = ("builtins.isinstance",)
     before = "stepped = isinstance(x, optim.lr_scheduler._LRScheduler)"
     after = (
@@ -26,7 +25,7 @@ class OptimizerClass(Rule):
             return None
         subject, classes = call.args
         named = {context.name(it): it for it in (classes.children if isinstance(classes, n.Tuple) else [classes])}
-        if (base := named.get(f"{SCHEDULERS}_LRScheduler")) and context.dating.era.torch < (2, 0):
+        if (base := named.get(f"{SCHEDULERS}_LRScheduler")) and context.predates("scheduler-base-public").maybe:
             # The plateau scheduler has joined the family, and its step takes other arguments.
             newcomer, edits = (
                 f"{SCHEDULERS}ReduceLROnPlateau",
@@ -38,7 +37,7 @@ class OptimizerClass(Rule):
         else:
             return None
         covered = named.keys() & {newcomer, "builtins.object", *([] if edits else ["torch.optim.Optimizer"])}
-        if possible and not covered and (edits or context.before((2, 6))):
+        if possible and not covered and (edits or context.before("adamw-is-adam")):
             if not repeatable(subject) or not all(name and name.startswith("torch.") for name in named):
                 return todo(f"{newcomer} now passes this test too. Rule it out.", edits)
             edits.append(context.edit.wrap(call, f"$it and not isinstance($x, {newcomer})", x=subject))

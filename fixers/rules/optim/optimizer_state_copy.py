@@ -15,7 +15,6 @@ class OptimizerStateCopy(Rule):
     """
 
     name = "optimizer-state-copy"
-    changed_in = "torch 2.1"
     methods = ("load_state_dict",)
     before = "optim.Adam(params).load_state_dict(optimizer.state_dict())"
     after = """
@@ -31,7 +30,7 @@ class OptimizerStateCopy(Rule):
         candidates = [owner, *sources] if context.value(owner).unknown and len(sources) == 1 else [owner]
         if not sources or not any(is_optimizer(it, context) for it in candidates):
             return None
-        if not context.before((2, 1)):
+        if not context.before("optimizer-load-shares"):
             return None
         return fixed("The state is no longer copied.", context.edit.wrap(state, "copy.deepcopy($it)"), certain=True)
 

@@ -12,7 +12,6 @@ class OptimizerStateKey(Rule):
     """
 
     name = "optimizer-state-key"
-    changed_in = "torch 1.6"
     calls = ("builtins.id",)
     before = """
         class Wrapper(optim.Optimizer):
@@ -27,7 +26,7 @@ class OptimizerStateKey(Rule):
             return None
         builds_on_torch = any(it.method == "state_dict" for it in method.find(n.Call))
         optimizer = any(base.startswith("torch.optim.") for base in context.facts.bases(cls))
-        if not builds_on_torch or not optimizer or not context.before((1, 6)):
+        if not builds_on_torch or not optimizer or not context.before("optimizer-state-keys"):
             return None
         template = "[id(p) for g in $me.param_groups for p in g['params']].index($it)"
         edit = context.edit.wrap(call, template, me=method.parameters.items[0].name)

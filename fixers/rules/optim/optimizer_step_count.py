@@ -21,7 +21,6 @@ class OptimizerStepCount(Rule):
     """
 
     name = "optimizer-step-count"
-    changed_in = "torch 1.12"
     kinds = (n.Subscript,)
     labels = ((n.Argument, "step"),)
     before = "steps = optim.Adam(params).state[p]['step']"
@@ -49,7 +48,7 @@ class OptimizerStepCount(Rule):
         consumer = node.enclosing(n.Call, n.Statement)
         converted = isinstance(consumer, n.Call) and consumer.func.label == "int"
         as_tensor = any(_takes_a_tensor(use, context) for use in context.facts.uses(node))
-        if is_stored(node) or converted or as_tensor or not context.before((1, 12)):
+        if is_stored(node) or converted or as_tensor or not context.before("optimizer-step-tensor"):
             return None
         return fixed("The step count was an integer.", context.edit.wrap(node, "int($it)"), certain=True)
 

@@ -16,7 +16,6 @@ class OptimizerWrapper(Rule):
     """
 
     name = "optimizer-wrapper"
-    changed_in = "torch 2.0"
     kinds = (n.ClassDef,)
     before = """
         class Wrapper(optim.Optimizer):
@@ -34,7 +33,9 @@ class OptimizerWrapper(Rule):
         constructor = cls.methods.get("__init__")
         if not constructor or [context.name(it.value) for it in cls.bases.arguments] != ["torch.optim.Optimizer"]:
             return None
-        if context.dating.era.torch >= (2, 0):  # its author has met the hooks, and set up what the class needs
+        if not context.predates(
+            "optimizer-hooks"
+        ).maybe:  # its author has met the hooks, and set up what the class needs
             return None
         if any(it.label in ("__init__", "__setstate__", "__dict__") for it in constructor.body.find(n.Attribute)):
             return None

@@ -25,7 +25,6 @@ class SchedulerOverwrite(Rule):
     """
 
     name = "scheduler-overwrite"
-    changed_in = "torch 1.1"
     calls = tuple(SCHEDULERS + name for name in sorted(CHAINED))
     before = """
         scheduler = optim.lr_scheduler.StepLR(optimizer, 30, 0.5)
@@ -40,7 +39,7 @@ class SchedulerOverwrite(Rule):
         optimizer = call.argument(0, "optimizer")
         if not optimizer or not any(_sets_rate(it, optimizer.value, context) for it in rate_accesses(context)):
             return None
-        if not context.before((1, 1)):
+        if not context.before("scheduler-recursive"):
             return None
         message = "The rate is also set by hand, which this scheduler used to overwrite and now builds on."
         names, factor = _FACTORS.get((context.name(call.func) or "").removeprefix(SCHEDULERS), ("", ""))

@@ -15,7 +15,6 @@ class SchedulerRate(Rule):
     """
 
     name = "scheduler-rate"
-    changed_in = "torch 1.4"
     methods = ("get_lr",)
     before = "print(optim.lr_scheduler.StepLR(optimizer, 30).get_lr())"
     after = "print(optim.lr_scheduler.StepLR(optimizer, 30).get_last_lr())"
@@ -28,13 +27,12 @@ class SchedulerRate(Rule):
             return None
         kinds = kinds_of(scheduler, context)
         edit = context.edit.rename(call.func, "get_last_lr")
-        if context.value(scheduler).unknown and not call.arguments and context.before((1, 4)):
+        if context.value(scheduler).unknown and not call.arguments and context.before("scheduler-chainable"):
             return todo("If this is a scheduler of torch's, get_last_lr now gives the rate in use.", edit)
         if not kinds:
             return None
         all_torch = context.facts.is_a(scheduler, SCHEDULERS)
-        if all_torch and (
-            kinds <= _COMPUTED_AFRESH or context.before((1, 4 if context.dating.era.torch >= (1, 2) else 1))
-        ):
+        ended = "scheduler-recursive" if context.predates("scheduler-closed-form").maybe else "scheduler-chainable"
+        if all_torch and (kinds <= _COMPUTED_AFRESH or context.before(ended)):
             return fixed("get_last_lr gives the rate in use.", edit)
         return todo("get_lr warns and, as it did, applies a decay twice. get_last_lr gives the rate in use.", edit)

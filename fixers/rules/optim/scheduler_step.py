@@ -24,7 +24,6 @@ class SchedulerStep(Rule):
     """
 
     name = "scheduler-step"
-    changed_in = "torch 1.1"
     methods = ("step",)
     before = """
         scheduler = optim.lr_scheduler.StepLR(optimizer, 30)
@@ -47,13 +46,13 @@ class SchedulerStep(Rule):
         if own and not any(it.name.startswith(SCHEDULERS) for it in context.value(scheduler).of(Object)):
             return None
         if not kinds - {"ReduceLROnPlateau"}:
-            unseen = _may_be_a_scheduler(call, scheduler, context) and context.before((1, 1))
+            unseen = _may_be_a_scheduler(call, scheduler, context) and context.before("scheduler-first-step")
             return todo(f"{_LAG} If this is a scheduler of torch's, skip it.") if unseen else None
         if call.arguments and kinds & _OWN_ARGUMENT or call.starred or isinstance(scheduler, n.Call):
             return None
         epoch, made = call.arg(0, "epoch"), makers(scheduler, context)
         turns = counters(call, made[0], context) if made and _only_step(call, made, context) else None
-        first = _first_epoch(epoch, turns) if epoch else int(not context.before((1, 1)))
+        first = _first_epoch(epoch, turns) if epoch else int(not context.before("scheduler-first-step"))
         dropped = context.edit.remove_items(call, call.arguments)
         if (epoch or first == 0) and (doubt := _doubt(call, scheduler, made, context)):
             return todo(f"{'step(epoch) is deprecated.' if epoch else _LAG} {doubt}")

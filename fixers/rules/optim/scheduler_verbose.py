@@ -18,7 +18,6 @@ class SchedulerVerbose(Rule):
     """
 
     name = "scheduler-verbose"
-    changed_in = "torch 2.7"
     calls = (f"{SCHEDULERS}*",)
     methods = ("__init__",)
     before = "scheduler = optim.lr_scheduler.ReduceLROnPlateau(optimizer, 'min', 0.1, 10, False, 0.01)"
@@ -31,7 +30,9 @@ class SchedulerVerbose(Rule):
         position, names = _POSITIONS.get(called.short), ""
         if called.short == "ReduceLROnPlateau":
             fifth = called.arg(4)
-            early = fifth is not None and (context.value(fifth).is_scalar("bool") or context.before((1, 7)))
+            early = fifth is not None and (
+                context.value(fifth).is_scalar("bool") or context.before("scheduler-verbose-added")
+            )
             position, names = (4, _PLATEAU) if early else (9, "")
         if not (verbose := called.argument(position, "verbose")):
             return _from_dict(call, context) if is_spread(call, "verbose", context) else None

@@ -19,7 +19,6 @@ class ZeroGrad(Rule):
     """
 
     name = "zero-grad"
-    changed_in = "torch 2.0"
     methods = ("zero_grad",)
     before = """
         optimizer.zero_grad()
@@ -32,13 +31,13 @@ class ZeroGrad(Rule):
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         owner = call.receiver
-        if owner is None or call.arguments or context.dating.era.torch >= (2, 0):
+        if owner is None or call.arguments or not context.predates("zero-grad-none").maybe:
             return None
         value, maybe_own = context.value(owner), context.facts.defines(owner, "zero_grad")
         if not value.unknown and (maybe_own or not context.facts.is_a(owner, "torch.", "torchvision.")):
             return None
         reason = _reason(call, context, only_direct=maybe_own)
-        if not reason or not context.before((2, 0)):
+        if not reason or not context.before("zero-grad-none"):
             return None
         edit = context.edit.add_argument(call, "set_to_none=False")
         return fixed(reason, edit, _accepting_the_flag(context) if maybe_own else [])

@@ -15,7 +15,6 @@ class PinnedVersions(Rule):
     """
 
     name = "pinned-versions"
-    changed_in = "torch 2.0"
     kinds = (n.String,)
     example_files = ("setup.py", "requirements.txt")
     before = "setup(install_requires=['torch>=0.3,<0.4', 'tqdm'], python_requires='<3')"

@@ -4,12 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fixers.releases.builds import pythons_for, vision_beside
 from fixers.releases.era import CURRENT_PYTHON, Version, show_version
 from fixers.releases.pins import Pin, pins_in
-
-_OLDEST_PYTHON = {(2, 0): 8, (2, 5): 9, (2, 9): 10}
-"""By the first torch that needs it."""
-_NEWEST_PYTHON = 14
 
 
 class Repin(NamedTuple):
@@ -43,10 +40,9 @@ def why(pin: Pin, target: Version) -> str:
 def new_spec(pin: Pin, target: Version) -> str | None:
     """An exact pin stays exact, and a range stays a range. None if the pin can stay, or cannot be read."""
     if pin.package == "python":
-        oldest = max(minor for since, minor in _OLDEST_PYTHON.items() if since <= max(target, (2, 0)))
-        fitting, wanted = [(3, minor) for minor in range(oldest, _NEWEST_PYTHON + 1)], CURRENT_PYTHON
+        fitting, wanted = pythons_for(target), CURRENT_PYTHON
     elif pin.package in ("torch", "torchvision"):
-        wanted = target if pin.package == "torch" else (0, target[1] + 15)
+        wanted = target if pin.package == "torch" else vision_beside(target)
         fitting = [wanted]
     else:
         return None

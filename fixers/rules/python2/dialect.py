@@ -15,7 +15,6 @@ _BACKPORTS = ("builtins", "future.builtins", "future_builtins", "six.moves")
 
 
 class Python2Rule(Rule):
-    changed_in = "Python 3"
     example_era = ((1, 0), (2, 7))
 
 

@@ -18,7 +18,6 @@ class ReservedWords(Python2Rule):
 
     name = "reserved-words"
     in_fallbacks = True
-    changed_in = "Python 3.7"
     labels = tuple((kind, word) for kind in (n.Name, n.Attribute, n.Argument, n.Alias) for word in _WORDS)
     before = "target = target.cuda(gpu, async=True)"
     after = "target = target.cuda(gpu, non_blocking=True)"

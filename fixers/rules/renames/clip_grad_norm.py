@@ -8,7 +8,6 @@ class ClipGradNorm(TableRule):
     """
 
     name = "clip-grad-norm"
-    changed_in = "torch 0.4"
     before = "nn.utils.clip_grad_norm(model.parameters(), 5)"
     after = "nn.utils.clip_grad_norm_(model.parameters(), 5)"
     rows = {"torch.nn.utils.clip_grad_norm": Move("torch.nn.utils.clip_grad_norm_")}

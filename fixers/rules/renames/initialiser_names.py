@@ -12,7 +12,6 @@ class InitialiserNames(TableRule):
     """
 
     name = "initialiser-names"
-    changed_in = "torch 0.4"
     before = "nn.init.xavier_normal(layer.weight)"
     after = "nn.init.xavier_normal_(layer.weight)"
     rows = {f"torch.nn.init.{name}": Move(f"torch.nn.init.{name}_") for name in _NAMES.split()}

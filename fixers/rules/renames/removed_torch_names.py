@@ -65,7 +65,6 @@ class RemovedTorchNames(TableRule):
     """
 
     name = "removed-torch-names"
-    changed_in = "torch 0.4 to 2.1"
     before = "torch.set_deterministic(True)"
     after = "torch.use_deterministic_algorithms(True)"
     rows = {

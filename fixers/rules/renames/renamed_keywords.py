@@ -8,7 +8,6 @@ class RenamedKeywords(KeywordRule):
     """
 
     name = "renamed-keywords"
-    changed_in = "torch 0.4"
     before = "noise = torch.normal(means=mu, std=sigma)"
     after = "noise = torch.normal(mean=mu, std=sigma)"
     keywords = {

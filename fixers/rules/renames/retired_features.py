@@ -18,7 +18,6 @@ class RetiredFeatures(Rule):
     """
 
     name = "retired-features"
-    changed_in = "torch 2.x"
     calls = (*_DEPRECATED, "torch.autograd.variable")
     methods = ("refine_names", "align_to", "align_as", "rename", "rename_")
     before = "traced = torch.jit.trace(model, example)"
@@ -30,6 +29,6 @@ class RetiredFeatures(Rule):
         if name == "torch.autograd.variable":
             return todo("This factory now raises. Use torch.tensor.", context.edit.retarget(call.func, "torch.tensor"))
         operation = context.tensor_call(call)
-        if operation and context.value(operation.subject).is_tensor and context.target >= (2, 14):
+        if operation and context.value(operation.subject).is_tensor and context.target_has("named-tensors-removed"):
             return todo("Named tensors are gone. Drop the names, and order the dimensions with permute.")
         return None

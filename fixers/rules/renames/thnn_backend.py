@@ -11,7 +11,6 @@ class ThnnBackend(Rule):
     """
 
     name = "thnn-backend"
-    changed_in = "torch 0.4"
     labels = ((n.Attribute, "_backend"),)
     before = "out = embed._backend.Embedding.apply(words, weight, None, None, 2, False, False)"
     after = "out = nn.functional.embedding(words, weight, None, None, 2, False, False)"

@@ -26,7 +26,6 @@ class TorchSix(TableRule):
     """
 
     name = "torch-six"
-    changed_in = "torch 2.0"
     before = """
         from torch._six import string_classes
         named = isinstance(key, string_classes)

@@ -13,7 +13,6 @@ class BackwardSeed(Rule):
     """
 
     name = "backward-seed"
-    changed_in = "torch 1.2"
     methods = ("backward",)
     calls = ("torch.autograd.grad", "torch.autograd.backward")
     before = "one = torch.ones(1)\ncritic(x).view(-1).mean().backward(one)"
@@ -37,7 +36,7 @@ class BackwardSeed(Rule):
             (single or 0 in loss and given == {1})
             and loss != given
             and is_plain(output)
-            and context.dating.era.torch < (1, 2)
+            and context.predates("gradient-shape-checked").maybe
         ):
             return fixed(
                 "Match the loss's shape.", context.edit.wrap(seed, "$it.view_as($loss)", loss=output.text), at=seed

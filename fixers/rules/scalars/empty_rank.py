@@ -19,7 +19,6 @@ class EmptyRank(Rule):
     """
 
     name = "empty-rank"
-    changed_in = "torch 0.4"
     methods = ("dim", "ndimension", "size")
     labels = ((n.Attribute, "shape"),)
     before = "kept = torch.ones(3).nonzero()\nif kept.dim() == 0:\n    print('none')"
@@ -38,7 +37,9 @@ class EmptyRank(Rule):
                     "torch.Size([])",
                 ):
                     edit = context.edit.replace(test, f"$x.numel() {test.label} 0", x=tensor)
-                    return fixed("An empty tensor has a shape now.", edit) if context.before((0, 4)) else None
+                    return (
+                        fixed("An empty tensor has a shape now.", edit) if context.before("empty-has-shape") else None
+                    )
             rank = (
                 call_taking(node)
                 if passed_to(node, context) == "builtins.len"
@@ -48,8 +49,12 @@ class EmptyRank(Rule):
             )
         if rank is not None and (operator := _tells_empty(rank, tensor, context)) and rank.parent:
             edit = context.edit.replace(rank.parent, f"$x.numel() {operator} 0", x=tensor)
-            return fixed("An empty tensor has dimensions now.", edit) if context.before((0, 4)) else None
-        if rank is None or not (is_condition(rank) or _compared_with_zero(rank)) or not context.before((0, 4)):
+            return fixed("An empty tensor has dimensions now.", edit) if context.before("empty-has-shape") else None
+        if (
+            rank is None
+            or not (is_condition(rank) or _compared_with_zero(rank))
+            or not context.before("empty-has-shape")
+        ):
             return None
         return fixed("An empty tensor has dimensions now.", context.edit.replace(rank, "$x.numel()", x=tensor))
 

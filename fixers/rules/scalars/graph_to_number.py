@@ -20,7 +20,6 @@ class GraphToNumber(Rule):
     """
 
     name = "graph-to-number"
-    changed_in = "torch 2.8"
     calls = ("builtins.float", "math.*")
     labels = ((n.BinOp, "%"),)
     before = "loss = nn.Linear(4, 1)(x).sum()\nprint('%.3f' % loss, float(loss))"

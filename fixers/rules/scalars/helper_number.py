@@ -16,7 +16,6 @@ class HelperNumber(Rule):
     """
 
     name = "helper-number"
-    changed_in = "torch 0.4"
     kinds = (n.Call,)
     before = """
         average = lambda x: x.mean()
@@ -30,7 +29,7 @@ class HelperNumber(Rule):
     """
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
-        if context.dating.era.torch >= (0, 4) or not (value := context.value(call)).is_number:
+        if not context.predates("zero-dim-results").maybe or not (value := context.value(call)).is_number:
             return None
         if not any(_gives_both(helper, context) for helper in context.facts.callees(call)):
             return None
@@ -38,7 +37,7 @@ class HelperNumber(Rule):
         required = any(needs_number(use, context) for use in uses)
         if all(as_good_as_a_number(use, call, context) for use in uses):
             return None
-        if (context.dating.newest >= (0, 4) and not required) or not context.before((0, 4)):
+        if (not context.predates("zero-dim-results").surely and not required) or not context.before("zero-dim-results"):
             return None
         if kind := value.common("type"):
             return fixed("This was a Python number.", context.edit.wrap(call, f"{kind}($it)"), certain=required)

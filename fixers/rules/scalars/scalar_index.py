@@ -18,7 +18,6 @@ class ScalarIndex(Rule):
     """
 
     name = "scalar-index"
-    changed_in = "torch 0.4"
     kinds = (n.Subscript,)
     before = "loss = F.cross_entropy(output, target)\ntotal += loss.data[0]"
     after = "loss = F.cross_entropy(output, target)\ntotal += loss.item()"
@@ -32,7 +31,7 @@ class ScalarIndex(Rule):
             item = context.edit.replace(node, "$x", x=core)
         flags = _zero_dim(value)
         summed = value.only(Tensor, Scalar, Unknown) and _sums_data(node.value, context)
-        if context.dating.era.torch >= (1, 0) and not (
+        if not context.predates("zero-dim-index").maybe and not (
             summed or _unwraps(node.value) or _is_reduced(node.value, context)
         ):
             return None  # had it been 0-dim, the code would have failed on its own release
@@ -51,12 +50,12 @@ class ScalarIndex(Rule):
         open_rank = _unwraps(node.value) and value.only(Tensor, Array) and (True in flags or None in flags)
         if open_rank and (found := self._unknown_rank(node, core, context)):
             return found
-        if True in flags and value.is_tensor and context.before((1, 0)):
+        if True in flags and value.is_tensor and context.before("zero-dim-index"):
             return fixed("It may or may not be 0-dim.", context.edit.wrap(node.value, "torch.atleast_1d($it)"))
         return None
 
     def _unknown_rank(self, node: n.Subscript, core: Node, context: Context) -> Outcome:
-        if any(_used_as_tensor(use) for use in context.facts.uses(node)) or not context.before((1, 0)):
+        if any(_used_as_tensor(use) for use in context.facts.uses(node)) or not context.before("zero-dim-index"):
             return None
         item = context.edit.replace(node, "$x.item()", x=core)
         if not used_as_number(node, context):

@@ -12,10 +12,9 @@ class SqueezeBatch(Rule):
     """
 
     name = "squeeze-batch"
-    changed_in = "torch 0.4"
     methods = ("squeeze",)
     calls = ("torch.squeeze",)
-    only_before = (0, 4)
+    only_before = "zero-dim-results"
     before = "scores = nn.Linear(4, 1)(batch.view(-1, 4)).squeeze()"
     after = "scores = nn.Linear(4, 1)(batch.view(-1, 4)).squeeze(1)"
 

@@ -24,7 +24,6 @@ class TensorIteration(Rule):
     """
 
     name = "tensor-iteration"
-    changed_in = "torch 0.4"
     kinds = (n.For, n.ForClause, n.Assign)
     calls = _CONSUMERS
     methods = ("extend", "update")
@@ -33,7 +32,7 @@ class TensorIteration(Rule):
     after = "ids = torch.randperm(5)\nwords = [vocabulary[i] for i in ids.tolist()]"
 
     def transform(self, node: Node, context: Context) -> Iterator[Proposal]:
-        if context.dating.era.torch >= (0, 4):
+        if not context.predates("zero-dim-results").maybe:
             return
         for iterable in _iterated(node, context):
             value = context.value(iterable)
@@ -45,7 +44,9 @@ class TensorIteration(Rule):
             required = any(needs_number(use, context) for use in uses)
             tested = any(passed_to(use, context) in _TYPE_TESTS for use in uses)
             numbers = required or (target is not None and used_as_number(target, context))
-            if not (numbers or tested or any(tensor.rank == 1 for tensor in plain)) or not context.before((0, 4)):
+            if not (numbers or tested or any(tensor.rank == 1 for tensor in plain)) or not context.before(
+                "zero-dim-results"
+            ):
                 continue
             all_plain = len(plain) == len(value.tensors)
             if all_plain and (template := _listed(value, iterable, numbers and not tested, required)):

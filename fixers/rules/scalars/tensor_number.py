@@ -42,7 +42,6 @@ class TensorNumber(Rule):
     """
 
     name = "tensor-number"
-    changed_in = "torch 0.4"
     kinds = (n.Subscript,)
     methods = _REDUCTIONS
     calls = tuple(f"torch.{name}" for name in _REDUCTIONS)
@@ -54,7 +53,7 @@ class TensorNumber(Rule):
         subject = node.value if isinstance(node, n.Subscript) else operation and operation.subject
         if subject is None or not (given := context.value(subject)).tensors or is_stored(node):
             return None
-        if context.dating.era.torch >= (0, 4) or (
+        if not context.predates("zero-dim-results").maybe or (
             isinstance(node, n.Subscript) and any(t.zero_dim for t in given.tensors)
         ):
             return None
@@ -72,7 +71,9 @@ class TensorNumber(Rule):
         elif not (given.is_tensor and _probably_number(node, any(numbers), required, context)):
             return None
         shown = any(conversion(use) == "s" or passed_to(use, context) in _PRINTERS for use in uses)
-        if (context.dating.newest >= (0, 4) and not (required or shown)) or not context.before((0, 4)):
+        if (not context.predates("zero-dim-results").surely and not (required or shown)) or not context.before(
+            "zero-dim-results"
+        ):
             return None  # where the era is a guess, only a use that shows the difference is worth a to-do
         template = "$it.item()"
         if operation and operation.op in ("any", "all"):

@@ -25,7 +25,6 @@ class UnitShape(Rule):
     """
 
     name = "unit-shape"
-    changed_in = "torch 0.4"
     kinds = (n.Call, n.Subscript, n.For, n.ForClause, n.Assign)
     labels = ((n.Attribute, "shape"),)
     run_order = 3
@@ -33,7 +32,7 @@ class UnitShape(Rule):
     after = "y = torch.ones(2, 3)\nlosses = torch.stack([y[0].sum(), y[1].sum()])"
 
     def transform(self, node: Node, context: Context) -> Iterator[Proposal]:
-        if context.dating.era.torch >= (0, 4):
+        if not context.predates("zero-dim-results").maybe:
             return
         if isinstance(node, n.Call) and context.name(node.func) in ("torch.cat", "torch.stack") and node.args:
             yield from _joined(node, context)
@@ -43,7 +42,7 @@ class UnitShape(Rule):
                 any(tensor.zero_dim for tensor in value.tensors)
                 and _tensors_only(value).rank == 1
                 and not any(map(value.of, (Items, Stream, Container, Array)))  # these have no such `view`
-                and context.before((0, 4))
+                and context.before("zero-dim-results")
             ):
                 if value.unknown:
                     edit = context.edit.wrap(operand, "torch.atleast_1d($it)")
@@ -99,7 +98,7 @@ def _joined(call: n.Call, context: Context) -> Iterator[Proposal]:
     if (
         not any(tensor.zero_dim for tensor in parts.tensors)
         or _tensors_only(parts).rank != 1
-        or not context.before((0, 4))
+        or not context.before("zero-dim-results")
     ):
         return
     dim, edit = call.argument(1, "dim"), context.edit

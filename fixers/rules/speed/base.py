@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from fixers.analysis.scopes import own_nodes, scope_of
 from fixers.context import Context
 from fixers.rule import Rule
-from fixers.rules.timing.steps import ADVICE
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 
 class SpeedRule(Rule):
-    changed_in = ADVICE
     explicit = True
     example_era = ((1, 13), (3, 9))
     run_order = 8  # an edit that keeps the results outranks one that saves time

@@ -24,7 +24,6 @@ class HandwrittenAttention(SpeedRule):
     """
 
     name = "handwritten-attention"
-    changed_in = "torch 2.1"
     methods = ("matmul", "bmm")
     labels = ((n.BinOp, "@"),)
     before = """
@@ -42,7 +41,7 @@ class HandwrittenAttention(SpeedRule):
         if not factors or not isinstance(statement, n.Assign | n.Return) or node.enclosing(n.Lambda, n.Comprehension):
             return None
         # The fused kernels have no second derivative.
-        if context.target < (2, 1) or project_mentions(context, "create_graph"):
+        if not context.target_has("attention-scale-added") or project_mentions(context, "create_graph"):
             return None
         found = Attention(statement)
         weights = resolve(factors[0], found)

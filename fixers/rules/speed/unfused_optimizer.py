@@ -17,13 +17,16 @@ class UnfusedOptimizer(SpeedRule):
     """
 
     name = "unfused-optimizer"
-    changed_in = "torch 2.4"
     calls = ("torch.optim.Adam", "torch.optim.AdamW")
     before = "optimizer = optim.Adam(weights, lr=0.01)"
     after = "optimizer = optim.Adam(weights, lr=0.01, fused=True)"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
-        if context.target < (2, 4) or call.starred or any(call.argument(None, word) for word in _CHOICES):
+        if (
+            not context.target_has("fused-cpu-added")
+            or call.starred
+            or any(call.argument(None, word) for word in _CHOICES)
+        ):
             return None
         if project_mentions(context, *_UNSUPPORTED):
             return None

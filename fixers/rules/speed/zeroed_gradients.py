@@ -16,7 +16,6 @@ class ZeroedGradients(SpeedRule):
     """
 
     name = "zeroed-gradients"
-    changed_in = "torch 2.0"
     methods = ("zero_grad",)
     before = "optimizer = optim.SGD(weights, lr=0.1)\noptimizer.zero_grad(set_to_none=False)"
     after = "optimizer = optim.SGD(weights, lr=0.1)\noptimizer.zero_grad()"

@@ -16,7 +16,6 @@ class RandomArguments(Rule):
     """
 
     name = "random-arguments"
-    changed_in = "Python 3.11"
     calls = ("random.sample", "random.randint", "random.randrange")
     methods = ("sample", "randint", "randrange")
     before = "import random\npair = random.sample(set(labels), 2)"

@@ -29,7 +29,6 @@ class StandardNames(TableRule):
     """
 
     name = "standard-names"
-    changed_in = "Python 3.8 to 3.12"
     before = "import time\nstart = time.clock()"
     after = "import time\nstart = time.process_time()"
     rows = {

@@ -12,7 +12,6 @@ class GeneratorStop(Rule):
     """
 
     name = "generator-stop"
-    changed_in = "Python 3.7"
     labels = ((n.Keyword, "raise"),)
     before = "def batches():\n    yield first\n    raise StopIteration\nloader = batches()"
     after = "def batches():\n    yield first\n    return\nloader = batches()"

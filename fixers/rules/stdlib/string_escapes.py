@@ -21,7 +21,6 @@ class StringEscapes(Rule):
 
     name = "string-escapes"
     in_fallbacks = True
-    changed_in = "Python 3.6"
     kinds = (n.String,)
     before = "pattern = '\\d+'"
     after = "pattern = r'\\d+'"

@@ -3,7 +3,7 @@ from fixers.context import Context
 from fixers.findings import note
 from fixers.rule import Outcome, Rule
 from fixers.rules.optim.flow import runs_once
-from fixers.rules.timing.steps import ADVICE, LOOPS, is_forward, is_work, stretches
+from fixers.rules.timing.steps import LOOPS, is_forward, is_work, stretches
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -16,7 +16,6 @@ class ColdTiming(Rule):
     """
 
     name = "cold-timing"
-    changed_in = ADVICE
     kinds = (n.Module, n.FunctionDef)
     before = after = """
         model = nn.Linear(4, 2)

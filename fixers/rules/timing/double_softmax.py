@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from fixers.context import Context
 from fixers.findings import Proposal, note
 from fixers.rule import Rule
-from fixers.rules.timing.steps import ADVICE, is_forward
+from fixers.rules.timing.steps import is_forward
 from fixers.syntax import nodes as n
 
 
@@ -15,7 +15,6 @@ class DoubleSoftmax(Rule):
     """
 
     name = "double-softmax"
-    changed_in = ADVICE
     kinds = (n.Call,)
     before = after = "loss = F.cross_entropy(F.softmax(scores, dim=1), labels)"
 

@@ -10,8 +10,6 @@ from fixers.rules.optim.flow import is_backward
 from fixers.syntax import nodes as n
 from fixers.syntax.base import File, Node
 
-ADVICE = "no release"
-"""The `changed_in` of a rule that no change in torch made necessary."""
 CLOCKS = ("time.time", "time.perf_counter", "time.monotonic", "time.clock", "timeit.default_timer")
 LOOPS = (n.For, n.While, n.Comprehension)
 

@@ -3,7 +3,7 @@ from fixers.context import Context
 from fixers.findings import note
 from fixers.rule import Outcome, Rule
 from fixers.rules.optim.flow import is_backward
-from fixers.rules.timing.steps import ADVICE, fetches, loop_around, uses_cuda
+from fixers.rules.timing.steps import fetches, loop_around, uses_cuda
 from fixers.syntax import nodes as n
 
 
@@ -15,7 +15,6 @@ class SyncEveryStep(Rule):
     """
 
     name = "sync-every-step"
-    changed_in = ADVICE
     kinds = (n.For, n.While)
     example_era = ((1, 4), (3, 7))
     before = after = """

@@ -2,7 +2,7 @@ from fixers.analysis.scopes import own_nodes
 from fixers.context import Context
 from fixers.findings import note
 from fixers.rule import Outcome, Rule
-from fixers.rules.timing.steps import ADVICE, LOOPS, Stretch, fetches, is_work, stretches, uses_cuda
+from fixers.rules.timing.steps import LOOPS, Stretch, fetches, is_work, stretches, uses_cuda
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -17,7 +17,6 @@ class UnsynchronisedTimer(Rule):
     """
 
     name = "unsynchronised-timer"
-    changed_in = ADVICE
     kinds = (n.Module, n.FunctionDef)
     before = after = """
         device = 'cuda' if torch.cuda.is_available() else 'cpu'

@@ -1,6 +1,5 @@
 from fixers.analysis.scopes import leaves
 from fixers.analysis.version_tests import (
-    RELEASES,
     era_string,
     named_releases,
     orders_releases,
@@ -11,6 +10,7 @@ from fixers.analysis.version_tests import (
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
+from fixers.releases.builds import TORCH_RELEASES
 from fixers.releases.era import show_version
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
@@ -30,7 +30,6 @@ class VersionBranch(Rule):
     """
 
     name = "version-branch"
-    changed_in = "torch 1.0"
     kinds = (n.If, n.IfExp)
     labels = ((n.Keyword, "assert"),)
     run_order = 1
@@ -43,19 +42,19 @@ class VersionBranch(Rule):
             return None
         if isinstance(node, n.Keyword):
             test = node.children[0]
-            earlier = (era_string(release, [test], facts) for release in RELEASES if release < context.target)
+            earlier = (era_string(release, [test], facts) for release in TORCH_RELEASES if release < context.target)
             refuses = outcome(test, today, facts) is False and any(outcome(test, it, facts) for it in earlier)
             return fixed("This refuses today's torch.", context.edit.delete(node)) if refuses else None
         tests = tests_of(node)
         now = taken(tests, today, facts)
         if now is None:
             return _undecided(tests, context)
-        if context.dating.era.torch >= (2, 0) or any(text[0] == "2" for text in named_releases(tests, facts)):
+        if not context.predates("torch-2").maybe or any(text[0] == "2" for text in named_releases(tests, facts)):
             return None
         if not all(orders_releases(test, facts) for test in tests):
             return _own_branch(node, tests, now, context)
-        varies = now != taken(tests, "2.0.0", facts) and context.dating.era.torch >= (1, 0)
-        if varies or context.dating.newest >= (2, 0) or _exits(node, now):
+        varies = now != taken(tests, "2.0.0", facts) and not context.predates("torch-1").maybe
+        if varies or not context.predates("torch-2").surely or _exits(node, now):
             return None
         return fixed(_MESSAGE, _collapsed(node, now, context))
 
@@ -78,7 +77,7 @@ def _exits(node: n.If | n.IfExp, index: int) -> bool:
 def _own_branch(node: n.If | n.IfExp, tests: list[Node], now: int, context: Context) -> Outcome:
     """The branch that the code's own release took; where it took none of several, that of the newest named."""
     facts, dating = context.facts, context.dating
-    own = (release for release in RELEASES if dating.era.torch <= release <= dating.newest)
+    own = (release for release in TORCH_RELEASES if dating.era.torch <= release <= dating.newest)
     choices = [taken(tests, era_string(release, tests, facts), facts) for release in own]
     if not choices or (index := choices[0]) is None:
         return None
@@ -87,10 +86,10 @@ def _own_branch(node: n.If | n.IfExp, tests: list[Node], now: int, context: Cont
         named = named_releases(tests, facts)
         index = taken(tests, named[0], facts) if index == now and named else index
         return None if index is None else fixed(_MESSAGE, _collapsed(node, index, context))
-    if index == now and dating.newest >= (2, 0):
+    if index == now and not context.predates("torch-2").surely:
         return None
     # What only some of the recent releases do may be a workaround, which today's neither need nor survive.
-    doubtful = len(set(choices)) > 1 or skips_all and dating.era.torch >= (1, 0)
+    doubtful = len(set(choices)) > 1 or skips_all and not context.predates("torch-1").maybe
     edit = _collapsed(node, index, context)
     return todo(_CHANGED, edit) if doubtful and index != now else fixed(_MESSAGE, edit)
 

@@ -16,7 +16,6 @@ class AffineCentre(Rule):
     """
 
     name = "affine-centre"
-    changed_in = "torchvision 0.8"
     calls = ("torchvision.transforms.functional.affine", _RANDOM)
     before = "turned = transforms.functional.affine(im, 30, (0, 0), 1, 0)"
     after = """
@@ -27,7 +26,7 @@ class AffineCentre(Rule):
         image, shear = call.arg(0, "img"), call.arg(4, "shear")
         if call.argument(7, "center") or image and context.value(image).is_tensor:
             return None
-        if not context.before((0, 8), "torchvision"):
+        if not context.before("affine-centre"):
             return None
         if context.name(call.func) == _RANDOM:
             return note(f"Before torchvision 0.8, these transforms differed slightly. {_MESSAGE}")
@@ -36,6 +35,6 @@ class AffineCentre(Rule):
         centre = "center=($image.width / 2 + 0.5, $image.height / 2 + 0.5)"
         done = fixed(_MESSAGE, context.edit.add_argument(call, centre, image=image.text))
         sheared = shear is None or context.value(shear).const != 0
-        if sheared and context.before((0, 5), "torchvision"):
+        if sheared and context.before("affine-shear"):
             return [done, todo("A shear had another formula before torchvision 0.5, so the pixels differ.")]
         return done

@@ -17,7 +17,6 @@ class DatasetAttributes(Rule):
     """
 
     name = "dataset-attributes"
-    changed_in = "torchvision 0.2.2"
     labels = tuple((n.Attribute, name) for name in _NEW)
     before = """
         from torchvision import datasets
@@ -37,7 +36,7 @@ class DatasetAttributes(Rule):
             if not likely or facts.defines(owner, node.label) and not some:
                 return None
             return todo(f"If this is one of torchvision's data sets, the attribute is now `{new}`.", edit)
-        if facts.defines(owner, node.label) and context.dating.releases("torchvision")[0] >= (0, 2, 2):
+        if facts.defines(owner, node.label) and not context.predates("dataset-attributes").maybe:
             return None
         if facts.defines(owner, new) and facts.defines(owner, node.label):
             return todo(f"It is now `{new}`, which the class already uses for something else. Rename that first.")

@@ -25,7 +25,6 @@ class ModelUrls(TableRule):
     """
 
     name = "model-urls"
-    changed_in = "torchvision 0.15"
     before = """
         import torchvision
         url = torchvision.models.resnet.model_urls[arch]

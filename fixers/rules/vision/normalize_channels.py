@@ -18,7 +18,6 @@ class NormalizeChannels(Rule):
     """
 
     name = "normalize-channels"
-    changed_in = "torchvision 0.2.2"
     calls = ("torchvision.transforms.Normalize", _FUNCTION)
     before = "grey = transforms.Normalize([0.5, 0.5, 0.5], [0.2, 0.2, 0.2])(torch.ones(1, 8, 8))"
     after = "grey = transforms.Normalize([0.5], [0.2])(torch.ones(1, 8, 8))"
@@ -27,7 +26,7 @@ class NormalizeChannels(Rule):
         skip = int(context.name(call.func) == _FUNCTION)
         mean, std = call.arg(skip, "mean"), call.arg(skip + 1, "std")
         count = mean and _length(mean, context)
-        if not mean or not std or not count or context.dating.releases("torchvision")[0] >= (0, 5):
+        if not mean or not std or not count or not context.predates("normalize-broadcast-known").maybe:
             return None
         given = context.value(call.arg(0, "tensor") or call) if skip else context.facts.inputs(call)
         channels = {tensor.shape[0] for tensor in given.tensors if tensor.shape and tensor.rank == 3} - {None}
@@ -36,7 +35,7 @@ class NormalizeChannels(Rule):
             channels, sure = {grey}, True
         if not channels and count == 3 and any(context.name(each.func) in _GREY_SETS for each in call.file.of(n.Call)):
             return todo("If these three means meet a grey image, that now raises. Keep only the first.")
-        if not channels or channels == {count} or (count == 1 and not context.before((0, 2, 2), "torchvision")):
+        if not channels or channels == {count} or (count == 1 and not context.before("normalize-channels")):
             return None
         if len(channels) > 1 or not (wanted := channels.pop()):
             return todo("Images with different numbers of channels come here. Each kind now needs its own means.")

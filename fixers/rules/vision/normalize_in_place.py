@@ -12,7 +12,6 @@ class NormalizeInPlace(Rule):
     """
 
     name = "normalize-in-place"
-    changed_in = "torchvision 0.2.2"
     kinds = (n.ExprStatement,)
     before = "transforms.Normalize([0.5], [0.2])(image)"
     after = "transforms.Normalize([0.5], [0.2], inplace=True)(image)"
@@ -26,7 +25,7 @@ class NormalizeInPlace(Rule):
         if context.name(call.func) == "torchvision.transforms.functional.normalize":
             places = [(call, 3)]
         calls = [each for each, at in places if isinstance(each, n.Call) and not each.argument(at, "inplace")]
-        if not calls or not context.before((0, 2, 2), "torchvision"):
+        if not calls or not context.before("normalize-copies"):
             return None
         edits = [context.edit.add_argument(each, "inplace=True") for each in calls]
         return fixed("The result is not kept, so this relied on the input being changed.", edits)

@@ -17,7 +17,6 @@ class PairedTransforms(Rule):
     """
 
     name = "paired-transforms"
-    changed_in = "torchvision 0.7"
     calls = ("random.seed",)
     before = """
         import random
@@ -43,7 +42,11 @@ class PairedTransforms(Rule):
         names = [context.name(each.func) for each in calls]
         loop = call.enclosing(n.For, n.While, n.FunctionDef)
         twice = names.count("random.seed") > 1 or isinstance(loop, n.For | n.While) and _is_fixed_in(loop, seed)
-        if not (twice or known and loop) or "torch.manual_seed" in names or not context.before((0, 7), "torchvision"):
+        if (
+            not (twice or known and loop)
+            or "torch.manual_seed" in names
+            or not context.before("transforms-use-torch-random")
+        ):
             return None
         message = "The transforms now draw from torch's generator."
         if not is_plain(seed):

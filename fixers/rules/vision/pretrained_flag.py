@@ -21,7 +21,6 @@ class PretrainedFlag(Rule):
     """
 
     name = "pretrained-flag"
-    changed_in = "torchvision 0.13"
     calls = (f"{_MODELS}.*",)
     labels = ((n.Argument, "pretrained"),)
     before = """
@@ -56,7 +55,7 @@ class PretrainedFlag(Rule):
             edits += name_arguments(context, zip(("progress", "num_classes"), call.arguments[1 : len(call.args)]))
         untrained = flag.value.text == "False" if flag else not call.argument(None, "weights")
         warns = last in ("inception_v3", "googlenet") and untrained and not call.argument(None, "init_weights")
-        if warns and not call.starred and context.dating.releases("torchvision")[0] < (0, 15):
+        if warns and not call.starred and context.predates("init-weights-warns").maybe:
             edits.append(context.edit.add_argument(call, "init_weights=True"))
         return fixed("Name the weights that the flag stood for.", edits) if edits else None
 
@@ -78,7 +77,7 @@ def _looked_up(call: n.Call, context: Context) -> set[str]:
 
 def _flag_to_weights(flag: n.Argument, keyword: str, weights: str, context: Context) -> list[Edit]:
     value = context.value(flag.value)
-    if not flag.label and not value.is_int and not (value.unknown and context.before((0, 13), "torchvision")):
+    if not flag.label and not value.is_int and not (value.unknown and context.before("pretrained-deprecated")):
         return []  # that place now takes the weights themselves
     literal = {"True": f"'{weights}'", "1": f"'{weights}'", "False": "None", "0": "None", "None": "None"}
     template = literal.get(flag.value.text, f"'{weights}' if $flag else None")

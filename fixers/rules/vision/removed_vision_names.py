@@ -44,7 +44,6 @@ class RemovedVisionNames(TableRule):
     """
 
     name = "removed-vision-names"
-    changed_in = "torchvision 0.3 to 0.26"
     before = """
         from torchvision.models.utils import load_state_dict_from_url
         state = load_state_dict_from_url(url)
@@ -65,7 +64,7 @@ class RemovedVisionNames(TableRule):
     }
 
     def transform(self, node: Node, context: Context) -> Outcome:
-        if (context.name(node) or "").startswith("torchvision.io.") and context.target < (2, 11):
+        if (context.name(node) or "").startswith("torchvision.io.") and not context.target_has("video-removed"):
             return note("Later releases of torchvision no longer handle video files.")
         return super().transform(node, context)
 

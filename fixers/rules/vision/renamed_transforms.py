@@ -10,7 +10,6 @@ class RenamedTransforms(TableRule):
     """
 
     name = "renamed-transforms"
-    changed_in = "torchvision 0.12"
     before = "shrink = transforms.Scale(256)"
     after = "shrink = transforms.Resize(256)"
     rows = {f"torchvision.transforms.{old}": Move(f"torchvision.transforms.{new}") for old, new in _RENAMED.items()}

@@ -18,7 +18,6 @@ class TensorAntialias(Rule):
     """
 
     name = "tensor-antialias"
-    changed_in = "torchvision 0.17"
     calls = tuple(f"torchvision.transforms.{name}" for name in _POSITIONS)
     example_era = ((1, 13), (3, 7))
     before = "prepare = transforms.Compose([transforms.ToTensor(), transforms.Resize(64)])"
@@ -28,11 +27,16 @@ class TensorAntialias(Rule):
         kind = (context.name(call.func) or "").removeprefix("torchvision.transforms.")
         if kind not in _POSITIONS or call.starred or call.argument(_POSITIONS[kind], "antialias"):
             return None
-        newest = context.dating.releases("torchvision")[1]
-        if newest < (0, 8) or any(each.text.endswith("NEAREST") for each in call.arguments):
+        if context.predates("tensor-transforms-added").surely or any(
+            each.text.endswith("NEAREST") for each in call.arguments
+        ):
             return None
         tensor = _gets_tensor(call, "functional" in kind, context)
-        if tensor is False or (tensor is None and newest >= (0, 17)) or not context.before((0, 17), "torchvision"):
+        if (
+            tensor is False
+            or (tensor is None and not context.predates("resize-antialias").surely)
+            or not context.before("resize-antialias")
+        ):
             return None
         edit = context.edit.add_argument(call, "antialias=False" if tensor else "antialias=None")
         return fixed("Tensors were not antialiased by default.", edit)

@@ -19,7 +19,6 @@ class VisionKeywords(KeywordRule):
     """
 
     name = "vision-keywords"
-    changed_in = "torchvision 0.5 to 0.14"
     before = "turn = transforms.RandomAffine(10, fillcolor=128)"
     after = "turn = transforms.RandomAffine(10, fill=128)"
     keywords = {
@@ -40,7 +39,7 @@ class VisionKeywords(KeywordRule):
         name, third, version = context.name(call.func) or "", call.arg(2), call.arg(0, "version")
         if name == _SAVE_IMAGE and third and not context.value(third).is_scalar("str") and third.text != "None":
             certain = context.value(third).is_number or len(call.args) > 3
-            if certain or context.before((0, 6), "torchvision"):
+            if certain or context.before("save-image-keywords"):
                 grid = zip(_GRID, (each for each in call.arguments[2:] if not each.label))
                 yield fixed("Pass the grid's layout by keyword.", name_arguments(context, grid))
         if name.endswith("SqueezeNet") and version and context.value(version).is_scalar("float"):

@@ -42,7 +42,7 @@ class Prospect:
 
 def find_recipes(project: ModuleIndex, request: Request, progress: Progress) -> list[Prospect]:
     """`project` is the request's original."""
-    constants, depth = Constants(project, request.era.python < (3, 0)), depths(project)
+    constants, depth = Constants(project, request.era.python2), depths(project)
     jobs = [
         {**orders.job_for(target), "depth": depth[target.key], "hints": hints_for(target, project, constants)}
         for target in project.targets

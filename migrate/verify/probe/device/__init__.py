@@ -9,8 +9,8 @@ def install(strict):
     # type: (bool) -> bool
     """Simulate one GPU unless there is a real one, and say whether it is simulated. Torch must be importable.
 
-    With `strict`, mixing devices raises as it does on CUDA. That takes torch 2.1, the first release in which a storage
-    keeps its Python object; on older ones every tensor is simply a CPU tensor.
+    With `strict`, mixing devices raises as it does on CUDA. That takes a torch in which a storage keeps its Python
+    object; on older ones every tensor is simply a CPU tensor.
     """
     import torch
 
@@ -23,7 +23,8 @@ def install(strict):
     from . import cuda_api
 
     cuda_api.install()
-    if tuple(int(part) for part in torch.__version__.split(".")[:2]) >= (2, 1):
+    storage = getattr(torch.zeros(1), "untyped_storage", None)
+    if storage and storage() is storage():
         from . import tracked
 
         tracked.install(strict)

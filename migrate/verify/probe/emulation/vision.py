@@ -106,7 +106,7 @@ changed("resize-antialias", f"{_FUNCTIONAL}.resize")(_smoothing_off(4))
 changed("resize-antialias", f"{_FUNCTIONAL}.resized_crop")(_smoothing_off(7))
 
 
-@changed("vision-arguments-renamed", "torchvision.utils.save_image")
+@changed("save-image-keywords", "torchvision.utils.save_image")
 def _save_image(today: Function, *args: Any, **kwargs: Any) -> None:
     options = dict(zip(("nrow", "padding", "normalize", "range", "scale_each", "pad_value", "format"), args[2:]))
     today(*args[:2], **options, **kwargs)

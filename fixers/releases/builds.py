@@ -1,0 +1,70 @@
+"""What each release of torch was built for and came with."""
+
+from typing import NamedTuple
+
+from fixers.releases.era import NEWEST_TORCH, Version
+
+_MINORS = {0: range(1, 5), 1: range(14), 2: range(NEWEST_TORCH[1] + 1)}
+TORCH_RELEASES = [(major, minor) for major, minors in _MINORS.items() for minor in minors]
+FIRST_ON_PYPI: Version = (1, 0)
+NEWEST_PYTHON: Version = (3, 14)
+LATER_PYTHON: Version = (3, 99)
+"""Stands for any that is yet to come."""
+
+_EARLY_VISION = {(1, 1): 3, (1, 2): 4}
+_OLDEST_PYTHON = {(0, 0): 8, (2, 5): 9, (2, 9): 10}
+"""By the first torch that needs it."""
+
+
+class Build(NamedTuple):
+    """The last patch release, its torchvision, and the oldest and newest Python 3 that it has wheels for."""
+
+    torch: str
+    torchvision: str
+    oldest_python: int
+    newest_python: int
+
+
+_BUILDS = {
+    (0, 3): ("0.3.1", "0.2.0", 6, 6),
+    (0, 4): ("0.4.1", "0.2.1", 6, 7),
+    (1, 0): ("1.0.0", "0.2.1", 6, 7),
+    (1, 1): ("1.1.0", "0.3.0", 6, 7),
+    (1, 2): ("1.2.0", "0.4.0", 6, 7),
+    (1, 3): ("1.3.1", "0.4.2", 6, 7),
+    (1, 4): ("1.4.0", "0.5.0", 6, 8),
+    (1, 5): ("1.5.1", "0.6.1", 6, 8),
+    (1, 6): ("1.6.0", "0.7.0", 6, 8),
+    (1, 7): ("1.7.1", "0.8.2", 6, 9),
+    (1, 8): ("1.8.1", "0.9.1", 6, 9),
+    (1, 9): ("1.9.1", "0.10.1", 6, 9),
+    (1, 10): ("1.10.2", "0.11.3", 6, 9),
+    (1, 11): ("1.11.0", "0.12.0", 7, 10),
+    (1, 12): ("1.12.1", "0.13.1", 7, 10),
+    (1, 13): ("1.13.1", "0.14.1", 7, 10),
+}
+
+
+def build_of(torch: Version) -> Build | None:
+    """None if there was no such release."""
+    if torch in _BUILDS:
+        return Build(*_BUILDS[torch])
+    return Build(f"2.{torch[1]}.*", f"0.{vision_beside(torch)[1]}.*", 10, 11) if torch[0] == 2 else None
+
+
+def vision_beside(torch: Version) -> Version:
+    major, minor = torch
+    return 0, 2 if torch < (1, 1) else _EARLY_VISION.get(torch, minor + (1 if major == 1 else 15))
+
+
+def pythons_for(target: Version) -> list[Version]:
+    oldest = max(minor for since, minor in _OLDEST_PYTHON.items() if since <= target)
+    return [(3, minor) for minor in range(oldest, NEWEST_PYTHON[1] + 1)]
+
+
+def limits_beside(torch: Version) -> dict[str, str]:
+    """Requirements that keep out the releases of other packages which break this torch or its torchvision."""
+    return {
+        "numpy": "numpy<1.24" if torch < (2, 0) else "numpy<2",
+        "pillow": "pillow<7" if torch < (1, 4) else "pillow<10",
+    }

@@ -36,8 +36,18 @@ def test_imports_run_one_way(importer, forbidden):
 
 
 def test_no_import_leads_in_a_circle():
-    packages = {name.rpartition(".")[0] for name in graph()} - {"", "fixers.rules"}
+    packages = {name.rpartition(".")[0] for name in graph()} - {""}
     assert [found for edges in (graph(), *map(among_children, packages)) if (found := circle(edges))] == []
+
+
+def test_no_family_imports_another():
+    assert {family: others for family, others in among_children("fixers.rules").items() if others} == {}
+
+
+def test_the_folders_of_rules_hold_rules_alone():
+    modules = {name for name in graph() if name.startswith("fixers.rules.") and name.count(".") > 2}
+    assert modules - {type(rule).__module__ for rule in catalogue().values()} == set()
+    assert sorted(path.name for path in (ROOT / "fixers" / "rules").glob("*.py")) == ["__init__.py"]
 
 
 def test_the_probe_imports_itself_relatively():

@@ -6,8 +6,8 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from fixers.releases.era import Version
+from fixers.rewrites.pins import Repin, repins
 from fixers.rules.pins.pinned_versions import PinnedVersions
-from fixers.rules.pins.versions import Repin, repins
 from migrate.project.pin_files import decode, pin_files_in
 from migrate.project.sources.ignores import excluding
 from migrate.project.tree import Tree

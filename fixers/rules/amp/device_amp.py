@@ -1,8 +1,9 @@
 from fixers.context import Context
 from fixers.findings import fixed, note
+from fixers.queries.arguments import bind, prepend_argument
+from fixers.queries.bindings import spells_outside_name
+from fixers.rewrites.arguments import name_arguments
 from fixers.rule import Outcome, Rule
-from fixers.rules.renames.arguments import bind, name_arguments, prepend_argument
-from fixers.rules.renames.bindings import spells_outside_name
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

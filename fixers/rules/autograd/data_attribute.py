@@ -2,10 +2,11 @@ from fixers.analysis.library.tensors import requires_grad
 from fixers.analysis.values import INTEGRAL
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.graphs.volatile_runs import VARIABLE
+from fixers.queries.graphs.writes import is_from_parameters
+from fixers.queries.methods import MAY_SHARE_MEMORY
+from fixers.queries.uses import conversion, is_written, method_name, method_on, passed_to
 from fixers.rule import Outcome, Rule
-from fixers.rules.autograd.variable import VARIABLE
-from fixers.rules.gradients.writes import is_from_parameters
-from fixers.rules.usage import VIEWS, conversion, is_written, method_name, method_on, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -69,7 +70,7 @@ def _only_read(node: Node, context: Context) -> bool:
     if is_written(node, context):
         return False
     if call := method_on(node):
-        if call.method in VIEWS:
+        if call.method in MAY_SHARE_MEMORY:
             return _only_read(call, context)
         return all(requires_grad(context.value(arg)) is False for arg in call.args)
     if isinstance(parent, n.Subscript) and node is parent.value:

@@ -1,8 +1,9 @@
 from fixers.analysis.library.tensors import requires_grad
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.purity import is_dotted_name
+from fixers.queries.uses import is_in_place, method_on
 from fixers.rule import Outcome, Rule
-from fixers.rules.usage import is_in_place, is_plain, method_on
 from fixers.syntax import nodes as n
 
 
@@ -31,7 +32,7 @@ class DataReshape(Rule):
             return None
         if requires_grad(context.value(data.value)) is False:
             return fixed("Reshape the tensor itself.", context.edit.replace(data, "$x", x=data.value), certain=alone)
-        if not alone or not is_plain(data):
+        if not alone or not is_dotted_name(data):
             return todo(f"`{data.value.text}` no longer takes the new shape. Assign the result to `{data.text}`.")
         return fixed(
             "Assign the result back.",

@@ -3,14 +3,15 @@ from fixers.analysis.values import INTEGRAL
 from fixers.context import Context
 from fixers.edits.model import Change
 from fixers.findings import fixed, note, todo
+from fixers.queries.graphs.volatile_runs import VARIABLE
+from fixers.queries.methods import MAY_RETURN_ITSELF
+from fixers.queries.purity import is_dotted_name
+from fixers.queries.uses import call_taking, is_in_place, method_on, passed_to
 from fixers.rule import Outcome, Rule
-from fixers.rules.usage import call_taking, is_in_place, is_plain, method_on, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
 
-VARIABLE = "torch.autograd.Variable"
-_RETURN_THEIR_RECEIVER = {"cuda", "cpu", "to", "type", "type_as", "float", "double", "half", "contiguous"}
 _FACTORIES = {f"torch.{name}" for name in ("rand", "randn", "zeros", "ones", "eye", "linspace", "tensor")}
 
 
@@ -119,7 +120,7 @@ def _may_have_history(data: Node, context: Context) -> bool:
 def _is_temporary(node: Node, context: Context) -> bool:
     """Whether nothing else holds this very tensor object."""
     if isinstance(node, n.Call):
-        if node.receiver and (node.method in _RETURN_THEIR_RECEIVER or is_in_place(node.method)):
+        if node.receiver and (node.method in MAY_RETURN_ITSELF or is_in_place(node.method)):
             return _is_temporary(node.receiver, context)
         if name := context.name(node.func):
             return name.startswith("torch.") and name != "torch.as_tensor"
@@ -169,9 +170,11 @@ def _does_nothing(statement: Node, context: Context) -> bool:
 
     def unwrapped(node: Node) -> str | None:
         if not isinstance(node, n.Call) or context.name(node.func) != VARIABLE or node.starred:
-            return node.text if is_plain(node) else None
+            return node.text if is_dotted_name(node) else None
         data = node.arg(0, "data")
-        plain = data and is_plain(data) and not _grad_flag(node, context) and not _needs_detach(node, data, context)
+        plain = (
+            data and is_dotted_name(data) and not _grad_flag(node, context) and not _needs_detach(node, data, context)
+        )
         return data.text if data and plain else None
 
     return [target.text for target in sides[0]] == [unwrapped(value) for value in sides[1]]

@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from fixers.context import Context
 from fixers.edits.model import Code
 from fixers.findings import Proposal, fixed, todo
+from fixers.queries.graphs.volatile_runs import VARIABLE
+from fixers.queries.uses import call_taking, passed_to
 from fixers.rule import Rule
-from fixers.rules.autograd.variable import VARIABLE
-from fixers.rules.usage import call_taking, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

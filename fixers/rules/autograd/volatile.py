@@ -4,11 +4,10 @@ from fixers.analysis.scopes import own_nodes
 from fixers.context import Context
 from fixers.edits.model import CannotEdit
 from fixers.findings import Proposal, fixed, todo
+from fixers.queries.graphs.grad_regions import Regions, Work
+from fixers.queries.graphs.volatile_runs import NEVER, VARIABLE, feeds, flag_of, gradients_on
+from fixers.queries.uses import mentioning
 from fixers.rule import Rule
-from fixers.rules.autograd.grad_regions import Regions, Work
-from fixers.rules.autograd.variable import VARIABLE
-from fixers.rules.autograd.volatile_runs import NEVER, feeds, flag_of, gradients_on
-from fixers.rules.nn.construction import mentioning
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -1,10 +1,10 @@
 from fixers.analysis.library.tensors import requires_grad
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
+from fixers.queries.graphs.volatile_runs import VARIABLE
+from fixers.queries.graphs.writes import is_from_parameters
+from fixers.queries.uses import mentioning
 from fixers.rule import Outcome, Rule
-from fixers.rules.autograd.variable import VARIABLE
-from fixers.rules.gradients.writes import is_from_parameters
-from fixers.rules.nn.construction import mentioning
 from fixers.syntax import nodes as n
 from fixers.syntax.targets import is_stored
 

@@ -1,10 +1,10 @@
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, note, todo
+from fixers.queries.saved_files.places import places_of
+from fixers.queries.saved_files.reads import is_state_dict, is_sure, key_read, object_use
+from fixers.queries.saved_files.saves import MODULE, NUMPY, OBJECT, UNSURE, Save, all_saves
 from fixers.rule import Outcome, Rule
-from fixers.rules.checkpoints.places import places_of
-from fixers.rules.checkpoints.reads import is_state_dict, is_sure, key_read, object_use
-from fixers.rules.checkpoints.saves import MODULE, NUMPY, OBJECT, UNSURE, Save, all_saves
 from fixers.syntax import nodes as n
 
 _TRUST = "weights_only=False lets the file run code. Load only files that you trust."

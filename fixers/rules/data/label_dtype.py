@@ -3,8 +3,8 @@ import re
 from fixers.analysis.values import BOOL, BYTE, LONG, Container, Scalar, Value, parts_of
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.origins import history
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import history
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

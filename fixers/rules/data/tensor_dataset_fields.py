@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.arguments import bind_values
 from fixers.rule import Outcome, Rule
-from fixers.rules.renames.arguments import bind_values
 from fixers.syntax import nodes as n
 from fixers.syntax.targets import is_stored
 

@@ -2,9 +2,9 @@ from fixers.analysis.library.tensors import requires_grad
 from fixers.analysis.values import FLOAT, LONG
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.devices.places import VARIABLE, may_be_on_gpu
+from fixers.queries.uses import call_taking, method_name, passed_to
 from fixers.rule import Outcome, Rule
-from fixers.rules.devices.places import VARIABLE, may_be_on_gpu
-from fixers.rules.usage import call_taking, method_name, passed_to
 from fixers.syntax import nodes as n
 
 _CASTS = {"torch.FloatTensor": "float", "torch.DoubleTensor": "double", "torch.LongTensor": "long"}

@@ -1,10 +1,8 @@
 from fixers.analysis.values import Object
 from fixers.context import Context
 from fixers.findings import fixed, note
-from fixers.rule import Outcome, Rule
-from fixers.rules.devices.choice import any_gpu
-from fixers.rules.devices.guards import is_gpu_only, picks_gpu
-from fixers.rules.devices.places import (
+from fixers.queries.devices.guards import is_gpu_only, picks_gpu
+from fixers.queries.devices.places import (
     device_at_hand,
     is_changed,
     is_cuda_call,
@@ -13,6 +11,8 @@ from fixers.rules.devices.places import (
     moved,
     names_no_gpu,
 )
+from fixers.rewrites.device_variable import any_gpu
+from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -1,8 +1,8 @@
 from fixers.context import Context
 from fixers.edits.model import CannotEdit
 from fixers.findings import fixed, note
+from fixers.queries.devices.guards import AVAILABLE, is_gpu_only
 from fixers.rule import Outcome, Rule
-from fixers.rules.devices.guards import AVAILABLE, is_gpu_only
 from fixers.syntax import nodes as n
 
 

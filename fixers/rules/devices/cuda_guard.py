@@ -3,11 +3,11 @@ import re
 from fixers.analysis.values import NOTHING
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.devices.guards import changes_defaults, is_guarded, is_legacy
+from fixers.queries.devices.places import is_cuda_call, moved, names_no_gpu
+from fixers.queries.purity import is_dotted_name
+from fixers.rewrites.device_variable import device_for
 from fixers.rule import Outcome, Rule
-from fixers.rules.devices.choice import device_for
-from fixers.rules.devices.guards import changes_defaults, is_guarded, is_legacy
-from fixers.rules.devices.places import is_cuda_call, moved, names_no_gpu
-from fixers.rules.usage import is_plain
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -83,7 +83,7 @@ def _moves_in_place(statement: Node, calls: list[n.Call]) -> bool:
 
 def _exists_on_cpu(receiver: Node, context: Context) -> bool:
     """What only another guard creates is missing, or None, on the CPU."""
-    if not is_plain(receiver) or receiver.label == "data" or NOTHING in context.value(receiver).atoms:
+    if not is_dotted_name(receiver) or receiver.label == "data" or NOTHING in context.value(receiver).atoms:
         return False
     if isinstance(receiver, n.Name):
         stores = context.edit.spelling(receiver).visible(receiver.label, receiver)

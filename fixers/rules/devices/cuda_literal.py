@@ -2,11 +2,11 @@ import re
 
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.devices.guards import AVAILABLE, is_gpu_only, may_ask_early, picks_gpu
+from fixers.queries.devices.places import is_changed, is_made_here
+from fixers.queries.uses import call_taking, passed_to
+from fixers.rewrites.device_variable import EITHER, any_gpu
 from fixers.rule import Outcome, Rule
-from fixers.rules.devices.choice import EITHER, any_gpu
-from fixers.rules.devices.guards import AVAILABLE, is_gpu_only, may_ask_early, picks_gpu
-from fixers.rules.devices.places import is_changed, is_made_here
-from fixers.rules.usage import call_taking, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored

@@ -4,12 +4,12 @@ from fixers.analysis.values import Container
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, note
+from fixers.queries.devices.guards import AVAILABLE, changes_defaults, is_gpu_only, is_legacy, may_ask_early
+from fixers.queries.devices.places import is_changed, is_made_here
+from fixers.queries.uses import call_taking
+from fixers.rewrites.device_variable import Device, any_gpu, device_for
 from fixers.rule import Outcome, Rule
-from fixers.rules.devices.choice import Device, any_gpu, device_for
-from fixers.rules.devices.guards import AVAILABLE, changes_defaults, is_gpu_only, is_legacy, may_ask_early
 from fixers.rules.devices.new_tensor import are_sizes, filled
-from fixers.rules.devices.places import is_changed, is_made_here
-from fixers.rules.usage import call_taking
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored

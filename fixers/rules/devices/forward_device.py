@@ -1,9 +1,9 @@
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.devices.guards import changes_defaults, is_guarded, is_legacy_gpu_code
+from fixers.queries.devices.places import FACTORIES, VARIABLE, device_at_hand, may_be_on_gpu
+from fixers.queries.uses import call_taking, passed_to
 from fixers.rule import Outcome, Rule
-from fixers.rules.devices.guards import changes_defaults, is_guarded, is_legacy_gpu_code
-from fixers.rules.devices.places import FACTORIES, VARIABLE, device_at_hand, may_be_on_gpu
-from fixers.rules.usage import call_taking, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -1,9 +1,9 @@
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.devices.guards import changes_defaults, is_guarded, is_legacy_gpu_code
+from fixers.queries.devices.places import is_on_cpu, may_be_on_gpu
+from fixers.queries.purity import is_dotted_name
 from fixers.rule import Outcome, Rule
-from fixers.rules.devices.guards import changes_defaults, is_guarded, is_legacy_gpu_code
-from fixers.rules.devices.places import is_on_cpu, may_be_on_gpu
-from fixers.rules.usage import is_plain
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -40,7 +40,7 @@ class IndexDevice(Rule):
             stray = [index] if is_on_cpu(index, context) and may_be_on_gpu(subject, context) else []
         else:
             return None
-        if not stray or not is_plain(subject) or not context.value(subject).is_tensor or is_guarded(node):
+        if not stray or not is_dotted_name(subject) or not context.value(subject).is_tensor or is_guarded(node):
             return None
         edits = [context.edit.wrap(index, f"$it.to({subject.text}.device)") for index in stray]
         return fixed("Keep the index with its tensor.", edits)

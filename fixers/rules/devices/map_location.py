@@ -1,8 +1,8 @@
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.devices.guards import is_guarded, is_legacy, is_legacy_gpu_code
+from fixers.queries.uses import call_taking
 from fixers.rule import Outcome, Rule
-from fixers.rules.devices.guards import is_guarded, is_legacy, is_legacy_gpu_code
-from fixers.rules.usage import call_taking
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -1,9 +1,9 @@
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.devices.guards import is_legacy
+from fixers.queries.origins import is_whole_size
+from fixers.queries.uses import is_in_place, method_name, method_on
 from fixers.rule import Outcome, Rule
-from fixers.rules.devices.guards import is_legacy
-from fixers.rules.ops.provenance import is_whole_size
-from fixers.rules.usage import is_in_place, method_name, method_on
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

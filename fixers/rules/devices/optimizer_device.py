@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.purity import is_dotted_name
 from fixers.rule import Outcome, Rule
-from fixers.rules.usage import is_plain
 from fixers.syntax import nodes as n
 
 
@@ -26,6 +26,6 @@ class OptimizerDevice(Rule):
             return None
         message = "An optimiser follows its parameters."
         rebound = isinstance(statement, n.Assign) and [each.text for each in statement.targets] == [optimizer.text]
-        if statement and is_plain(optimizer) and (rebound or isinstance(statement, n.ExprStatement)):
+        if statement and is_dotted_name(optimizer) and (rebound or isinstance(statement, n.ExprStatement)):
             return fixed(message, context.edit.delete(statement))
         return fixed(message, context.edit.replace(call, "$x", x=optimizer))

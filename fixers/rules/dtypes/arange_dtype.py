@@ -1,12 +1,12 @@
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.methods import KEEP_DTYPE
+from fixers.queries.origins import default_float
+from fixers.queries.uses import method_on
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import default_float
-from fixers.rules.usage import method_on
 from fixers.syntax import nodes as n
 
 _CASTS = ("long", "int", "float", "double", "byte", "type", "type_as")
-_KEEP_VALUES = ("view", "unsqueeze", "expand", "expand_as", "repeat", "cuda", "cpu", "t", "view_as", "contiguous")
 
 
 class ArangeDtype(Rule):
@@ -25,7 +25,7 @@ class ArangeDtype(Rule):
         if call.starred or call.argument(None, "dtype") or call.argument(None, "out"):
             return None
         following = method_on(call)
-        while following and following.method in _KEEP_VALUES:
+        while following and following.method in KEEP_DTYPE:
             following = method_on(following)
         cast = following and following.method in _CASTS and (following.method != "type" or following.arguments)
         if cast or any(context.value(arg).is_scalar("float") for arg in call.args):

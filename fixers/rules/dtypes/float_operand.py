@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from fixers.analysis.values import FLOAT, INTEGRAL, NOTHING, Array, Value
 from fixers.context import Context
 from fixers.findings import Proposal, fixed, note, todo
+from fixers.queries.uses import may_be_a_number
 from fixers.rule import Rule
 from fixers.rules.dtypes.tensor_division import division_operands, truncating
-from fixers.rules.usage import may_be_a_number
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

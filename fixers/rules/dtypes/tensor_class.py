@@ -2,9 +2,9 @@ from fixers.analysis.values import BOOL, FLOAT
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, note, todo
+from fixers.queries.origins import default_float
+from fixers.queries.uses import call_taking
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import default_float
-from fixers.rules.usage import call_taking
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -4,12 +4,16 @@ from fixers.analysis.values import BOOL, FLOAT, INTEGRAL, Value
 from fixers.context import Context, remembered
 from fixers.edits.model import Edit
 from fixers.findings import Proposal, fixed, note, todo
+from fixers.queries.methods import KEEP_DTYPE
+from fixers.queries.numbers.signs import non_negative
+from fixers.queries.purity import is_dotted_name
+from fixers.queries.uses import call_taking, conversion, indexed_by, may_be_a_number, method_on, speaks_for_all
+from fixers.rewrites.open_division import by_dtype_at_run_time, over_unknown
 from fixers.rule import Rule
-from fixers.rules.dtypes.open_division import by_dtype_at_run_time, over_unknown
-from fixers.rules.dtypes.signs import non_negative
-from fixers.rules.usage import call_taking, conversion, indexed_by, is_plain, may_be_a_number, method_on, speaks_for_all
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+
+_KEEP_DTYPE = KEEP_DTYPE | {"item"}
 
 _INDEX_POSITION = {
     "index_select": 1,
@@ -20,19 +24,6 @@ _INDEX_POSITION = {
     "index_fill_": 1,
     "take": 0,
 }
-_KEEP_DTYPE = (
-    "view",
-    "unsqueeze",
-    "squeeze",
-    "expand",
-    "expand_as",
-    "cuda",
-    "cpu",
-    "clone",
-    "repeat",
-    "view_as",
-    "item",
-)
 
 
 class TensorDivision(Rule):
@@ -142,7 +133,7 @@ def truncating(node: Node, operands: tuple[Node, Node], context: Context) -> Edi
         return edit.operator(node, "/" + node.label)
     if isinstance(node, n.BinOp):
         return edit.replace(node, "torch.div($a, $b, rounding_mode='trunc')", a=a, b=b)
-    if context.value(a).is_tensor and is_plain(a):
+    if context.value(a).is_tensor and is_dotted_name(a):
         return edit.replace(node, "$a.div_($b, rounding_mode='trunc')", a=a, b=b)
     return edit.replace(node, "$target = torch.div($a, $b, rounding_mode='trunc')", target=a.text, a=a, b=b)
 

@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.numbers.signs import looks_negative, non_negative
 from fixers.rule import Outcome, Rule
-from fixers.rules.dtypes.signs import looks_negative, non_negative
 from fixers.rules.dtypes.tensor_division import truncating
 from fixers.syntax import nodes as n
 

@@ -1,9 +1,9 @@
 from fixers.analysis.values import Container, Value
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.origins import is_whole_size
+from fixers.queries.uses import method_on
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import is_whole_size
-from fixers.rules.usage import method_on
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

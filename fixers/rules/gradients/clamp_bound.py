@@ -1,8 +1,8 @@
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.graphs.writes import is_leaf, without_grad
+from fixers.queries.purity import can_repeat
 from fixers.rule import Outcome, Rule
-from fixers.rules.gradients.writes import is_leaf, without_grad
-from fixers.rules.nn.construction import repeatable
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -32,7 +32,7 @@ class ClampBound(Rule):
         if (
             not clamp
             or not context.target_has("clamp-bound-gradient")
-            or not repeatable(clamp.subject)
+            or not can_repeat(clamp.subject, context)
             or without_grad(call, context)
         ):
             return None

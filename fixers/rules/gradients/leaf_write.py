@@ -2,8 +2,8 @@ from fixers.analysis.library.tensors import requires_grad
 from fixers.analysis.values import INTEGRAL
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.graphs.writes import is_leaf, whole, without_grad, written_by
 from fixers.rule import Outcome, Rule
-from fixers.rules.gradients.writes import is_leaf, whole, without_grad, written_by
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -2,10 +2,10 @@ from fixers.analysis.values import Class
 from fixers.context import Context
 from fixers.edits.model import CannotEdit, Edit
 from fixers.findings import fixed
+from fixers.queries.purity import Cost, can_repeat
+from fixers.queries.uses import mentioning
+from fixers.rewrites.function_class import FunctionClass
 from fixers.rule import Outcome, Rule
-from fixers.rules.gradients.function_class import FunctionClass
-from fixers.rules.nn.construction import mentioning
-from fixers.rules.ops.provenance import is_repeatable
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -88,7 +88,7 @@ def _kept_between_calls(cls: n.ClassDef, context: Context) -> Node | None:
     for node in constructor.body.walk() if constructor else ():
         mutable = isinstance(node, n.List | n.Dict | n.Set) and not node.children
         called = isinstance(node, n.Call) and not isinstance(node.enclosing(n.Statement), n.ExprStatement | n.Keyword)
-        if mutable or called and not is_repeatable(node, context):
+        if mutable or called and not can_repeat(node, context, Cost.COMPUTATION):
             return node
     for store in (it for it in cls.find(n.Attribute) if is_stored(it)):
         if isinstance(store.parent, n.AugAssign):

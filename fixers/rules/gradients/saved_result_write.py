@@ -2,10 +2,11 @@ from fixers.analysis.values import Value
 from fixers.context import Context, TensorCall
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
+from fixers.queries.control_flow import bound_to, function_of, loops_around
+from fixers.queries.graphs.writes import whole, without_grad, written_by
+from fixers.queries.methods import MAY_SHARE_MEMORY
+from fixers.queries.uses import is_in_place
 from fixers.rule import Outcome, Rule
-from fixers.rules.gradients.writes import whole, without_grad, written_by
-from fixers.rules.optim.flow import bound_to, loops_around, scope_of
-from fixers.rules.usage import VIEWS, is_in_place
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -101,7 +102,7 @@ def _read_after(base: Node, write: Node) -> bool:
     """Whether the tensor that was cut up would have shown the write, further on or in a loop's next turn."""
     if not isinstance(base, n.Name):
         return False
-    places = [it for it in scope_of(write).find(n.Name) if it.label == base.label]
+    places = [it for it in function_of(write).find(n.Name) if it.label == base.label]
     ahead = [it for it in places if it.start > write.end]
     ahead += [it for loop in loops_around(write) for it in places if loop.body.contains(it)]
     statement = ahead[0].enclosing(n.Statement) if ahead else None
@@ -114,11 +115,11 @@ def _held_elsewhere(tensor: Node, context: Context) -> bool:
     """Whether a caller, an attribute or another name may share its memory."""
     if isinstance(tensor, n.Name):
         source = bound_to(tensor)
-        if source is None or scope_of(source) is not scope_of(tensor) or not isinstance(source.parent, n.Assign):
+        if source is None or function_of(source) is not function_of(tensor) or not isinstance(source.parent, n.Assign):
             return True
         return not _only_holder(tensor, [source]) or _held_elsewhere(source, context)
     operation = context.tensor_call(tensor)
-    if operation and (operation.op in VIEWS or is_in_place(operation.op)):
+    if operation and (operation.op in MAY_SHARE_MEMORY or is_in_place(operation.op)):
         return _held_elsewhere(operation.subject, context)
     return not isinstance(tensor, n.Call | n.BinOp | n.UnaryOp)
 
@@ -129,11 +130,15 @@ def _only_holder(name: Node, sources: list[Node]) -> bool:
         return False
     for source in sources:
         statement = source.parent
-        if not isinstance(statement, n.Assign) or len(statement.targets) > 1 or scope_of(source) is not scope_of(name):
+        if (
+            not isinstance(statement, n.Assign)
+            or len(statement.targets) > 1
+            or function_of(source) is not function_of(name)
+        ):
             return False
         if not any(it.label == name.label for it in statement.targets[0].find(n.Name)) or statement.end > name.start:
             return False
-        between = (it for it in scope_of(name).find(n.Name) if statement.end <= it.start < name.start)
+        between = (it for it in function_of(name).find(n.Name) if statement.end <= it.start < name.start)
         if any(it.label == name.label and not is_stored(it) and _may_keep(it) for it in between):
             return False
     return True
@@ -141,7 +146,7 @@ def _only_holder(name: Node, sources: list[Node]) -> bool:
 
 def _may_keep(use: Node) -> bool:
     if isinstance(use.parent, n.Attribute):
-        return use.parent.label in {*VIEWS, "data"}
+        return use.parent.label in {*MAY_SHARE_MEMORY, "data"}
     return not isinstance(use.parent, n.BinOp | n.UnaryOp | n.Compare)
 
 

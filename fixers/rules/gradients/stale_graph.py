@@ -3,11 +3,11 @@ from collections.abc import Hashable
 from fixers.analysis.values import Instance, Object
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.control_flow import bound_to, earlier, function_of, is_gradient, is_zero_grad, later, next_after
+from fixers.queries.graphs.writes import without_grad
+from fixers.queries.training.optimizers import optimizer_steps, stepped
+from fixers.queries.training.schedulers import makers
 from fixers.rule import Outcome, Rule
-from fixers.rules.gradients.writes import without_grad
-from fixers.rules.optim.flow import bound_to, earlier, is_gradient, is_zero_grad, later, next_after, scope_of
-from fixers.rules.optim.optimizers import optimizer_steps, stepped
-from fixers.rules.optim.schedulers import makers
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -69,7 +69,7 @@ def _graph(result: Node, context: Context) -> list[Node]:
             continue
         found[node] = None
         source = None if _is_model(node, context) else bound_to(node)
-        waiting += [source] if source and scope_of(source) is scope_of(result) else node.children
+        waiting += [source] if source and function_of(source) is function_of(result) else node.children
     return [node for node in found if isinstance(node, n.Name | n.Attribute) and _is_operand(node, result)]
 
 

@@ -6,10 +6,12 @@ from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
 from fixers.linking.summary import Summary
+from fixers.queries.numbers.frames import frames
+from fixers.queries.origins import calls_behind
+from fixers.queries.purity import Cost, can_repeat
+from fixers.queries.python2.sequence_uses import callee
+from fixers.queries.uses import call_of
 from fixers.rule import Outcome, Rule
-from fixers.rules.libraries.frames import frames
-from fixers.rules.python2.dialect import call_of, is_plain, made_by
-from fixers.rules.python2.sequence_uses import callee
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -71,7 +73,7 @@ def _imports_pandas(summary: Summary) -> bool:
 
 def _made_elsewhere(node: Node, context: Context) -> Iterator[bool]:
     """By a function of another library, such as SciPy's rotations, which still have an `as_matrix`."""
-    return (bool(name) for name, _ in made_by(node, context))
+    return (bool(name) for name, _ in calls_behind(node, context))
 
 
 def _copy(message: str, copied: Edit, array: Node, frame: Node, context: Context) -> Outcome:
@@ -139,7 +141,7 @@ def _ix(subscript: n.Subscript, node: n.Attribute, context: Context) -> Outcome:
     if numbered_rows or _is_label(rows, context):
         if columns is None or _is_label(columns, context):
             return fixed("ix is gone; these are labels.", edit.rename(node, "loc"))
-        if named_columns and _is_position(columns, context) and is_plain(node.value):
+        if named_columns and _is_position(columns, context) and can_repeat(node.value, context, Cost.ARITHMETIC):
             if rows.text == ":":
                 return fixed("ix is gone; these are positions.", edit.rename(node, "iloc"))
             named = edit.splice(columns, columns.start, columns.end, f"{node.value.text}.columns[{columns.text}]")

@@ -1,4 +1,4 @@
-from fixers.rules.renames.table import Move, TableRule
+from fixers.bases.table import Move, TableRule
 
 
 class PillowNames(TableRule):

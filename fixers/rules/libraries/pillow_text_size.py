@@ -1,9 +1,9 @@
 from fixers.analysis.values import Ref
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.arguments import prepend_argument
+from fixers.queries.origins import calls_behind
 from fixers.rule import Outcome, Rule
-from fixers.rules.python2.dialect import made_by
-from fixers.rules.renames.arguments import prepend_argument
 from fixers.syntax import nodes as n
 
 
@@ -22,7 +22,7 @@ class PillowTextSize(Rule):
         owner, old, edit = call.receiver, call.method or "", context.edit
         if owner is None or not call.arguments or context.value(owner).of(Ref) or context.facts.defines(owner, old):
             return None
-        makers = [name for name, each in made_by(owner, context) if not context.facts.callees(each)]
+        makers = [name for name, each in calls_behind(owner, context) if not context.facts.callees(each)]
         sure = old != "getsize" or bool(makers) and all(name.startswith("PIL.") for name in makers)
         if not sure and not ("ImageFont" in context.facts.project.mentioned and context.value(owner).unknown):
             return None

@@ -1,14 +1,15 @@
 from fixers.analysis.values import BYTE
+from fixers.bases.table import Advice, Inline, Move, Row, TableRule
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
+from fixers.queries import bindings
+from fixers.queries.arguments import bind_values
+from fixers.queries.purity import Cost, can_repeat
+from fixers.queries.uses import call_of
+from fixers.rewrites.definitions import below_imports, free_name
+from fixers.rewrites.image_functions import NEEDS, SOURCES
 from fixers.rule import Outcome
-from fixers.rules.libraries.image_functions import NEEDS, SOURCES
-from fixers.rules.python2.definitions import below_imports, free_name
-from fixers.rules.python2.dialect import call_of, is_plain
-from fixers.rules.renames import bindings
-from fixers.rules.renames.arguments import bind_values
-from fixers.rules.renames.table import Advice, Inline, Move, Row, TableRule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -101,7 +102,7 @@ def _with_pillow(function: str, call: n.Call, context: Context) -> Edit | None:
             resample
             and isinstance(size, n.Tuple | n.List)
             and len(size.children) == 2
-            and is_plain(size)
+            and can_repeat(size, context, Cost.ARITHMETIC)
             and _is_picture(given["arr"], context)
         ):
             template = f"numpy.array(PIL.Image.fromarray($arr).resize(($width, $height), PIL.Image.{resample}))"

@@ -1,4 +1,4 @@
-from fixers.rules.renames.table import Move, TableRule
+from fixers.bases.table import Move, TableRule
 
 _WINDOWS = "hann hamming kaiser blackman blackmanharris bartlett boxcar gaussian triang tukey cosine nuttall flattop"
 _FROM_NUMPY = "interp array asarray zeros ones arange exp sum mean dot argmax rand randn"

@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from fixers.analysis.values import Array, Instance, Object, Value
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
+from fixers.queries.saved_files.places import places_of, same_file
+from fixers.queries.uses import call_taking
 from fixers.rule import Outcome, Rule
-from fixers.rules.checkpoints.places import places_of, same_file
-from fixers.rules.usage import call_taking
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -1,6 +1,6 @@
+from fixers.bases.old_call import OldCall, OldCallRule
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome
-from fixers.rules.linalg.old_call import OldCall, OldCallRule
 from fixers.syntax import nodes as n
 
 

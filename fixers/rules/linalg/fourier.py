@@ -1,8 +1,9 @@
+from fixers.bases.old_call import OldCall, OldCallRule
 from fixers.edits.model import Code
 from fixers.findings import fixed, todo
+from fixers.queries.origins import made_by
+from fixers.queries.purity import Cost, can_repeat
 from fixers.rule import Outcome
-from fixers.rules.linalg.old_call import OldCall, OldCallRule
-from fixers.rules.ops.provenance import is_repeatable, made_by
 from fixers.syntax import nodes as n
 
 _COMMON = "x|input signal_ndim normalized"
@@ -60,7 +61,7 @@ def _output_size(old: OldCall, count: int | None) -> Code | None:
             return old.code("s=$signal_sizes")
         single = isinstance(sizes, n.Tuple | n.List) and len(sizes.children) == 1
         return old.code("n=$it", it=sizes.children[0]) if single else old.code("n=$signal_sizes[-1]")
-    if not is_repeatable(old.given["x"], old.context):
+    if not can_repeat(old.given["x"], old.context, Cost.COMPUTATION):
         return None
     last = old.choice("onesided", True, old.code("2 * $x.size(-2) - 1"), old.code("$x.size(-2)"))
     if count == 1:

@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.purity import Cost, can_repeat
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import is_repeatable
 from fixers.syntax.nodes import Call
 
 _NAMES = ("btrisolve", "lu_solve")
@@ -32,9 +32,9 @@ class LuSolve(Rule):
         template = "torch.linalg.lu_solve($factors, $b)"
         if rank == 2:
             template = "torch.linalg.lu_solve($factors, $b.unsqueeze(-1)).squeeze(-1)"
-        elif rank is None and is_repeatable(right, context):
+        elif rank is None and can_repeat(right, context, Cost.COMPUTATION):
             template = "torch.linalg.lu_solve($factors, torch.atleast_3d($b)).reshape_as($b)"
         edit = context.edit.replace(call, template, factors=factors, b=right)
-        if rank is None and not is_repeatable(right, context):
+        if rank is None and not can_repeat(right, context, Cost.COMPUTATION):
             return todo("If the right-hand side is a batch of vectors, it needs unsqueeze(-1).", edit)
         return fixed("The right-hand side now comes last.", edit)

@@ -1,7 +1,7 @@
+from fixers.bases.table import Advice, TableRule
 from fixers.context import Context
+from fixers.queries.bindings import uses_of
 from fixers.rule import Outcome
-from fixers.rules.renames.bindings import uses_of
-from fixers.rules.renames.table import Advice, TableRule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

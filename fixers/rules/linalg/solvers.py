@@ -1,8 +1,9 @@
+from fixers.bases.old_call import OldCall, OldCallRule
 from fixers.edits.model import Code
 from fixers.findings import fixed, todo
+from fixers.queries.origins import readers
+from fixers.queries.purity import Cost, can_repeat
 from fixers.rule import Outcome
-from fixers.rules.linalg.old_call import OldCall, OldCallRule
-from fixers.rules.ops.provenance import is_repeatable, readers
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -42,7 +43,7 @@ class Solvers(OldCallRule):
         message = "The matrix now comes first, and only the solution is returned."
         if edits := old.first_only(first):
             return fixed(message, edits)
-        if old.read_by_field or not is_repeatable(old.given["A"], old.context):
+        if old.read_by_field or not can_repeat(old.given["A"], old.context, Cost.COMPUTATION):
             return todo(f"torch.{old.op} is replaced by torch.linalg. {message}")
         return fixed(message, old.replaced(f"($first, {second})", first=first))
 

@@ -2,8 +2,9 @@ from fixers.analysis.values import agreed
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
+from fixers.queries.origins import history, operation_of
+from fixers.queries.purity import Cost, can_repeat
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import history, is_repeatable, operation_of
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -43,7 +44,12 @@ class StftComplex(Rule):
         subject, edits = operation.subject, list[Edit]()
         length = operation.arg(2, "win_length")
         length = operation.arg(0, "n_fft") if not length or length.text == "None" else length
-        if length and not call.starred and not operation.argument(3, "window") and is_repeatable(length, context):
+        if (
+            length
+            and not call.starred
+            and not operation.argument(3, "window")
+            and can_repeat(length, context, Cost.COMPUTATION)
+        ):
             device = ", device=$x.device" * isinstance(subject, n.Name | n.Attribute)
             edits.append(edit.add_argument(call, f"window=torch.ones($n{device})", n=length, x=subject))
         if operation.op == "istft":

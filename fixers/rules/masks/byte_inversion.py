@@ -1,8 +1,8 @@
 from fixers.analysis.values import BYTE
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.numbers.mask_uses import selects
 from fixers.rule import Outcome, Rule
-from fixers.rules.masks.mask_uses import selects
 from fixers.syntax import nodes as n
 
 

@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from fixers.analysis.values import BOOL, BYTE
 from fixers.context import Context
 from fixers.findings import Proposal, fixed
+from fixers.queries.numbers.mask_uses import MASKING, is_binary, mask_argument
 from fixers.rule import Rule
-from fixers.rules.masks.mask_uses import MASKING, is_binary, mask_argument
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -3,9 +3,10 @@ from fixers.analysis.values import BOOL, BYTE, Value
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
+from fixers.queries.numbers.mask_uses import mask_argument, reshaped_uses
+from fixers.queries.purity import is_dotted_name
+from fixers.queries.uses import call_taking, method_on
 from fixers.rule import Outcome, Rule
-from fixers.rules.masks.mask_uses import mask_argument, reshaped_uses
-from fixers.rules.usage import call_taking, is_plain, method_on
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -115,7 +116,7 @@ def _in_place(op: str, operands: list[Node], context: Context) -> Outcome:
     edits = [context.edit.wrap(other, "$it.byte()")] if op == "-=" and _is_mask(context.value(other)) else []
     if isinstance(target, n.Subscript):
         return _from_the_start(target.value, edits, context)
-    if is_plain(target):
+    if is_dotted_name(target):
         return _from_the_start(target, edits, context)
     return fixed(_MESSAGE, context.edit.wrap(target, "$it.byte()"), edits)
 

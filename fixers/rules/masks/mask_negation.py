@@ -1,9 +1,9 @@
 from fixers.analysis.values import BOOL, BYTE, FLOAT
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.numbers.mask_uses import reshaped_uses, selects
+from fixers.queries.uses import may_be_a_number, method_on
 from fixers.rule import Outcome, Rule
-from fixers.rules.masks.mask_uses import reshaped_uses, selects
-from fixers.rules.usage import may_be_a_number, method_on
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from fixers.analysis.values import BOOL
 from fixers.context import Context
 from fixers.findings import Proposal, fixed, note, todo
+from fixers.queries.uses import conversion, indexed_by, is_condition, method_name, passed_to
 from fixers.rule import Rule
-from fixers.rules.usage import conversion, indexed_by, is_condition, method_name, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

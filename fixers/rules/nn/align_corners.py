@@ -1,8 +1,9 @@
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.callees import Callee, callee_or_partial
+from fixers.queries.purity import can_repeat
+from fixers.queries.spread import is_spread
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import Callee, callee_or_partial, repeatable
-from fixers.rules.nn.spread import is_spread
 from fixers.syntax import nodes as n
 
 _GRIDS = {"torch.nn.functional.grid_sample": 4, "torch.nn.functional.affine_grid": 2}
@@ -55,7 +56,7 @@ def _upsampler(called: Callee, position: int, context: Context) -> Outcome:
         return None
     if isinstance(mode, n.String):
         edit = context.edit.add_argument(called.call, "align_corners=True")
-    elif mode and repeatable(mode):
+    elif mode and can_repeat(mode, context):
         edit = context.edit.add_argument(called.call, "align_corners=None if $mode == 'nearest' else True", mode=mode)
     else:
         return todo("The mode is not known. Add align_corners=True unless it is 'nearest'.")

@@ -1,8 +1,8 @@
 from fixers.analysis.values import BOOL, BYTE, FLOAT, NOTHING
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.callees import applied
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import applied
 from fixers.syntax import nodes as n
 
 _DECODER = [((2, "tgt_mask"), (4, "tgt_key_padding_mask")), ((3, "memory_mask"), (5, "memory_key_padding_mask"))]

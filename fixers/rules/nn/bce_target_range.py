@@ -1,8 +1,9 @@
 from fixers.context import Context, remembered
 from fixers.findings import fixed, todo
+from fixers.queries.methods import KEEP_VALUES
+from fixers.queries.training.losses import loss_at
+from fixers.queries.uses import method_name
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.losses import loss_at
-from fixers.rules.usage import method_name
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -11,7 +12,6 @@ _KNOWN: dict[str, Range] = {"ones": (1, 1), "ones_like": (1, 1), "zeros": (0, 0)
 _KNOWN |= dict.fromkeys(("rand", "rand_like", "random", "random_sample"), (0, 1))
 _KNOWN |= dict.fromkeys(("randn", "randn_like"), (-6, 6))
 _WRAPPERS = ("Variable", "from_numpy", "tensor", "Tensor", "FloatTensor", "array")
-_SAME_VALUES = ("float", "cuda", "cpu", "to", "view", "view_as", "type", "type_as", "astype", "squeeze", "unsqueeze")
 
 
 class BceTargetRange(Rule):
@@ -98,5 +98,5 @@ def _range(node: Node, context: Context, depth: int = 8) -> Range | None:
                 return of(node.args[1])
             if name in _WRAPPERS and node.args and not context.value(node.args[0]).is_int:
                 return of(node.args[0])
-            return of(node.receiver) if name in _SAME_VALUES and node.receiver else _KNOWN.get(name)
+            return of(node.receiver) if name in KEEP_VALUES and node.receiver else _KNOWN.get(name)
     return None

@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.purity import can_repeat
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import repeatable
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -30,9 +30,9 @@ class CellBatch(Rule):
         rows = (context.value(given).shape or [None])[0]
         parts = state.children if isinstance(state, n.Tuple) else [state]
         single = [it for it in parts if _starts_as_one_row(it, context)]
-        if not single or rows == 1 or rows is None and not repeatable(given):
+        if not single or rows == 1 or rows is None and not can_repeat(given, context):
             return None
-        count = f"{given.text}.size(0)" if repeatable(given) else rows
+        count = f"{given.text}.size(0)" if can_repeat(given, context) else rows
         edits = [
             context.edit.wrap(
                 it,

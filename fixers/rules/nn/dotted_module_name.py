@@ -2,8 +2,8 @@ import re
 
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
+from fixers.queries.control_flow import bound_to
 from fixers.rule import Outcome, Rule
-from fixers.rules.optim.flow import bound_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -1,11 +1,10 @@
 from fixers.context import Context
 from fixers.findings import fixed, note
+from fixers.queries.callees import Callee, applications
+from fixers.queries.training.losses import KL_DIV, given
+from fixers.queries.uses import mentioning, method_on
+from fixers.rewrites.reductions import MEAN, flags_of, reduction_of, with_reduction
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import Callee, applications, mentioning
-from fixers.rules.nn.loss_reduction import KL_DIV
-from fixers.rules.nn.losses import given
-from fixers.rules.nn.reductions import MEAN, flags_of, reduction_of, with_reduction
-from fixers.rules.usage import method_on
 from fixers.syntax import nodes as n
 
 

@@ -1,8 +1,9 @@
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed
+from fixers.queries.callees import Callee, callee
+from fixers.rewrites.arguments import without
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import Callee, callee, without
 from fixers.syntax import nodes as n
 
 _RENAMED = {

@@ -1,8 +1,8 @@
 from fixers.analysis.values import Value, agreed
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.uses import mentioning
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import mentioning
 from fixers.syntax import nodes as n
 
 _F = "torch.nn.functional."

@@ -4,9 +4,9 @@ from fixers.analysis.values import Class, Instance
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, note, todo
+from fixers.queries.training.losses import parameters
+from fixers.rewrites.reductions import MEAN, choice
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.losses import parameters
-from fixers.rules.nn.reductions import MEAN, choice
 from fixers.syntax import nodes as n
 from fixers.syntax.targets import is_stored
 

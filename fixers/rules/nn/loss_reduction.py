@@ -1,14 +1,12 @@
 from fixers.analysis.values import Scalar
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.callees import callee_or_partial
+from fixers.queries.spread import is_spread, spread_entry
+from fixers.queries.training.losses import KL_DIV, given, parameters
+from fixers.rewrites.reductions import MEAN, choice, flags_of, reduction_of, with_reduction
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import callee_or_partial
-from fixers.rules.nn.losses import given, parameters
-from fixers.rules.nn.reductions import MEAN, choice, flags_of, reduction_of, with_reduction
-from fixers.rules.nn.spread import is_spread, spread_entry
 from fixers.syntax import nodes as n
-
-KL_DIV = ("torch.nn.functional.kl_div", "torch.nn.KLDivLoss")
 
 
 class LossReduction(Rule):

@@ -1,8 +1,8 @@
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.purity import is_lookup
+from fixers.queries.training.losses import Loss, loss_at
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import repeatable
-from fixers.rules.nn.losses import Loss, loss_at
 from fixers.syntax import nodes as n
 
 
@@ -50,7 +50,7 @@ class LossScale(Rule):
 
 
 def _times_columns(loss: Loss, message: str, context: Context) -> Outcome:
-    operand = next(filter(repeatable, (loss.input, loss.target)), None)
+    operand = next(filter(is_lookup, (loss.input, loss.target)), None)
     shape = context.value(loss.input).shape
     if operand:
         return fixed(message, context.edit.wrap(loss.call, "$it * $x.size(1)", x=operand.text))

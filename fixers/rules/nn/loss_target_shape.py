@@ -2,9 +2,9 @@ from fixers.analysis.values import DENSE, Value
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
+from fixers.queries.purity import can_repeat
+from fixers.queries.training.losses import Loss, loss_at
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import repeatable
-from fixers.rules.nn.losses import Loss, loss_at
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -81,12 +81,12 @@ def _paired(loss: Loss, context: Context) -> list[Edit]:
         strided = any(tensor.layout != DENSE for tensor in context.value(node).tensors)
         return [context.edit.wrap(node, "$it.reshape_as($to)" if strided else "$it.view_as($to)", to=model)]
 
-    if repeatable(loss.input) and loss.setting("weight", context).is_none:
+    if can_repeat(loss.input, context) and loss.setting("weight", context).is_none:
         return shaped_as(loss.target, loss.input)
     given = context.value(loss.input).shape
     if given and given[1:] == (1,) and loss.setting("weight", context).is_none:
         return [context.edit.wrap(loss.target, "$it.reshape(-1, 1)")]
-    if repeatable(loss.target):
+    if can_repeat(loss.target, context):
         return shaped_as(loss.input, loss.target)
     operands = loss.call.args[:3] if loss.kind == "margin_ranking_loss" else (loss.input, loss.target)
     return [context.edit.wrap(node, "$it.reshape(-1)") for node in operands]

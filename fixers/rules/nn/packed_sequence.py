@@ -1,9 +1,9 @@
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed
+from fixers.queries.control_flow import function_of
+from fixers.queries.devices.guards import mentions_cuda
 from fixers.rule import Outcome, Rule
-from fixers.rules.devices.guards import mentions_cuda
-from fixers.rules.optim.flow import scope_of
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -68,7 +68,7 @@ def _listed(statement: n.Assign, context: Context) -> list[Edit]:
     """Turn the second of two unpacked names into the list that it was, if it is read."""
     match statement.targets[0]:
         case n.Tuple(children=[_, n.Name(label=name)]) if name != "_":
-            reads = (it for it in scope_of(statement).find(n.Name) if it.label == name and it.start > statement.end)
+            reads = (it for it in function_of(statement).find(n.Name) if it.label == name and it.start > statement.end)
             if any(not is_stored(it) and _wants_list(it, context) for it in reads) and context.before(
                 "packed-sizes-tensor"
             ):

@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.callees import applications
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import applications
 from fixers.syntax import nodes as n
 
 _LAYER = "torch.nn.PairwiseDistance"

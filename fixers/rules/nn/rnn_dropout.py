@@ -1,7 +1,9 @@
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.callees import Callee
+from fixers.queries.purity import can_repeat
+from fixers.rewrites.arguments import without
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import Callee, repeatable, without
 from fixers.syntax import nodes as n
 
 _PARAMETERS = ["input_size", "hidden_size", "num_layers", "bias", "batch_first", "dropout", "bidirectional"]
@@ -25,7 +27,7 @@ class RnnDropout(Rule):
             return None
         if layers is None or layers.text == "1":
             return fixed("With one layer it had no effect.", without(Callee("", call), _PARAMETERS, [dropout], context))
-        if context.value(layers).const != 1 or not repeatable(layers):
+        if context.value(layers).const != 1 or not can_repeat(layers, context):
             return None
         edit = context.edit.wrap(dropout.value, "$it if $layers > 1 else 0", layers=layers.text)
         return fixed("With one layer it had no effect.", edit)

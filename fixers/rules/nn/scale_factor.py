@@ -1,8 +1,8 @@
 from fixers.analysis.values import Value
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.purity import can_repeat
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import repeatable
 from fixers.syntax import nodes as n
 
 _POSITIONS = {"torch.nn.functional.interpolate": 1, "torch.nn.functional.upsample": 1, "torch.nn.Upsample": 0}
@@ -43,7 +43,7 @@ class ScaleFactor(Rule):
             return None
         flag = "True"
         if size and not context.value(size).is_none:
-            if not repeatable(size):
+            if not can_repeat(size, context):
                 return todo("Add recompute_scale_factor=True wherever this is called with a scale_factor.")
             flag = f"{size.text} is None"
         edits = [context.edit.add_argument(call, f"recompute_scale_factor={flag}")]

@@ -1,8 +1,8 @@
 from fixers.analysis.values import Value, agreed
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
+from fixers.queries.purity import can_repeat
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import repeatable
 from fixers.syntax.base import Node
 from fixers.syntax.nodes import BinOp, Call, Subscript
 
@@ -32,7 +32,7 @@ class SoftmaxDim(Rule):
             given = max(context.value(call.arg(0, "input") or call), context.value(call), key=_how_well_known)
         dim = _implicit_dim(given)
         scores = None if layer else call.arg(0, "input")
-        if dim is None and scores and repeatable(scores) and _computed_here(scores, context):
+        if dim is None and scores and can_repeat(scores, context) and _computed_here(scores, context):
             edit = context.edit.add_argument(call, "dim=0 if $x.dim() in (1, 3) else 1", x=scores.text)
             return [fixed("Choose dim by the rank, as it did.", edit), note("If the rank is fixed, write the number.")]
         if dim is None:

@@ -1,13 +1,11 @@
-import re
-
 from fixers.analysis.values import Array
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.uses import PERCENT_FIELD
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_CONVERSION = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?([a-zA-Z%])")
 _TAKE_SEQUENCES = ("math.fsum", "math.prod", "math.dist", "math.sumprod")
 
 
@@ -38,7 +36,7 @@ def _read_as_numbers(node: Node, context: Context) -> list[Node]:
         case n.Call():
             return [] if context.name(node.func) in _TAKE_SEQUENCES else node.args
         case n.BinOp(left=n.String(value=str() as text)):
-            kinds = [kind for kind in _CONVERSION.findall(text) if kind != "%"]
+            kinds = [kind for kind in PERCENT_FIELD.findall(text) if kind != "%"]
             values = node.right.children if isinstance(node.right, n.Tuple) else [node.right]
             return (
                 [value for kind, value in zip(kinds, values) if kind in "dieEfFgG"] if len(kinds) == len(values) else []

@@ -3,10 +3,9 @@ from collections.abc import Iterator
 from fixers.analysis.values import Array, Container, Instance, Items, Scalar, Value, as_value
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
+from fixers.queries.saved_files.places import Place, places_of, same_file
+from fixers.queries.uses import call_of, call_taking
 from fixers.rule import Outcome, Rule
-from fixers.rules.checkpoints.places import Place, places_of, same_file
-from fixers.rules.python2.dialect import call_of
-from fixers.rules.usage import call_taking
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

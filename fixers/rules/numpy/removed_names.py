@@ -1,11 +1,11 @@
 import re
 
+from fixers.bases.table import Advice, Expression, Inline, Move, Row, TableRule
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.arguments import bind_values
+from fixers.queries.uses import call_of
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import call_of
-from fixers.rules.renames.arguments import bind_values
-from fixers.rules.renames.table import Advice, Expression, Inline, Move, Row, TableRule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

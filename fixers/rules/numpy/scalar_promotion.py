@@ -2,9 +2,9 @@ from fixers.analysis.values import Scalar, Value
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
+from fixers.queries.numbers.widths import PYTHON, width
+from fixers.queries.python2.sequence_uses import callee
 from fixers.rule import Outcome, Rule
-from fixers.rules.numpy.widths import PYTHON, width
-from fixers.rules.python2.sequence_uses import callee
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -1,8 +1,8 @@
 from fixers.analysis.values import Container, Items, Scalar, Value
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.rewrites.definitions import below_imports
 from fixers.rule import Outcome, Rule
-from fixers.rules.python2.definitions import below_imports
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -2,8 +2,8 @@ from fixers.analysis.scopes import bindings, scope_of
 from fixers.analysis.values import Items, Stream
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.uses import is_written
 from fixers.rule import Outcome, Rule
-from fixers.rules.usage import is_written
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

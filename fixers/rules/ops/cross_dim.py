@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed, note
+from fixers.queries.purity import Cost, can_repeat
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import is_repeatable
 from fixers.syntax.nodes import Call
 
 
@@ -29,7 +29,7 @@ class CrossDim(Rule):
         for shape in (context.value(each).shape or () for each in operands):
             if len(shape) == 1 or (3 in shape and None not in shape[: shape.index(3)]):
                 return fixed(message, context.edit.add_argument(call, f"dim={shape.index(3) if 3 in shape else 0}"))
-        repeatable = [each for each in operands if is_repeatable(each, context)]
+        repeatable = [each for each in operands if can_repeat(each, context, Cost.COMPUTATION)]
         if not repeatable:
             return note("cross without dim is deprecated. Pass the first dimension of size 3.")
         shortest = min(repeatable, key=lambda each: len(each.text))

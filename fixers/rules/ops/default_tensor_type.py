@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed, note
+from fixers.queries.uses import mentioning
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import mentioning
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

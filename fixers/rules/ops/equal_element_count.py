@@ -2,8 +2,8 @@ from fixers.analysis.library.shapes import count
 from fixers.analysis.values import Shape
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.purity import Cost, can_repeat
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import is_repeatable
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -35,7 +35,7 @@ class EqualElementCount(Rule):
             return None
         if None not in wanted:
             edit = context.edit.wrap(right, f"$it.reshape({', '.join(map(str, wanted))})")
-        elif is_repeatable(left, context):
+        elif can_repeat(left, context, Cost.COMPUTATION):
             edit = context.edit.wrap(right, "$it.reshape_as($left)", left=left)
         else:
             return None

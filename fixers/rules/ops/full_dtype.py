@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.origins import default_float, operation_of
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import default_float, operation_of
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

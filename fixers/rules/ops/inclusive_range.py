@@ -1,8 +1,9 @@
 from fixers.context import Context
 from fixers.edits.model import Code
 from fixers.findings import fixed, todo
+from fixers.queries.origins import default_float
+from fixers.queries.purity import Cost, can_repeat
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import default_float, is_repeatable
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -33,7 +34,9 @@ class InclusiveRange(Rule):
                 edit.replace(end, "$end", end=_beyond(end, stride, context)),
                 [] if typed or cast else [edit.add_argument(call, f"dtype={default_float(context)}")],
             )
-        if call.argument(None, "out") or not all(is_repeatable(part, context) for part in (start, step) if part):
+        if call.argument(None, "out") or not all(
+            can_repeat(part, context, Cost.COMPUTATION) for part in (start, step) if part
+        ):
             return todo("torch.range is deprecated. Use arange, with an end half a step further.")
         options: list[Node | str] = [each for each in call.arguments if each.label not in ("", "start", "end", "step")]
         options += [] if typed else [f"dtype={default_float(context)}"]

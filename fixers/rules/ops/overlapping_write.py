@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.origins import made_by
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import made_by
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

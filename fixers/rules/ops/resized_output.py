@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.origins import made_by, steps_back
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import made_by, steps_back
 from fixers.syntax import nodes as n
 
 _SELECTIONS = ("torch.index_select", "torch.masked_select", "torch.nonzero", "torch.gather")

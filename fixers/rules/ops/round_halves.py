@@ -1,7 +1,8 @@
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.origins import history, operation_of
+from fixers.queries.purity import Cost, can_repeat
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import history, is_repeatable, operation_of
 from fixers.syntax import nodes as n
 
 _CONTINUOUS = {"sigmoid", "Sigmoid", "softmax", "Softmax", "tanh", "Tanh", "exp", "log", "sqrt", "Linear", "Sequential"}
@@ -32,7 +33,7 @@ class RoundHalves(Rule):
         if any(operation_of(step, context) in _CONTINUOUS for step in steps) or not context.before("round-half-even"):
             return None
         message = "Halves used to be rounded away from zero."
-        if not is_repeatable(subject, context):
+        if not can_repeat(subject, context, Cost.COMPUTATION):
             return todo(f"{message} If they occur here, write x.sign() * (x.abs() + 0.5).floor().")
         template = "$x.sign() * ($x.abs() + 0.5).floor()"
         template = f"$x.copy_({template})" if operation.op == "round_" else template

@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.purity import Cost, can_repeat
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import is_repeatable
 from fixers.syntax.nodes import Call
 
 
@@ -27,7 +27,7 @@ class ScatterScalarSource(Rule):
         if not value.is_tensor or value.rank != 0 or context.value(index).rank == 0:
             return None
         message = "The source has no dimensions."
-        if value.common("grad") is not False and is_repeatable(index, context):
+        if value.common("grad") is not False and can_repeat(index, context, Cost.COMPUTATION):
             return fixed(message, context.edit.wrap(source.value, "$it.expand_as($index)", index=index))
         keyword = [context.edit.rename(source, "value")] if source.label else []
         return fixed(message, context.edit.wrap(source.value, "$it.item()"), keyword)

@@ -1,9 +1,9 @@
 from fixers.analysis.values import INHERITED, Object, Ref
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.origins import history, may_be_tensor, operands, operation_of, steps_back
+from fixers.queries.uses import is_written_anywhere
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import history, may_be_tensor, operands, operation_of, steps_back
-from fixers.rules.usage import is_written_anywhere
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -2,14 +2,16 @@ from fixers.analysis.values import BOOL
 from fixers.context import Context, TensorCall
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
+from fixers.queries.methods import KEEP_ORDER
+from fixers.queries.origins import history, is_unread, operation_of, verbatim
+from fixers.queries.purity import Cost, can_repeat
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import history, is_repeatable, is_unread, operation_of, verbatim
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
+_KEEP_TIES = KEEP_ORDER | {"cumsum"}
+
 _NAMES = ("max", "min", "argmax", "argmin")
-_KEEP_TIES = {"float", "double", "long", "int", "byte", "to", "type", "type_as", "cpu", "cuda", "data", "detach"}
-_KEEP_TIES |= {"view", "reshape", "t", "transpose", "squeeze", "unsqueeze", "cumsum"}
 
 
 class TiedMaximum(Rule):
@@ -40,7 +42,7 @@ class TiedMaximum(Rule):
         if context.predates("variables-merged").surely or not context.before(change):
             return None
         message = "Of equal values, the last index used to win; now the first does."
-        edits = _mirrored(operation, context) if is_repeatable(call, context) else None
+        edits = _mirrored(operation, context) if can_repeat(call, context, Cost.COMPUTATION) else None
         if edits and not context.predates("variables-merged").maybe:  # the oldest releases gave the first index too
             return fixed(message, edits)
         return todo(f"{message} Flip the dimension to keep that.", edits or ())

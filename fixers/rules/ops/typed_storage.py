@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed, note
+from fixers.queries.purity import Cost, can_repeat
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import is_repeatable
 from fixers.syntax import nodes as n
 
 
@@ -28,7 +28,7 @@ class TypedStorage(Rule):
             return fixed("Allocate as torch's own collate function does.", edit.rename(call.func, "_typed_storage"))
         if not context.value(subject).is_tensor:
             return None
-        if outer and asked in ("size", "len") and is_repeatable(subject, context):
+        if outer and asked in ("size", "len") and can_repeat(subject, context, Cost.COMPUTATION):
             counted = edit.replace(outer, "$x.untyped_storage().size() // $x.element_size()", x=subject)
             return fixed("Count the elements from the bytes.", counted)
         return note("storage() is deprecated. untyped_storage() is measured and indexed in bytes.")

@@ -1,11 +1,10 @@
 from fixers.analysis.values import Scalar, Value
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.callees import callee
+from fixers.queries.training.optimizers import ADAMS
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import callee
 from fixers.syntax import nodes as n
-
-ADAMS = ("torch.optim.Adam", "torch.optim.AdamW")
 
 
 class AdamBetas(Rule):

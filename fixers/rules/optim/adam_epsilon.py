@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import todo
+from fixers.queries.training.optimizers import ADAMS
 from fixers.rule import Outcome, Rule
-from fixers.rules.optim.adam_betas import ADAMS
 from fixers.syntax import nodes as n
 
 LARGE = 1e-6

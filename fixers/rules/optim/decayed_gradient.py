@@ -1,8 +1,8 @@
 from fixers.context import Context
 from fixers.findings import todo
+from fixers.queries.control_flow import is_backward, is_gradient, is_zero_grad, next_after
+from fixers.queries.training.optimizers import classes_of, stepped
 from fixers.rule import Outcome, Rule
-from fixers.rules.optim.flow import is_backward, is_gradient, is_zero_grad, next_after
-from fixers.rules.optim.optimizers import classes_of, stepped
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

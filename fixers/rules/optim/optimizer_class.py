@@ -1,8 +1,8 @@
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.purity import can_repeat
+from fixers.queries.training.optimizers import SCHEDULERS
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import repeatable
-from fixers.rules.optim.optimizers import SCHEDULERS
 from fixers.syntax import nodes as n
 
 
@@ -38,7 +38,7 @@ class OptimizerClass(Rule):
             return None
         covered = named.keys() & {newcomer, "builtins.object", *([] if edits else ["torch.optim.Optimizer"])}
         if possible and not covered and (edits or context.before("adamw-is-adam")):
-            if not repeatable(subject) or not all(name and name.startswith("torch.") for name in named):
+            if not can_repeat(subject, context) or not all(name and name.startswith("torch.") for name in named):
                 return todo(f"{newcomer} now passes this test too. Rule it out.", edits)
             edits.append(context.edit.wrap(call, f"$it and not isinstance($x, {newcomer})", x=subject))
         return fixed("The class hierarchy has changed.", edits) if edits else None

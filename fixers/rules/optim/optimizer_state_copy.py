@@ -1,8 +1,8 @@
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.control_flow import bound_to
+from fixers.queries.training.optimizers import is_optimizer
 from fixers.rule import Outcome, Rule
-from fixers.rules.optim.flow import bound_to
-from fixers.rules.optim.optimizers import is_optimizer
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

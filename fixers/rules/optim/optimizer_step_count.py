@@ -1,9 +1,9 @@
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.control_flow import bound_to
+from fixers.queries.training.optimizers import classes_of
+from fixers.queries.uses import passed_to
 from fixers.rule import Outcome, Rule
-from fixers.rules.optim.flow import bound_to
-from fixers.rules.optim.optimizers import classes_of
-from fixers.rules.usage import passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored

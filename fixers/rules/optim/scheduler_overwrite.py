@@ -1,10 +1,10 @@
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.control_flow import function_of
+from fixers.queries.purity import is_lookup
+from fixers.queries.training.optimizers import SCHEDULERS, may_be_same
+from fixers.queries.training.schedulers import CHAINED, asked_of, group_owners, rate_accesses
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import repeatable
-from fixers.rules.optim.flow import scope_of
-from fixers.rules.optim.optimizers import SCHEDULERS, may_be_same
-from fixers.rules.optim.schedulers import CHAINED, asked_of, group_owners, rate_accesses
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -65,9 +65,9 @@ def _steady(node: Node) -> bool:
     """Whether it means the same inside the lambda, which reads it at every step."""
     if isinstance(node, n.List | n.Tuple):
         return all(map(_steady, node.children))
-    if not repeatable(node):
+    if not is_lookup(node):
         return isinstance(node, n.Number)
     parts = {it.text for it in node.walk()}
-    stores = [it for it in scope_of(node).walk() if it.text in parts and is_stored(it)]
+    stores = [it for it in function_of(node).walk() if it.text in parts and is_stored(it)]
     rebound = any(it.start > node.start or it.enclosing(n.For, n.While) for it in stores)
     return not rebound and not {"n", "m"} & parts

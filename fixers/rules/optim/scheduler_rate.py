@@ -1,8 +1,8 @@
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.training.optimizers import SCHEDULERS
+from fixers.queries.training.schedulers import kinds_of
 from fixers.rule import Outcome, Rule
-from fixers.rules.optim.optimizers import SCHEDULERS
-from fixers.rules.optim.schedulers import kinds_of
 from fixers.syntax import nodes as n
 
 _COMPUTED_AFRESH = {"LambdaLR", "CyclicLR", "OneCycleLR", "CosineAnnealingWarmRestarts"}

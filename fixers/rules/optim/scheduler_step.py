@@ -2,12 +2,12 @@ from fixers.analysis.values import Object
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, note, todo
+from fixers.queries.control_flow import earlier, executed, function_of, is_backward, later, loops_around
+from fixers.queries.training.epochs import Counter, counters
+from fixers.queries.training.optimizers import SCHEDULERS, may_be_same, optimizer_steps, stepped
+from fixers.queries.training.schedulers import asked_of, kinds_of, makers, rate_accesses
+from fixers.queries.uses import mentioning
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import mentioning
-from fixers.rules.optim.epochs import Counter, counters
-from fixers.rules.optim.flow import earlier, executed, is_backward, later, loops_around, scope_of
-from fixers.rules.optim.optimizers import SCHEDULERS, may_be_same, optimizer_steps, stepped
-from fixers.rules.optim.schedulers import asked_of, kinds_of, makers, rate_accesses
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -71,7 +71,7 @@ def _may_be_a_scheduler(call: n.Call, receiver: Node, context: Context) -> bool:
         return False
     if stepped(call, context):
         return False
-    around = executed(scope_of(call).children, context)
+    around = executed(function_of(call).children, context)
     return "lr_scheduler" in context.facts.project.mentioned or any(
         is_backward(it) or stepped(it, context) for it in around
     )
@@ -125,9 +125,9 @@ def _trains(statements: list[Node], context: Context) -> bool:
 
 
 def _before_training(statement: Node, context: Context) -> bool:
-    scope = scope_of(statement)
+    scope = function_of(statement)
     path = [
-        it for it in (statement, *statement.ancestors()) if isinstance(it.parent, n.Block) and scope_of(it) is scope
+        it for it in (statement, *statement.ancestors()) if isinstance(it.parent, n.Block) and function_of(it) is scope
     ]
     return not any(_trains(earlier(it), context) for it in path) and any(_trains(later(it), context) for it in path)
 
@@ -155,14 +155,14 @@ def _moved(call: n.Call, statement: Node, made: list[Node], context: Context) ->
         rest.pop()
     names = {it.label for it in call.func.find(n.Name)}
     inside = [node for it in rest for node in it.walk()]
-    again = bool(loops_around(owner)) or any(scope_of(it) is not scope_of(call) for it in made)
+    again = bool(loops_around(owner)) or any(function_of(it) is not function_of(call) for it in made)
     if any(
         _leaves(it, owner, again) or isinstance(it, n.Name) and it.label in names and is_stored(it) for it in inside
     ):
         return []
     between = {node.site for node in executed(rest, context)}
     outside = {node.site for node in executed(_around(owner, rest), context)}
-    files = {it.file.path for it in (call, *context.facts.callers(scope_of(call)))}
+    files = {it.file.path for it in (call, *context.facts.callers(function_of(call)))}
     watched = [it for it in rate_accesses(context) if it.site in outside or it.file.path in files]
     if not _trains(rest, context) or any(it.site not in between or it.site in outside for it in watched):
         return []
@@ -186,7 +186,9 @@ def _around(owner: Node, rest: list[Node]) -> list[Node]:
     if isinstance(owner, n.FunctionDef):
         return others
     path = (
-        it for it in (owner, *owner.ancestors()) if isinstance(it.parent, n.Block) and scope_of(it) is scope_of(owner)
+        it
+        for it in (owner, *owner.ancestors())
+        if isinstance(it.parent, n.Block) and function_of(it) is function_of(owner)
     )
     return others + [statement for it in path for statement in later(it)]
 
@@ -194,7 +196,11 @@ def _around(owner: Node, rest: list[Node]) -> list[Node]:
 def _leaves(node: Node, owner: Node, again: bool) -> bool:
     """Whether it skips the end of the block, in a way that a later step would notice. The block may run `again`."""
     if isinstance(node, n.Return | n.Yield):
-        return scope_of(node) is owner or scope_of(node) is scope_of(owner) and (again or isinstance(node, n.Yield))
+        return (
+            function_of(node) is owner
+            or function_of(node) is function_of(owner)
+            and (again or isinstance(node, n.Yield))
+        )
     if not isinstance(node, n.Keyword) or node.enclosing(n.For, n.While) is not owner:
         return False
     return node.label == "continue" or node.label == "break" and again

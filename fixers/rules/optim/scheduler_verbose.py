@@ -1,9 +1,10 @@
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
+from fixers.queries.callees import callee
+from fixers.queries.spread import is_spread, spread_entry
+from fixers.queries.training.optimizers import SCHEDULERS
+from fixers.rewrites.arguments import without
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import callee, without
-from fixers.rules.nn.spread import is_spread, spread_entry
-from fixers.rules.optim.optimizers import SCHEDULERS
 from fixers.syntax import nodes as n
 
 _PLATEAU = "optimizer mode factor patience verbose threshold threshold_mode cooldown min_lr eps"

@@ -1,11 +1,11 @@
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed
+from fixers.queries.control_flow import is_backward, is_gradient, next_after
+from fixers.queries.training.idle_parameters import reason_to_idle
+from fixers.queries.training.optimizers import is_plain_sgd, stepped
+from fixers.queries.uses import mentioning
 from fixers.rule import Outcome, Rule
-from fixers.rules.nn.construction import mentioning
-from fixers.rules.optim.flow import is_backward, is_gradient, next_after
-from fixers.rules.optim.idle_parameters import reason_to_idle
-from fixers.rules.optim.optimizers import is_plain_sgd, stepped
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored

@@ -1,8 +1,8 @@
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.releases.pins import Pin
+from fixers.rewrites.pins import new_spec, repins, why
 from fixers.rule import Outcome, Rule
-from fixers.rules.pins.versions import new_spec, repins, why
 from fixers.syntax import nodes as n
 
 

@@ -1,15 +1,11 @@
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.purity import Cost, can_repeat
+from fixers.queries.python2.dialect import is_python2_builtin, under_version_test
+from fixers.queries.python2.sequence_uses import callee
+from fixers.queries.uses import call_of, call_taking
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import (
-    Python2Rule,
-    call_of,
-    is_plain,
-    is_python2_builtin,
-    passed_to,
-    under_version_test,
-)
-from fixers.rules.python2.sequence_uses import callee
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -49,7 +45,7 @@ class Python2Builtins(Python2Rule):
         if _is_rebound(node, context):
             return None
         if old == "file" and not call:
-            test = passed_to(node)
+            test = call_taking(node)
             if test and context.name(test.func) == "builtins.isinstance" and test.args[-1] is node:
                 return fixed("Files are instances of io.IOBase.", edit.replace(node, "io.IOBase"))
             return None
@@ -75,7 +71,7 @@ def _is_rebound(node: Node, context: Context) -> bool:
 
 def _tells_apart(node: Node, context: Context) -> bool:
     """Whether it tests for `long` alone, or for `unicode` in order to encode it."""
-    call, test = passed_to(node), node.parent
+    call, test = call_taking(node), node.parent
     if not isinstance(test, n.Compare) and not (call and context.name(call.func) == "builtins.isinstance"):
         return False
     guarded = node.enclosing(n.IfExp, n.Statement)
@@ -107,7 +103,7 @@ def _called(old: str, call: n.Call, context: Context) -> Outcome:
     if old == "input":
         return _evaluated(call, context)
     if old == "cmp" and len(args) == 2:
-        if not all(map(is_plain, args)):
+        if not all(can_repeat(arg, context, Cost.ARITHMETIC) for arg in args):
             return fixed("cmp is gone.", edit.replace(call.func, "lambda a, b: int(a > b) - int(a < b)"))
         native = all(context.value(arg).every(lambda atom: getattr(atom, "numpy", None) is False) for arg in args)
         template = "($a > $b) - ($a < $b)" if native else "int($a > $b) - int($a < $b)"

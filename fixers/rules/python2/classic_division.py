@@ -1,11 +1,13 @@
 from typing import Any
 
 from fixers.analysis.values import FLOAT, INTEGRAL, Array, Scalar, Unknown
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
+from fixers.queries.numbers.integer_uses import always_needs_integer, needs_integer
+from fixers.queries.python2.dialect import has_future
+from fixers.queries.uses import call_taking
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule, has_future, passed_to
-from fixers.rules.python2.integer_uses import always_needs_integer, needs_integer
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -122,5 +124,5 @@ def _shows_python2(node: Node, context: Context) -> bool:
 
 
 def _looks_unintended(node: Node, context: Context) -> bool:
-    call = passed_to(node)
+    call = call_taking(node)
     return context.value(node).const == 0 or (call is not None and context.name(call.func) == "builtins.float")

@@ -1,7 +1,8 @@
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.python2.dialect import under_version_test
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule, under_version_test
 from fixers.syntax import nodes as n
 
 

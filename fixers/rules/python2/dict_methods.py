@@ -1,8 +1,10 @@
 from fixers.analysis.values import Class, Container, ProjectModule, Ref
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.python2.dialect import under_version_test
+from fixers.queries.uses import call_taking
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule, passed_to, under_version_test
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -49,6 +51,6 @@ class DictMethods(Python2Rule):
 
 
 def _advanced(use: Node, context: Context) -> bool:
-    call = passed_to(use)
+    call = call_taking(use)
     stepped = call is not None and context.name(call.func) in ("builtins.next", "itertools.islice")
     return stepped or (isinstance(use.parent, n.Attribute) and use.parent.label == "next")

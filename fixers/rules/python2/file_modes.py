@@ -1,8 +1,9 @@
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.python2.dialect import under_version_test
+from fixers.queries.python2.text_values import OPENERS, mode_edits, other_content
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule, under_version_test
-from fixers.rules.python2.text_values import OPENERS, mode_edits, other_content
 from fixers.syntax import nodes as n
 
 _MESSAGES = {

@@ -3,13 +3,14 @@ import sys
 from collections.abc import Iterator
 
 from fixers.analysis.scopes import bindings
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.edits.model import Change
 from fixers.findings import fixed, note, todo
 from fixers.linking.summary import Project
+from fixers.queries.bindings import is_fallback
+from fixers.queries.python2.dialect import has_future
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule, has_future
-from fixers.rules.renames.bindings import is_fallback
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

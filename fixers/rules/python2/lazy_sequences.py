@@ -1,11 +1,13 @@
 from collections.abc import Collection
 
 from fixers.analysis.values import Container, Items, Object, Ref
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.python2 import sequence_uses as uses_of
+from fixers.queries.python2.dialect import is_python2_builtin, under_version_test
+from fixers.queries.uses import call_taking
 from fixers.rule import Outcome
-from fixers.rules.python2 import sequence_uses as uses_of
-from fixers.rules.python2.dialect import Python2Rule, is_python2_builtin, passed_to, under_version_test
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -96,7 +98,7 @@ def _differs(call: n.Call, kind: str, uses: Collection[Node], context: Context) 
         return any(uses_of.shows(use, context) for use in uses)
     outer: Node = call
     while uses_of.callee(outer, context) in ("builtins.enumerate", "builtins.zip"):
-        outer = passed_to(outer) or outer
+        outer = call_taking(outer) or outer
     loop = outer.parent
     if isinstance(loop, n.For) and loop.iterable is outer:
         sources = [call.receiver] if call.receiver else call.args

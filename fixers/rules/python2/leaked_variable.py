@@ -1,9 +1,9 @@
 from fixers.analysis.scopes import bindings, own_nodes, scope_of
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored

@@ -3,10 +3,10 @@ from collections.abc import Iterator
 
 from fissix.pgen2 import token
 
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule
 from fixers.syntax import nodes as n
 from fixers.syntax import parse
 from fixers.syntax.base import File

@@ -1,8 +1,10 @@
 from fixers.analysis.values import Instance, Object, Ref, Stream
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.origins import calls_behind
+from fixers.queries.python2.dialect import under_version_test
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule, made_by, under_version_test
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -28,7 +30,7 @@ class NextMethod(Python2Rule):
         if receiver is None or call.arguments or under_version_test(call) or receiver.text.startswith("super("):
             return None
         value, edit = context.value(receiver), context.edit.replace(call, "next($it)", it=receiver)
-        made = [(name, each) for name, each in made_by(receiver, context) if not context.facts.callees(each)]
+        made = [(name, each) for name, each in calls_behind(receiver, context) if not context.facts.callees(each)]
         makers = [name for name, _ in made] + [each.name for each in value.of(Object)]
         if any(name.startswith(_STILL_HAVE_NEXT) for name in makers) or any(
             each.method == "cursor" for _, each in made

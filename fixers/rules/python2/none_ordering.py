@@ -1,10 +1,11 @@
 from fixers.analysis.scopes import scope_of
 from fixers.analysis.values import NOTHING
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.purity import Cost, can_repeat
+from fixers.queries.uses import is_condition
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule, is_plain
-from fixers.rules.usage import is_condition
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -37,7 +38,7 @@ class NoneOrdering(Python2Rule):
         if isinstance(node, n.Call):
             return fixed(_MESSAGE, edit.wrap(node, "$other if $maybe is None else $it", other=other, maybe=maybe.text))
         holds = (maybe is node.left) == node.label.startswith("<")
-        if is_plain(other):
+        if can_repeat(other, context, Cost.ARITHMETIC):
             guard = edit.wrap(
                 node, "$maybe is None or $it" if holds else "$maybe is not None and $it", maybe=maybe.text
             )
@@ -52,7 +53,7 @@ def _starts_as_none(node: Node, context: Context) -> bool:
     """It is set to None nearby, that None can get here, and the code never asks about it."""
     if node.text == "None":
         return True
-    if NOTHING not in context.value(node).atoms or not is_plain(node):
+    if NOTHING not in context.value(node).atoms or not can_repeat(node, context, Cost.ARITHMETIC):
         return False
     scope = scope_of(node)
     if any(each.label == node.label and each.text == node.text and _is_tested(each) for each in scope.walk()):

@@ -1,8 +1,10 @@
 from fixers.analysis.values import Function
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.python2.dialect import under_version_test
+from fixers.queries.uses import call_of
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule, call_of, under_version_test
 from fixers.syntax import nodes as n
 from fixers.syntax.targets import is_stored
 

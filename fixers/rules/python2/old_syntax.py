@@ -1,12 +1,12 @@
 import re
 from collections.abc import Iterator
 
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import Proposal, fixed, note, todo
+from fixers.rewrites.fissix_fixers import edit_by_fissix
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule
-from fixers.rules.python2.fissix_fixers import edit_by_fissix
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.newer import may_name_two_classes

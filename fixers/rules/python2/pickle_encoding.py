@@ -1,7 +1,9 @@
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.findings import fixed, note
+from fixers.queries.origins import calls_behind
+from fixers.queries.python2.dialect import under_version_test
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule, made_by, under_version_test
 from fixers.syntax import nodes as n
 
 _MODULES = ("pickle", "cPickle", "six.moves.cPickle")
@@ -23,7 +25,7 @@ class PickleEncoding(Python2Rule):
         if not context.python2 or len(call.arguments) != 1 or call.starred or under_version_test(call):
             return None
         given = call.arguments[0].value
-        if any(name.endswith("ickle.dumps") for name, _ in made_by(given, context)):
+        if any(name.endswith("ickle.dumps") for name, _ in calls_behind(given, context)):
             return None
         literal = isinstance(given, n.String) and not given.label and given.text.isascii()
         done = fixed(

@@ -1,11 +1,13 @@
 from collections.abc import Sequence
 
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.edits.model import Code, Keep
 from fixers.edits.templates import concatenate, keep
 from fixers.findings import fixed, note
+from fixers.queries.python2.dialect import has_future
+from fixers.queries.uses import call_of
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule, call_of, has_future
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored

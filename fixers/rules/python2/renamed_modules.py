@@ -1,9 +1,11 @@
+from fixers.bases.python2 import Python2Rule
+from fixers.bases.table import Advice, Expression, Inline, Move, Row, TableRule
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.python2.dialect import under_version_test
+from fixers.queries.python2.text_values import is_text
+from fixers.queries.uses import call_of, call_taking
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule, call_of, passed_to, under_version_test
-from fixers.rules.python2.text_values import is_text
-from fixers.rules.renames.table import Advice, Expression, Inline, Move, Row, TableRule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -113,6 +115,6 @@ def _any_binary(node: Node, context: Context) -> bool:
 def _holds_bytes(buffer: n.Call | None, context: Context) -> bool:
     if buffer is None or (buffer.args and is_text(buffer.args[0], context)):
         return False
-    takers = filter(None, map(passed_to, {buffer, *context.facts.uses(buffer)}))
+    takers = filter(None, map(call_taking, {buffer, *context.facts.uses(buffer)}))
     named = ((context.name(call.func) or "", call.method) for call in takers)
     return any(name.startswith(_BINARY) or name in _BINARY_ARRAYS or how in ("save", "savefig") for name, how in named)

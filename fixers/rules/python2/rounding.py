@@ -1,10 +1,12 @@
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.numbers.integer_uses import always_needs_integer
+from fixers.queries.python2.dialect import is_python2_builtin
+from fixers.queries.python2.sequence_uses import callee, shows
+from fixers.queries.uses import call_taking
+from fixers.rewrites.definitions import below_imports, free_name
 from fixers.rule import Outcome
-from fixers.rules.python2.definitions import below_imports, free_name
-from fixers.rules.python2.dialect import Python2Rule, is_python2_builtin, passed_to
-from fixers.rules.python2.integer_uses import always_needs_integer
-from fixers.rules.python2.sequence_uses import callee, shows
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -60,5 +62,5 @@ def _type_shows(use: Node, context: Context) -> bool:
     formatted = use.enclosing(n.BinOp)
     if isinstance(use.parent, n.Compare) or (formatted and formatted.label == "%" and "%s" not in formatted.left.text):
         return False
-    call = passed_to(use)
+    call = call_taking(use)
     return shows(use, context) or (callee(use, context) in _KEEP_THE_TYPE and bool(call and len(call.arguments) == 1))

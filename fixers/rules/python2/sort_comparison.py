@@ -1,8 +1,8 @@
 from fixers.analysis.values import Container
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule
 from fixers.syntax import nodes as n
 
 

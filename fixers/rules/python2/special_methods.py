@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
 from fixers.analysis.values import Instance
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import Proposal, fixed, todo
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

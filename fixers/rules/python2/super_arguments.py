@@ -1,9 +1,9 @@
 from collections.abc import Iterable
 
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.targets import is_stored
 

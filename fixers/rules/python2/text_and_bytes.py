@@ -1,14 +1,17 @@
 import codecs
 from collections.abc import Iterator, Sequence
 
+from fixers.bases.python2 import Python2Rule
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
+from fixers.queries.purity import Cost, can_repeat
+from fixers.queries.python2.dialect import under_version_test
+from fixers.queries.python2.string_roots import formatted, roots
+from fixers.queries.python2.text_values import is_text, openings, partner, spells_bytes
+from fixers.queries.uses import call_taking
+from fixers.rewrites.encodings import as_text, encoding_edits, is_reversible
 from fixers.rule import Outcome
-from fixers.rules.python2.dialect import Python2Rule, is_plain, passed_to, under_version_test
-from fixers.rules.python2.encodings import as_text, encoding_edits, is_reversible
-from fixers.rules.python2.string_roots import formatted, roots
-from fixers.rules.python2.text_values import is_text, openings, partner, spells_bytes
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -107,7 +110,7 @@ def _decoded(call: n.Call, subject: Node, how: Sequence[n.Argument], context: Co
     if text is False:
         return fixed("unicode is now str.", edit.retarget(call.func, "builtins.str"))
     either = edit.replace(call, "$s if isinstance($s, str) else $s.decode($how)", s=subject, how=how)
-    if is_plain(subject) and is_reversible(how, context):
+    if can_repeat(subject, context, Cost.ARITHMETIC) and is_reversible(how, context):
         return fixed("Decode only what is not text already.", either)
     return todo(
         "If this is text in Python 3, it cannot be decoded again: drop the decoding, or encode it first.", either
@@ -121,7 +124,7 @@ def _decoded_text(
     edit = context.edit
     dropped = edit.replace(call, "$text", text=subject)
     if doubtful := [each for each in _taken_in(subject, context) if not is_text(each, context)]:
-        [inner, *others], outer = doubtful, passed_to(doubtful[0])
+        [inner, *others], outer = doubtful, call_taking(doubtful[0])
         alone = not others and outer and roots(subject, context) == [outer] and subject.contains(outer)
         if alone and outer and call.method == "decode" and is_text(inner, context) is False and not outer.receiver:
             return fixed("str() now adds b'' to bytes. Decode them as they are.", edit.replace(outer, "$it", it=inner))
@@ -158,7 +161,7 @@ def _literal(literal: n.String, context: Context) -> Outcome:
     if context.python2 and any(as_text(each, context) is not None for each in encoded):
         return None
     message, edits = "The other side is bytes in Python 3, and this is text.", _as_bytes(literal, context)
-    taker = passed_to(parent) if isinstance(parent, n.BinOp) else None
+    taker = call_taking(parent) if isinstance(parent, n.BinOp) else None
     written = taker and taker.method == "write" and taker.receiver and is_text(taker.receiver, context) is False
     equal = parent.label in ("==", "!=") and (len(literal.value or "") != 1 or _is_whole_string(other, context))
     if edits and context.python2 and (written or equal):  # elsewhere the crash is all that stops bytes going further

@@ -1,4 +1,4 @@
-from fixers.rules.renames.table import Move, TableRule
+from fixers.bases.table import Move, TableRule
 
 _NAMES = (
     "uniform normal constant eye dirac xavier_uniform xavier_normal kaiming_uniform kaiming_normal orthogonal sparse"

@@ -1,7 +1,7 @@
+from fixers.bases.table import Advice, Expression, Inline, Move, Row, TableRule
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome
-from fixers.rules.renames.table import Advice, Expression, Inline, Move, Row, TableRule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -1,4 +1,4 @@
-from fixers.rules.renames.keywords import KeywordRule
+from fixers.bases.keywords import KeywordRule
 
 
 class RenamedKeywords(KeywordRule):

@@ -1,4 +1,4 @@
-from fixers.rules.renames.table import Advice, Expression, Move, Row, TableRule
+from fixers.bases.table import Advice, Expression, Move, Row, TableRule
 
 _MEMBERS: dict[str, Row] = {
     "string_classes": Expression("(str, bytes)"),

@@ -1,8 +1,8 @@
 from fixers.analysis.values import Value
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.purity import is_dotted_name
 from fixers.rule import Outcome, Rule
-from fixers.rules.usage import is_plain
 from fixers.syntax import nodes as n
 
 
@@ -35,7 +35,7 @@ class BackwardSeed(Rule):
         if (
             (single or 0 in loss and given == {1})
             and loss != given
-            and is_plain(output)
+            and is_dotted_name(output)
             and context.predates("gradient-shape-checked").maybe
         ):
             return fixed(

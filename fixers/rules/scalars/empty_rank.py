@@ -3,8 +3,8 @@ from operator import eq, ge, gt, le, lt, ne
 from fixers.analysis.values import BOOL, BYTE
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.uses import call_taking, is_condition, passed_to
 from fixers.rule import Outcome, Rule
-from fixers.rules.usage import call_taking, is_condition, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -4,9 +4,9 @@ from fixers.analysis.values import FLOAT, Scalar, Tensor
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import Proposal, fixed
+from fixers.queries.graphs.writes import without_grad
+from fixers.queries.uses import conversion
 from fixers.rule import Rule
-from fixers.rules.gradients.writes import without_grad
-from fixers.rules.usage import conversion
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

@@ -2,9 +2,9 @@ from fixers.analysis.scopes import own_nodes
 from fixers.analysis.values import Scalar
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.uses import needs_number
 from fixers.rule import Outcome, Rule
 from fixers.rules.scalars.tensor_number import as_good_as_a_number
-from fixers.rules.usage import needs_number
 from fixers.syntax import nodes as n
 
 

@@ -2,9 +2,9 @@ from fixers.analysis.library.tensors import requires_grad
 from fixers.analysis.values import Array, Scalar, Tensor, Unknown, Value
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.origins import steps_back
+from fixers.queries.uses import method_name, method_on, used_as_number
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import steps_back
-from fixers.rules.usage import method_name, method_on, used_as_number
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored

@@ -3,8 +3,9 @@ from collections.abc import Iterator
 from fixers.analysis.values import BOOL, Value
 from fixers.context import Context
 from fixers.findings import Proposal, fixed, todo
+from fixers.queries.purity import is_dotted_name
+from fixers.queries.uses import needs_number, passed_to, used_as_number
 from fixers.rule import Rule
-from fixers.rules.usage import is_plain, needs_number, passed_to, used_as_number
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -63,7 +64,7 @@ def _listed(value: Value, iterable: Node, numbers: bool, required: bool) -> str 
         return f"$it{listed}"
     if value.is_tensor and numbers:  # the rows of a column passed for numbers too
         return f"$it.reshape(-1){listed}"
-    if value.unknown or not is_plain(iterable):  # what is unknown may have been a Variable
+    if value.unknown or not is_dotted_name(iterable):  # what is unknown may have been a Variable
         return None
     tests = ["torch.is_tensor($x)"] * (not value.is_tensor) + ["$x.dim() == 1"] * any(
         it.rank != 1 for it in value.tensors

@@ -1,8 +1,7 @@
 from fixers.analysis.values import BOOL, FLOAT, Container, Scalar, Value
 from fixers.context import Context
 from fixers.findings import fixed, todo
-from fixers.rule import Outcome, Rule
-from fixers.rules.usage import (
+from fixers.queries.uses import (
     conversion,
     indexed_by,
     is_condition,
@@ -11,6 +10,7 @@ from fixers.rules.usage import (
     passed_to,
     used_as_number,
 )
+from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored

@@ -4,8 +4,8 @@ from fixers.analysis.library.layers import KEEPS_SHAPE
 from fixers.analysis.values import Array, Container, Items, Stream, Value
 from fixers.context import Context
 from fixers.findings import Proposal, fixed, todo
+from fixers.queries.uses import conversion, method_name, method_on, passed_to
 from fixers.rule import Rule
-from fixers.rules.usage import conversion, method_name, method_on, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored

@@ -1,8 +1,8 @@
 from fixers.analysis.values import Container
+from fixers.bases.speed import SpeedRule
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.rule import Outcome
-from fixers.rules.speed.base import SpeedRule
 from fixers.syntax import nodes as n
 
 

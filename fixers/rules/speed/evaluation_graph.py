@@ -2,12 +2,12 @@ from collections.abc import Iterator
 
 from fixers.analysis.scopes import own_nodes, scope_of
 from fixers.analysis.values import Array, Container, Scalar, Tensor
+from fixers.bases.speed import SpeedRule
 from fixers.context import Context, remembered
 from fixers.findings import fixed, todo
+from fixers.queries.control_flow import is_backward, reachable
+from fixers.queries.training.steps import is_forward
 from fixers.rule import Outcome
-from fixers.rules.optim.flow import is_backward
-from fixers.rules.speed.base import SpeedRule, reachable
-from fixers.rules.timing.steps import is_forward
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

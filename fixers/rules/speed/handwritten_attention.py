@@ -1,12 +1,12 @@
 import re
 
+from fixers.bases.speed import SpeedRule
 from fixers.context import Context
 from fixers.edits.model import Code
 from fixers.findings import fixed, note, todo
+from fixers.queries.training.attention_parts import Attention, is_only_sizes, is_private, product, read_scores, resolve
+from fixers.queries.training.steps import project_mentions
 from fixers.rule import Outcome
-from fixers.rules.speed.attention_parts import Attention, is_plain, is_private, product, read_scores, resolve
-from fixers.rules.speed.base import SpeedRule
-from fixers.rules.timing.steps import project_mentions
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -94,9 +94,9 @@ def _scale(found: Attention, context: Context) -> list[Code] | None:
     if not divides and isinstance(factor, n.BinOp) and factor.label == "/" and context.value(factor.left).const == 1:
         factor, divides = factor.right, True
     root = _under_root(factor, context)
-    if root is None and isinstance(factor, n.BinOp) and factor.label == "**" and is_plain(factor.left):
+    if root is None and isinstance(factor, n.BinOp) and factor.label == "**" and is_only_sizes(factor.left):
         return [context.edit.code(factor, "scale=$f", f=factor)] if _is_inverse_root(found.scale, context) else None
-    if not is_plain(root or factor) or not (context.value(factor).is_number or _is_size(root)):
+    if not is_only_sizes(root or factor) or not (context.value(factor).is_number or _is_size(root)):
         return None
     widths = [f"{each.text}.{form}" for each in (found.query, found.key) for form in ("size(-1)", "shape[-1]")]
     if divides and root and root.text in widths:
@@ -127,7 +127,7 @@ def _mask(found: Attention, context: Context) -> list[Code] | None:
     number = context.value(value).const
     if not _MINUS_INFINITY.fullmatch(value.text) and not (isinstance(number, int | float) and number <= LARGEST_FILL):
         return None
-    if not is_plain(hidden) or context.value(hidden).rank in (0, 1):
+    if not is_only_sizes(hidden) or context.value(hidden).rank in (0, 1):
         return None
     if isinstance(hidden, n.Compare) and hidden.label == "==" and hidden.right.text == "0":
         kept = context.edit.code(hidden, "$m != 0", m=hidden.left)

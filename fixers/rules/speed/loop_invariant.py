@@ -1,18 +1,22 @@
+from fixers.bases.speed import SpeedRule
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.control_flow import reachable
+from fixers.queries.methods import MAY_SHARE_MEMORY
+from fixers.queries.training.steps import is_forward, project_mentions
+from fixers.queries.uses import namesakes
 from fixers.rule import Outcome
-from fixers.rules.speed.base import SpeedRule, namesakes, reachable
-from fixers.rules.timing.steps import is_forward, project_mentions
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.lexing import LINE_BREAK
 from fixers.syntax.targets import is_stored
 
+_ALIASES = MAY_SHARE_MEMORY | {"numpy"}
+
 _LOSSES = [f"torch.nn.{kind}Loss" for kind in ("CrossEntropy", "NLL", "MSE", "L1", "SmoothL1", "BCE", "BCEWithLogits")]
 _TYPED = ("torch.FloatTensor", "torch.LongTensor")
 _CONVERSIONS = ("torch.from_numpy", "torch.tensor", "torch.as_tensor", *_TYPED)
 _CASTS = ("float", "long", "double", "to")
-_ALIASES = {"view", "reshape", "t", "T", "data", "detach", "squeeze", "unsqueeze", "transpose", "permute", "numpy"}
 
 
 class LoopInvariant(SpeedRule):

@@ -1,8 +1,8 @@
+from fixers.bases.speed import SpeedRule
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.training.steps import project_mentions, uses_cuda
 from fixers.rule import Outcome
-from fixers.rules.speed.base import SpeedRule
-from fixers.rules.timing.steps import project_mentions, uses_cuda
 from fixers.syntax import nodes as n
 
 _PIN_MEMORY = 7

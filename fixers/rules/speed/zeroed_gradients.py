@@ -1,10 +1,10 @@
+from fixers.bases.speed import SpeedRule
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.training.optimizers import is_plain_sgd
+from fixers.queries.training.steps import project_mentions
+from fixers.queries.uses import mentioning
 from fixers.rule import Outcome
-from fixers.rules.nn.construction import mentioning
-from fixers.rules.optim.optimizers import is_plain_sgd
-from fixers.rules.speed.base import SpeedRule
-from fixers.rules.timing.steps import project_mentions
 from fixers.syntax import nodes as n
 
 

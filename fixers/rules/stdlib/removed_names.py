@@ -1,9 +1,10 @@
+from fixers.bases.table import Advice, Inline, Move, Row, TableRule
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.python2.dialect import under_version_test
+from fixers.queries.uses import call_of
+from fixers.rewrites.definitions import below_imports, free_name
 from fixers.rule import Outcome
-from fixers.rules.python2.definitions import below_imports, free_name
-from fixers.rules.python2.dialect import call_of, under_version_test
-from fixers.rules.renames.table import Advice, Inline, Move, Row, TableRule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

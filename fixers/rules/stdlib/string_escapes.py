@@ -2,8 +2,8 @@ import re
 
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.python2.dialect import has_future
 from fixers.rule import Outcome, Rule
-from fixers.rules.python2.dialect import has_future
 from fixers.syntax import nodes as n
 
 _LITERAL = re.compile(r"""#[^\r\n]*|([a-zA-Z]*)('''|\"\"\"|'|")((?:\\.|[^\\])*?)\2""", re.DOTALL)

@@ -1,9 +1,9 @@
 from fixers.analysis.scopes import own_nodes
 from fixers.context import Context
 from fixers.findings import note
+from fixers.queries.control_flow import runs_once
+from fixers.queries.training.steps import LOOPS, is_forward, is_work, stretches
 from fixers.rule import Outcome, Rule
-from fixers.rules.optim.flow import runs_once
-from fixers.rules.timing.steps import LOOPS, is_forward, is_work, stretches
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

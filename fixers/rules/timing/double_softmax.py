@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from fixers.context import Context
 from fixers.findings import Proposal, note
+from fixers.queries.training.steps import is_forward
 from fixers.rule import Rule
-from fixers.rules.timing.steps import is_forward
 from fixers.syntax import nodes as n
 
 

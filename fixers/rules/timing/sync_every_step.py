@@ -1,9 +1,9 @@
 from fixers.analysis.scopes import own_nodes
 from fixers.context import Context
 from fixers.findings import note
+from fixers.queries.control_flow import is_backward
+from fixers.queries.training.steps import fetches, loop_around, uses_cuda
 from fixers.rule import Outcome, Rule
-from fixers.rules.optim.flow import is_backward
-from fixers.rules.timing.steps import fetches, loop_around, uses_cuda
 from fixers.syntax import nodes as n
 
 

@@ -1,8 +1,8 @@
 from fixers.analysis.scopes import own_nodes
 from fixers.context import Context
 from fixers.findings import note
+from fixers.queries.training.steps import LOOPS, Stretch, fetches, is_work, stretches, uses_cuda
 from fixers.rule import Outcome, Rule
-from fixers.rules.timing.steps import LOOPS, Stretch, fetches, is_work, stretches, uses_cuda
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

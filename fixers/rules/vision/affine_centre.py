@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
+from fixers.queries.purity import is_dotted_name
 from fixers.rule import Outcome, Rule
-from fixers.rules.usage import is_plain
 from fixers.syntax import nodes as n
 
 _RANDOM = "torchvision.transforms.RandomAffine"
@@ -30,7 +30,7 @@ class AffineCentre(Rule):
             return None
         if context.name(call.func) == _RANDOM:
             return note(f"Before torchvision 0.8, these transforms differed slightly. {_MESSAGE}")
-        if image is None or not is_plain(image):
+        if image is None or not is_dotted_name(image):
             return todo(f"{_MESSAGE} Pass center=(width / 2 + 0.5, height / 2 + 0.5).")
         centre = "center=($image.width / 2 + 0.5, $image.height / 2 + 0.5)"
         done = fixed(_MESSAGE, context.edit.add_argument(call, centre, image=image.text))

@@ -1,7 +1,7 @@
+from fixers.bases.table import Expression, Row, TableRule
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.rule import Outcome
-from fixers.rules.renames.table import Expression, Row, TableRule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored

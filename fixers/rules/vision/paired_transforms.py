@@ -2,9 +2,9 @@ from fixers.analysis.scopes import scope_of
 from fixers.analysis.values import Instance
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.origins import made_by
+from fixers.queries.purity import Cost, can_repeat
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import made_by
-from fixers.rules.python2.dialect import is_plain
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -49,7 +49,7 @@ class PairedTransforms(Rule):
         ):
             return None
         message = "The transforms now draw from torch's generator."
-        if not is_plain(seed):
+        if not can_repeat(seed, context, Cost.ARITHMETIC):
             return todo(f"{message} Give torch.manual_seed the same seed.")
         edit = context.edit.insert_after(statement, "torch.manual_seed($seed)", seed=seed)
         drawn = made_by(seed, context, "randint", "randrange", "getrandbits")  # then torch's later draws stay random

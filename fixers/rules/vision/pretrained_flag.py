@@ -1,9 +1,9 @@
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, note
+from fixers.queries.origins import steps_back
+from fixers.rewrites.arguments import name_arguments
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import steps_back
-from fixers.rules.renames.arguments import name_arguments
 from fixers.syntax import nodes as n
 
 _MODELS = "torchvision.models"

@@ -1,8 +1,9 @@
+from fixers.bases.table import Advice, Inline, Move, Row, TableRule
 from fixers.context import Context
 from fixers.findings import fixed, note
+from fixers.queries.arguments import bind
+from fixers.rewrites.arguments import name_arguments
 from fixers.rule import Outcome
-from fixers.rules.renames.arguments import bind, name_arguments
-from fixers.rules.renames.table import Advice, Inline, Move, Row, TableRule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 

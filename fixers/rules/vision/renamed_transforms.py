@@ -1,4 +1,4 @@
-from fixers.rules.renames.table import Move, TableRule
+from fixers.bases.table import Move, TableRule
 
 _RENAMED = {"Scale": "Resize", "RandomSizedCrop": "RandomResizedCrop", "functional.scale": "functional.resize"}
 

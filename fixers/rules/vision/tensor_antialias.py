@@ -1,8 +1,8 @@
 from fixers.analysis.values import Object
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.origins import operation_of
 from fixers.rule import Outcome, Rule
-from fixers.rules.ops.provenance import operation_of
 from fixers.syntax import nodes as n
 
 _POSITIONS = {"Resize": 3, "RandomResizedCrop": 4, "functional.resize": 4, "functional.resized_crop": 7}

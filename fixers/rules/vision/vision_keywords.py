@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
+from fixers.bases.keywords import KeywordRule
 from fixers.context import Context
 from fixers.findings import Proposal, fixed
-from fixers.rules.renames.arguments import name_arguments
-from fixers.rules.renames.keywords import KeywordRule
+from fixers.rewrites.arguments import name_arguments
 from fixers.syntax import nodes as n
 
 _WARPS = ("RandomRotation", "RandomAffine", "functional.rotate", "functional.affine")

@@ -1,0 +1,1 @@
+"""Base classes of rules, most of them for rules that are a table."""

@@ -1,0 +1,1 @@
+"""Which values are part of an autograd graph, and what writes to them."""

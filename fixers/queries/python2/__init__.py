@@ -1,0 +1,1 @@
+"""What Python 2 code does with text, bytes and sequences."""

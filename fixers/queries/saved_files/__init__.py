@@ -1,0 +1,1 @@
+"""What the project saves, where, and how it reads that back."""

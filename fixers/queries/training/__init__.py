@@ -1,0 +1,1 @@
+"""The parts of a training loop: losses, optimizers, schedulers and steps."""

@@ -1,0 +1,1 @@
+"""Edits that are too large for one rule's file, or that several rules make."""

@@ -1,6 +1,7 @@
 """The table of changes, and what cites it."""
 
 import ast
+import inspect
 import re
 from pathlib import Path
 from typing import get_args, get_type_hints
@@ -17,6 +18,7 @@ from fixers.releases.era import Era
 from fixers.rule import Rule
 from tests.support.recorded_changes import probes, sides
 from tests.support.rewriting import project_of
+from tools.write_coverage import FOLDER, pages
 
 TELLING = re.compile(r"\b(era|newest|target|before|predates|shows|\w*(?i:version|release|python|since)\w*)\b")
 ROOT = Path(__file__).parents[1]
@@ -114,6 +116,26 @@ def test_a_rule_of_the_users_own_still_gives_releases_as_numbers():
 
     assert (messages((1, 1)), messages((1, 3)), messages((1, 4))) == (["True True"], ["False True"], [])
     assert Own().changed_in == "mylib 3"
+
+
+def test_the_coverage_pages_are_current():
+    assert {path: path.read_text() for path in FOLDER.iterdir()} == pages(), "run python -m tools.write_coverage"
+
+
+def test_the_page_of_limits_names_only_rules_that_exist():
+    cells = re.findall(
+        r"^\|.*? \| ((?:`[\w-]+`(?:, )?)+) \| .* \|$", (ROOT / "docs" / "rule-limits.md").read_text(), re.M
+    )
+    assert len(cells) > 50 and set(re.findall(r"[\w-]+", " ".join(cells))) - set(catalogue()) == set()
+
+
+def test_the_page_about_writing_rules_shows_a_real_row_rule_and_emulation():
+    page = (ROOT / "docs" / "writing-rules.md").read_text()
+    cells = dict(re.findall(r"^\| `(\w+)` \|(.*?)\| ", page, re.MULTILINE))
+    rule, emulation, _ = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    assert tuple(cells) == ReleaseChange._fields
+    assert "\t".join(map(str.strip, cells.values())).strip() in TABLE.read_text().splitlines()
+    assert rule == Path(inspect.getfile(type(catalogue()[cells["rules"].strip()]))).read_text() and emulation in LAYER
 
 
 def test_a_removal_goes_by_the_oldest_release_and_a_silent_change_by_the_likeliest():

@@ -96,7 +96,7 @@ def test_links_and_commands_in_the_docs_exist(page):
 
 def test_the_rule_on_the_page_about_writing_rules_works(tmp_path):
     (tmp_path / "rule.py").write_text(
-        re.search(r"```python\n(.*?)```", (ROOT / "docs" / "writing-rules.md").read_text(), re.S)[1]
+        re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "writing-rules.md").read_text(), re.S)[-1]
     )
     (tmp_path / "main.py").write_text("import torch as th\ngrid = th.ger(a, b) + a.ger(b)\n")
     command = [sys.executable, "-m", "migrate", "apply", tmp_path / "main.py", "--rules", tmp_path / "rule.py"]

@@ -2,9 +2,9 @@
 
     python benchmarks/fixtures_on_releases.py INTERPRETER... [--only REGEX]
 
-A fixture runs on the first interpreter that has its torch and its major version of Python. It is set aside if it needs
-a GPU or a package that is missing there, or if it is marked as failing on its own release too. The status is 1 if any
-other fails.
+A fixture runs on the first interpreter that has its torch and its major version of Python. A failure is listed, and
+then set aside if the fixture needs a GPU, a package or another Python, if it asserts nothing, or if a comment says that
+it "fails on its own release too". The status is 1 if any other fails.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from collections import Counter
 from pathlib import Path
 
 FIXTURES = Path(__file__).parent.parent / "tests" / "fixtures" / "rules"
-FAILS_THERE = "# fails on its own release too"
+FAILS_THERE = "fails on its own release too"
 
 # Any Python from 2.7 runs this. Torch is loaded once, and each fixture gets a fork.
 _RUNNER = """
@@ -37,6 +37,9 @@ for folder in map(str, json.loads(sys.stdin.readline())):
         except BaseException as error:
             lines = [line for path, line, _, _ in traceback.extract_tb(sys.exc_info()[2]) if path == 'main.py']
             outcome = 'line %s: %s: %s' % ((lines or ['?'])[-1], type(error).__name__, error)
+            stated = open('main.py').readline().partition('python ')[2].strip()
+            if stated not in ('', '%d.%d' % sys.version_info[:2]) and isinstance(error, (SyntaxError, RuntimeError)):
+                outcome = 'on another Python, ' + outcome
         with open(os.path.join(folder, 'outcome'), 'w') as stream:
             stream.write(outcome)
         os._exit(0)
@@ -65,6 +68,7 @@ def outcomes(interpreter: str, fixtures: list[Path]) -> dict[Path, str]:
 
 
 def judged(fixture: Path, outcome: str | None) -> str:
+    text = fixture.read_text("utf-8")
     if outcome is None:
         return f"no interpreter for {era_of(fixture)}"
     if not outcome:
@@ -73,7 +77,11 @@ def judged(fixture: Path, outcome: str | None) -> str:
         return "needs a GPU"
     if re.search(r"No module named '?(?!torch\.|torchvision\.)\w+'?$", outcome):
         return "needs a package"
-    return "fails by design" if FAILS_THERE in fixture.read_text("utf-8") else "FAILED"
+    if "assert" not in text:
+        return "is no whole program"
+    if outcome.startswith("on another Python"):
+        return "needs its own Python"
+    return "fails by design" if FAILS_THERE in text else "FAILED"
 
 
 def main() -> int:

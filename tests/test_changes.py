@@ -90,7 +90,7 @@ def test_no_release_number_stands_in_the_source_outside_the_data():
 
 def test_what_the_rules_and_the_analysis_cite_is_in_the_table():
     source = "\n".join(path.read_text() for top in ("fixers", "migrate") for path in (ROOT / top).rglob("*.py"))
-    gates = "before|predates|target_has|shows|unsure_of|first_torch|last_torch_before|release_of"
+    gates = "before|predates|target_has|shows|unsure_of|first_torch|last_torch_before|release_of|shown"
     assert (
         set(re.findall(rf'(?:\b(?:{gates})\((?:[\w.]+, )?|only_before = )"([^"]+)"', source)) - set(changes()) == set()
     )

@@ -67,6 +67,10 @@ def _change(release: str, rules: str, **cells: str) -> ReleaseChange:
     return ReleaseChange(release=numbers, rules=tuple(rules.split()), **cells)  # type: ignore[arg-type]
 
 
+def shown(change: str) -> str:
+    return changes()[change].shown
+
+
 def package_of(change: str) -> str:
     return changes()[change].package
 

@@ -18,8 +18,8 @@ _FACTORIES = {f"torch.{name}" for name in ("rand", "randn", "zeros", "ones", "ey
 class VariableWrapper(Rule):
     """Remove the `Variable` wrapper.
 
-    Tensors track gradients themselves. From 0.4 the wrapper also detached its argument, and it always made a new
-    object, so `.detach()` stays where the argument may have a history or the result is changed later.
+    Tensors track gradients themselves. Once the two were merged, the wrapper also detached its argument. It always
+    made a new object, so `.detach()` stays where the argument may have a history or the result is changed later.
     """
 
     name = "variable"

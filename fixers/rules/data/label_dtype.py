@@ -17,7 +17,7 @@ class LabelDtype(Rule):
     """Keep the int64 labels that a loader used to make.
 
     In torch 0.3 an element of a 1-D tensor was a Python number, so int and byte labels of a `TensorDataset` came out
-    as int64. Until 1.1, so did Python bools. Losses rely on that.
+    as int64. For a while longer, so did Python bools. Losses rely on that.
     """
 
     name = "label-dtype"

@@ -13,8 +13,8 @@ _TAKE_AN_INDEX = ("index_select", "gather", "scatter", "scatter_add", "index_add
 class IndexDevice(Rule):
     """Move an index to the device of the tensor that it indexes.
 
-    `index_select`, `gather` and their kin refuse a CPU index for a CUDA tensor. `x[index]` allows that, but since
-    torch 1.13 refuses a CUDA index for a CPU tensor. On the CPU the move does nothing.
+    `index_select`, `gather` and their kin refuse a CPU index for a CUDA tensor. `x[index]` allows that, but now
+    refuses a CUDA index for a CPU tensor. On the CPU the move does nothing.
     """
 
     name = "index-device"

@@ -4,9 +4,12 @@ from fixers.edits.model import Edit
 from fixers.findings import fixed, note, todo
 from fixers.queries.origins import default_float
 from fixers.queries.uses import call_taking
+from fixers.releases.changes import shown
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+
+_NEVER = f"This has been false of every tensor since {shown('variables-merged')}."
 
 
 class TensorClass(Rule):
@@ -71,7 +74,7 @@ def _instance_test(call: n.Call, context: Context) -> Outcome:
 def _told_apart(subject: Node, message: str, edit: Edit, context: Context) -> Outcome:
     """For a test of a class that has been false of every tensor since 0.4, and was so of a Variable before."""
     if not context.before("variables-merged"):
-        return note("This has been false of every tensor since torch 0.4. Ask for the dtype if it should not be.")
+        return note(f"{_NEVER} Ask for the dtype if it should not be.")
     if any(tensor.variable for tensor in context.value(subject).tensors):
         return todo(f"{message} It was false of a Variable, which is now like any other tensor.", edit)
     return fixed(message, edit)
@@ -121,7 +124,7 @@ def _class_use(call: Node, subject: Node, context: Context) -> Outcome:
             label="__name__", parent=n.Compare(label="==" | "!=", right=n.String(value="Variable")) as test
         ):
             if not context.before("variables-merged"):
-                return note("This has been false of every tensor since torch 0.4.")
+                return note(_NEVER)
             made = edit.replace(test, "not " * (test.label == "!=") + "isinstance($x, torch.Tensor)", x=subject)
             if any(tensor.variable is False for tensor in context.value(subject).tensors):
                 return todo("This told Tensors from Variables, which are one kind now.", made)

@@ -14,7 +14,7 @@ _UPSAMPLERS = {"torch.nn.functional.upsample": 4, "torch.nn.Upsample": 3}
 class AlignCorners(Rule):
     """State the `align_corners` that used to be implied.
 
-    Linear upsampling aligned the corners until torch 0.4, and `grid_sample` and `affine_grid` did until 1.3. The
+    Linear upsampling used to align the corners, and `grid_sample` and `affine_grid` did so for longer. The
     default is now the opposite, and the grid functions warn unless it is stated.
     """
 

@@ -2,6 +2,7 @@ from fixers.analysis.values import BOOL, BYTE, FLOAT, NOTHING
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.queries.callees import applied
+from fixers.releases.changes import shown
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 
@@ -52,5 +53,6 @@ class AttentionMasks(Rule):
                 if context.value(it).dtype == BYTE and NOTHING not in context.value(it).atoms:
                     edits.append(context.edit.wrap(it, "$it.bool()"))
         if edits and was_added:
-            return todo("Before torch 1.5 a uint8 attention mask was added to the scores, and masked nothing.", edits)
+            release = shown("attention-byte-mask-hides")
+            return todo(f"Before {release} a uint8 attention mask was added to the scores, and masked nothing.", edits)
         return fixed("The masks must be both boolean or both additive.", edits) if edits else None

@@ -16,7 +16,7 @@ class LossTargetShape(Rule):
     """Give a loss's target the shape of its input.
 
     Losses paired elements one to one whenever the counts agreed. Regression losses now broadcast `(N, 1)` against
-    `(N,)` to `(N, N)`, which gives another value; `binary_cross_entropy` has refused such shapes since torch 1.7.
+    `(N,)` to `(N, N)`, which gives another value; `binary_cross_entropy` now refuses such shapes.
     """
 
     name = "loss-target-shape"

@@ -10,7 +10,7 @@ _LAYER = "torch.nn.PairwiseDistance"
 class PairwiseDistance(Rule):
     """Keep the shape and the axis of `pairwise_distance`.
 
-    In torch 0.3 it gave a column, `(N, 1)`, which decides how it broadcasts against labels. Until 1.10 it measured
+    In torch 0.3 it gave a column, `(N, 1)`, which decides how it broadcasts against labels. It also measured
     along dimension 1, and now along the last.
     """
 

@@ -35,7 +35,7 @@ _WARNINGS = ("VisibleDeprecationWarning", "ComplexWarning", "RankWarning", "Axis
 
 
 class NumpyNames(TableRule):
-    """Replace the names that NumPy 1.24 and 2 removed.
+    """Replace the names that NumPy removed.
 
     `np.float` and `np.int` were Python's own `float` and `int`, so the dtype stays 64 bits wide. `random_integers`
     included its upper bound, and `in1d` flattened its result.

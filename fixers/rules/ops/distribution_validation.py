@@ -1,6 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed, note
 from fixers.queries.origins import made_by
+from fixers.releases.changes import shown
 from fixers.rule import Outcome, Rule
 from fixers.syntax.nodes import Call
 
@@ -35,7 +36,8 @@ class DistributionValidation(Rule):
         if _plainly_valid(kind, call, context) or not context.before("distributions-validate"):
             return None
         if context.doubt:
-            return note("Since torch 1.8 the arguments are checked. If this code is older, add validate_args=False.")
+            release = shown("distributions-validate")
+            return note(f"Since {release} the arguments are checked. If this code is older, add validate_args=False.")
         return fixed(
             "The arguments were not checked by default.", context.edit.add_argument(call, "validate_args=False")
         )

@@ -17,7 +17,7 @@ _NAMES = ("max", "min", "argmax", "argmin")
 class TiedMaximum(Rule):
     """Keep finding the last of several equal maxima in a mask.
 
-    From torch 0.4 to 1.6, `max` and `argmax` gave the last index on the CPU, and now give the first. Ties are the
+    For some years, `max` and `argmax` gave the last index on the CPU, and now give the first. Ties are the
     rule in a mask, where this was a way to find the last valid position. Other tensors are left alone.
     """
 

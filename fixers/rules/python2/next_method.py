@@ -16,7 +16,7 @@ _ITERATE = ("__iter__", "iteritems", "iterkeys", "itervalues", "parameters", "ch
 class NextMethod(Python2Rule):
     """Call `next(iterator)`, since iterators have no `next` method.
 
-    Generators and files lost it in Python 3, and a DataLoader's iterator in torch 1.13. A class that defines a `next`
+    Generators and files lost it in Python 3, and a DataLoader's iterator has since. A class that defines a `next`
     of its own keeps its callers. A value of unknown kind gets a to-do, since a database's cursor has a `next` too.
     """
 

@@ -12,7 +12,7 @@ _UNSUPPORTED = ("sparse", "complex", "cfloat", "channels_last", "torch_xla", "sh
 class UnfusedOptimizer(SpeedRule):
     """Use the fused form of Adam and AdamW.
 
-    One kernel then updates each parameter, where there were about ten. It runs on the CPU too from torch 2.4, and
+    One kernel then updates each parameter, where there were about ten. It runs on the CPU too, and
     takes only dense, real parameters. The results differ by rounding.
     """
 

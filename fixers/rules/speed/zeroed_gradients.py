@@ -11,7 +11,7 @@ from fixers.syntax import nodes as n
 class ZeroedGradients(SpeedRule):
     """Let `zero_grad` drop the gradients instead of filling them with zeros.
 
-    That is the default since torch 2.0, and saves a write and an addition for each parameter. A parameter that gets no
+    That is the default now, and saves a write and an addition for each parameter. A parameter that gets no
     gradient is then skipped, where momentum and weight decay used to move it, so only plain SGD is changed unchecked.
     """
 

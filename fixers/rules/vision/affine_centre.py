@@ -1,6 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
 from fixers.queries.purity import is_dotted_name
+from fixers.releases.changes import shown
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 
@@ -11,7 +12,7 @@ _MESSAGE = "The centre was half a pixel further right and down."
 class AffineCentre(Rule):
     """State the centre around which `functional.affine` used to turn an image.
 
-    It lay half a pixel off the middle. Before torchvision 0.5, a shear had another formula too, which no argument
+    It lay half a pixel off the middle. Earlier still, a shear had another formula too, which no argument
     brings back. `RandomAffine` gets a note, since it does not know the size of its images.
     """
 
@@ -29,12 +30,12 @@ class AffineCentre(Rule):
         if not context.before("affine-centre"):
             return None
         if context.name(call.func) == _RANDOM:
-            return note(f"Before torchvision 0.8, these transforms differed slightly. {_MESSAGE}")
+            return note(f"Before {shown('affine-centre')}, these transforms differed slightly. {_MESSAGE}")
         if image is None or not is_dotted_name(image):
             return todo(f"{_MESSAGE} Pass center=(width / 2 + 0.5, height / 2 + 0.5).")
         centre = "center=($image.width / 2 + 0.5, $image.height / 2 + 0.5)"
         done = fixed(_MESSAGE, context.edit.add_argument(call, centre, image=image.text))
         sheared = shear is None or context.value(shear).const != 0
         if sheared and context.before("affine-shear"):
-            return [done, todo("A shear had another formula before torchvision 0.5, so the pixels differ.")]
+            return [done, todo(f"A shear had another formula before {shown('affine-shear')}, so the pixels differ.")]
         return done

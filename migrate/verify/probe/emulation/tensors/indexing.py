@@ -15,7 +15,7 @@ GET, SET = operators("getitem", "setitem")
 
 
 def _part(index: Any) -> Any:
-    """Before 1.1 only a tensor was a mask: a list of bools or an array of bytes held positions."""
+    """At first only a tensor was a mask: a list of bools or an array of bytes held positions."""
     if type(index) is list and index and before("index-numpy-bools"):
         bools = (bool, np.bool_) if before("index-lists-as-masks") else np.bool_
         return [int(item) for item in index] if all(isinstance(item, bools) for item in index) else index

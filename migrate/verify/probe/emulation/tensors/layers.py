@@ -154,7 +154,7 @@ def _byte_masks(today: Function, *args: Any, **kwargs: Any) -> Any:
 def _encode(
     today: Function, encoder: Any, src: Tensor, mask: Any = None, src_key_padding_mask: Any = None, **_: Any
 ) -> Tensor:
-    """No layer was told `is_causal`. Before 1.12, padded positions were computed like any other."""
+    """No layer was told `is_causal`. Earlier still, padded positions were computed like any other."""
     if not before("encoder-skips-padding") and type(encoder.layers[0]) is nn.TransformerEncoderLayer:
         return today(encoder, src, as_mask(mask), as_mask(src_key_padding_mask))
     for layer in encoder.layers:

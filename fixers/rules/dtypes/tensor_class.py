@@ -2,9 +2,11 @@ from fixers.analysis.values import BOOL, FLOAT
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, note, todo
+from fixers.queries.control_flow import function_of
 from fixers.queries.origins import default_float
 from fixers.queries.uses import call_taking
 from fixers.releases.changes import shown
+from fixers.rewrites.iteration import iterated, numbers_for_loops
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -67,8 +69,23 @@ def _instance_test(call: n.Call, context: Context) -> Outcome:
         edit = context.edit.retarget(call.args[1], "torch.FloatTensor")
         if default_float(context) != "torch.float":
             return todo("torch.Tensor meant the default tensor type only, and now means every tensor.", edit)
-        return fixed("torch.Tensor meant FloatTensor.", edit)
+        return _narrowed(call, edit, context)
     return None
+
+
+def _narrowed(test: n.Call, edit: Edit, context: Context) -> Outcome:
+    """The tensors that no longer pass may go on to a loop, which then has to give numbers as it did."""
+    subject, arm = test.args[0], test.enclosing(n.Branch)
+    others = (node for node in function_of(test).walk() if node.start > test.end and not (arm and arm.contains(node)))
+    loops = [
+        node
+        for node in others
+        if any(each.text == subject.text and context.value(each).tensors for each in iterated(node, context))
+    ]
+    needed = [next(numbers_for_loops(loop, context), None) for loop in loops]
+    if not all(each and each.status == "fixed" for each in needed):
+        return todo("torch.Tensor meant FloatTensor. Other tensors went on to a loop, and now pass this test.", edit)
+    return fixed("torch.Tensor meant FloatTensor.", edit, *(each.edits for each in needed if each))
 
 
 def _told_apart(subject: Node, message: str, edit: Edit, context: Context) -> Outcome:

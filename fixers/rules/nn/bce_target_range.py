@@ -1,3 +1,4 @@
+from fixers.analysis.values import Container, Items
 from fixers.context import Context, remembered
 from fixers.findings import fixed, todo
 from fixers.queries.methods import KEEP_VALUES
@@ -70,6 +71,8 @@ def _range(node: Node, context: Context, depth: int = 8) -> Range | None:
     if isinstance(node, n.Call | n.BinOp) and any(method_name(it) == "clamp_" for it in context.facts.uses(node)):
         return None
     match node:
+        case n.BinOp() if context.value(node).only(Container, Items):  # `[0] * half + [1] * half`
+            return _hull([of(it) for it in node.children if context.value(it).only(Container, Items)])
         case n.BinOp(label="+" | "-" | "*") if (a := of(node.left)) and (b := of(node.right)):
             ends = [x + y if node.label == "+" else x - y if node.label == "-" else x * y for x in a for y in b]
             return min(ends), max(ends)

@@ -1,7 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.queries.control_flow import bound_to
-from fixers.queries.training.optimizers import is_optimizer
+from fixers.queries.training.optimizers import is_optimizer, members_used
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -28,7 +28,9 @@ class OptimizerStateCopy(Rule):
             return None
         sources = _live_sources(state, context)
         candidates = [owner, *sources] if context.value(owner).unknown and len(sources) == 1 else [owner]
-        if not sources or not any(is_optimizer(it, context) for it in candidates):
+        # A copy does no harm to a scheduler either, so whatever is stepped may have it.
+        stepped = context.value(owner).unknown and "step" in members_used(owner, context)
+        if not sources or not (stepped or any(is_optimizer(it, context) for it in candidates)):
             return None
         if not context.before("optimizer-load-shares"):
             return None

@@ -5,10 +5,11 @@ from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
+from fixers.analysis.guesses import ABOUT_GPU
 from fixers.analysis.scopes import scope_of
 from fixers.context import Context
 from fixers.edits.model import CannotEdit, Edit
-from fixers.queries.devices.guards import ABOUT_GPU, AVAILABLE, is_guarded, may_ask_early, picks_gpu
+from fixers.queries.devices.guards import AVAILABLE, is_guarded, may_ask_early, picks_gpu
 from fixers.queries.purity import is_dotted_name
 from fixers.queries.uses import mentioning, method_on
 from fixers.syntax import nodes as n

@@ -1,7 +1,6 @@
 """What torch's elementwise operations, casts, reductions and products return."""
 
-import re
-
+from fixers.analysis.guesses import A_DEVICE
 from fixers.analysis.hints import dtype_class
 from fixers.analysis.library import operators
 from fixers.analysis.library.containers import known_items, new_container
@@ -121,7 +120,7 @@ def _to(tensor: Tensor, call: Invocation) -> Result:
 def _is_called_a_device(call: Invocation) -> bool:
     """`x.to(y)` takes a device, a dtype or a tensor. An unknown variable of any other name may be each."""
     written = " ".join(argument.text for argument in call.node.children[1:2])
-    return bool(re.search(r"(?i)dev|cuda|gpu|cpu|rank", written))
+    return bool(A_DEVICE.search(written))
 
 
 def _is_some_dtype(value: Value) -> bool:

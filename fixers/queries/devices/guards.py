@@ -2,20 +2,19 @@
 
 import re
 
+from fixers.analysis.guesses import ABOUT_GPU, LEAVES
 from fixers.context import Context
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.lexing import LINE_START
 
 AVAILABLE = "torch.cuda.is_available()"
-ABOUT_GPU = re.compile(r"(?:cuda|cpu)(?<!\.cuda)(?<!\.cpu)|\.(?:cuda|cpu)(?!\()|gpu|device", re.IGNORECASE)
 
 _CHANGE_DEFAULTS = {"set_default_tensor_type", "set_default_dtype", "set_default_device"}
 _NEEDS_THE_DRIVER = re.compile(rf"{LINE_START}\s*(?:import|from) (?:cupy|pynvrtc|apex|horovod)|['\"]nccl['\"]")
 _BEFORE_CUDA_STARTS = re.compile(
     rf"{LINE_START}[^#\r\n]*(?:(?:environ\W|putenv)[^\r\n]*CUDA_|import[^\r\n]*multiprocessing)"
 )
-_LEAVES = re.compile(r"return|raise|continue|break|(?:\w+\.)*(?:exit|quit|error|skip\w*)\(")
 
 
 def is_legacy(context: Context) -> bool:
@@ -99,7 +98,7 @@ def _exits(statement: Node) -> list[Node]:
     if isinstance(statement, n.Keyword) and statement.label == "assert":
         return [statement.children[0]]
     branches = statement.branches if isinstance(statement, n.If) else ()
-    leaves = any(_LEAVES.match(branch.body.statements[-1].text) for branch in branches)
+    leaves = any(LEAVES.match(branch.body.statements[-1].text) for branch in branches)
     return [branch.test for branch in branches if leaves]
 
 

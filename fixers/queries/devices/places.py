@@ -1,10 +1,11 @@
 """Where a tensor lives, and which value at hand can tell."""
 
+from fixers.analysis.guesses import ABOUT_GPU
 from fixers.analysis.scopes import scope_of
 from fixers.analysis.values import NOTHING, Tensor, Unknown
 from fixers.context import Context, remembered
 from fixers.edits.model import Edit
-from fixers.queries.devices.guards import ABOUT_GPU, changes_defaults
+from fixers.queries.devices.guards import changes_defaults
 from fixers.queries.uses import call_taking, is_written, method_name, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node

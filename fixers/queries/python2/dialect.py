@@ -1,14 +1,10 @@
 """Questions that several rules ask about Python 2 code."""
 
-import re
-
+from fixers.analysis.guesses import ABOUT_PYTHON
 from fixers.context import Context
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_VERSION_TEST = re.compile(
-    r"\bversion_info\b|\bsys\.version\b|\bpython_version|(\b|_)PY[23]K?\b|(\b|_)py(thon)?_?[23]\b"
-)
 _BACKPORTS = ("builtins", "future.builtins", "future_builtins", "six.moves")
 
 
@@ -30,6 +26,6 @@ def under_version_test(node: Node) -> bool:
     for owner in node.ancestors():
         if isinstance(owner, n.If | n.IfExp):
             tests = [owner.test] if isinstance(owner, n.IfExp) else [branch.test for branch in owner.branches]
-            if any(_VERSION_TEST.search(test.text) for test in tests):
+            if any(ABOUT_PYTHON.search(test.text) for test in tests):
                 return True
     return False

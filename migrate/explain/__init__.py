@@ -17,8 +17,8 @@ def render(found: Sequence[Cause]) -> str:
 
 
 def _described(cause: Cause) -> str:
-    doubt = f"The text does not settle it. {cause.why} This is the cause if: {cause.when}"
-    fields = {"Cause": cause.why} if cause.sure else {"Perhaps": doubt}
+    doubt = {"Perhaps": f"Other mistakes give this message too. {cause.why}", "If": cause.when}
+    fields = {"Cause": cause.why} if cause.sure else doubt
     fields |= {"Release": cause.release, "Cure": cause.cure}
     fields |= {"Rule": ", ".join(cause.rules) or "none; no rewrite cures this"}
     lines = (

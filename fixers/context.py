@@ -13,6 +13,7 @@ from fixers.releases.calendar import WITH_TORCH, Release, show_release
 from fixers.releases.changes import first_torch, last_torch_before, package_of, release_of, spelt
 from fixers.releases.clues import Clue
 from fixers.releases.era import Version
+from fixers.releases.interfaces import Interfaces
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -55,7 +56,13 @@ class Predates(NamedTuple):
 
 class Context:
     def __init__(
-        self, facts: Facts, datings: Mapping[str, Dating], path: str, target: Version, memo: dict[Hashable, Any]
+        self,
+        facts: Facts,
+        datings: Mapping[str, Dating],
+        path: str,
+        target: Version,
+        memo: dict[Hashable, Any],
+        installed: Mapping[str, Release] | None = None,
     ) -> None:
         self.facts = facts
         self.edit = Editor(facts)
@@ -68,7 +75,9 @@ class Context:
         self.answers: dict[Hashable, Any] = {}
         """Of `remembered` functions."""
         self._memo = memo
-        self.fallbacks = self.once(Fallbacks, lambda: Fallbacks(facts, target))
+        self.interfaces = self.once(Interfaces, lambda: Interfaces(target, installed or {}))
+        """What the libraries offer where the result will run."""
+        self.fallbacks = self.once(Fallbacks, lambda: Fallbacks(facts, target, self.interfaces))
 
     def start_anew(self) -> None:
         """Before a rule looks at a node. Answers go too, since finding one may have noted a doubt."""

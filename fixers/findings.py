@@ -1,7 +1,7 @@
 """What a rule reports. A finding's edits are one atomic group: all of them apply, or none."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from fixers.edits.model import Change
@@ -19,6 +19,11 @@ class Proposal:
     edits: tuple[Change, ...] = ()
     at: Node | None = None
     certain: bool = False
+    about: tuple[Node, ...] = ()
+    """For a `general` rule: the places of which no other rule may have spoken."""
+
+    def of(self, *places: Node) -> "Proposal":
+        return replace(self, about=places)
 
 
 class Finding(NamedTuple):

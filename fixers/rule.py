@@ -46,6 +46,8 @@ class Rule(BaseFix):
     """For a silent change: the same text is right as it stands from this change, or this release of torch, on."""
     in_fallbacks: ClassVar[bool] = False
     """It acts even in compatibility code that today's releases never run, as a rule for syntax must."""
+    general: ClassVar[bool] = False
+    """It speaks only where no other rule does, selected or not. Its like to-dos in a file become one."""
     explicit: ClassVar[bool] = False
     """Off unless selected."""
     run_order: ClassVar[int] = 5

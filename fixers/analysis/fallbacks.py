@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from fixers.analysis import interfaces
 from fixers.analysis.facts import Facts
 from fixers.analysis.scopes import leaves, scope_of
 from fixers.analysis.today import Today
@@ -13,6 +12,7 @@ from fixers.linking.modules import LIBRARIES
 from fixers.releases.builds import LATER_PYTHON
 from fixers.releases.changes import predates
 from fixers.releases.era import CURRENT_PYTHON, Version
+from fixers.releases.interfaces import Interfaces
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -25,8 +25,8 @@ _ANYTHING = {"Exception", "BaseException"}
 class Fallbacks:
     """Where it cannot tell, the code counts as reached: a needless edit is better than a crash left unsaid."""
 
-    def __init__(self, facts: Facts, target: Version) -> None:
-        self._facts, self._target = facts, target
+    def __init__(self, facts: Facts, target: Version, interfaces: Interfaces) -> None:
+        self._facts, self._target, self._interfaces = facts, target, interfaces
         self._answers: dict[tuple[str, int], object] = {}
 
     def unreached(self, node: Node) -> bool:
@@ -37,7 +37,7 @@ class Fallbacks:
         """Whether this is a library's name, or a call of one, that may be gone and that the code can do without."""
         named = node.func if isinstance(node, n.Call) else node
         names = self._facts.names(named)
-        return bool(names) and guarded(named) and not any(map(interfaces.exists, names))
+        return bool(names) and guarded(named) and not any(map(self._interfaces.exists, names))
 
     def would_repeat(self, node: Node, written: str) -> bool:
         """Whether new text at this place would be the very thing that the code has just found to be missing."""
@@ -62,8 +62,8 @@ class Fallbacks:
                 earlier = (part for part in parent.children if part.end <= node.start)
                 return any(self._outcome(part) is (parent.label == "or") for part in earlier)
             case n.Argument(parent=n.Call(func=n.Name(label="getattr"), args=[owner, asked, default])):
-                found = interfaces.exists(f"{self._facts.name(owner)}.{self._facts.value(asked).const}")
-                evaluates = all(interfaces.exists(it) for part in node.walk() for it in self._facts.names(part))
+                found = self._interfaces.exists(f"{self._facts.name(owner)}.{self._facts.value(asked).const}")
+                evaluates = all(self._interfaces.exists(it) for part in node.walk() for it in self._facts.names(part))
                 return node is default and bool(found) and evaluates
             case n.Try() if isinstance(node, n.Handler):
                 return self._stands_by(node, parent, node.body.statements)
@@ -75,7 +75,8 @@ class Fallbacks:
     def _outcome(self, test: Node) -> bool | None:
         def read(test: Node) -> bool | None:
             first, later = (
-                Today(self._facts, self._target, self._last_set, python) for python in (CURRENT_PYTHON, LATER_PYTHON)
+                Today(self._facts, self._target, self._interfaces, self._last_set, python)
+                for python in (CURRENT_PYTHON, LATER_PYTHON)
             )
             answer = first.outcome(test)
             return answer if answer is not None and answer == later.outcome(test) and self._holds(test) else None
@@ -137,7 +138,7 @@ class Fallbacks:
         return all(map(self.unreached, statement.handlers))
 
     def _names_what_is_gone(self, body: Node) -> bool:
-        return any(interfaces.exists(name) is False for part in body.walk() for name in self._facts.names(part))
+        return any(self._interfaces.exists(name) is False for part in body.walk() for name in self._facts.names(part))
 
     def _stands_by(self, handler: n.Handler, attempt: n.Try, instead: Sequence[Node]) -> bool:
         """Whether the handler is there for older libraries only, and today's get through the attempt."""
@@ -163,15 +164,15 @@ class Fallbacks:
     def _is_offered(self, attribute: Node) -> bool:
         """By today's libraries: a name in one of their modules, or a member of a tensor."""
         if name := self._facts.name(attribute):
-            return bool(interfaces.exists(name))
+            return bool(self._interfaces.exists(name))
         of_tensor = isinstance(attribute, n.Attribute) and self._facts.value(attribute.value).is_tensor
-        return of_tensor and bool(interfaces.exists(f"torch.Tensor.{attribute.label}"))
+        return of_tensor and bool(self._interfaces.exists(f"torch.Tensor.{attribute.label}"))
 
     def _is_accepted(self, argument: n.Argument) -> bool:
         call = argument.parent
         if not argument.label.isidentifier() or not isinstance(call, n.Call) or not self._is_offered(call.func):
             return False
-        names = interfaces.parameters(self._facts.name(call.func) or "")
+        names = self._interfaces.parameters(self._facts.name(call.func) or "")
         return names is None or argument.label in names or "**" in names
 
     def _inputs(self, node: Node) -> Iterator[Node]:

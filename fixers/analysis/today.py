@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from fixers.analysis import interfaces
 from fixers.analysis.facts import Facts
 from fixers.analysis.version_reading import Locals, Reading, Undecided
 from fixers.analysis.version_tests import versions_with
 from fixers.releases.era import CURRENT_PYTHON, Version, show_version
+from fixers.releases.interfaces import Interfaces
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_PACKAGES = ("numpy", "PIL", "scipy", "sklearn", "pandas", "yaml")
 _PYTHON_FLAGS = {f"{six}.PY{major}": major == 3 for six in ("six", "torch._six", "future.utils") for major in (2, 3)}
 
 
@@ -24,10 +23,11 @@ class _VersionInfo(NamedTuple):
 class _Members(NamedTuple):
     """What `dir` gives for a module."""
 
+    interfaces: Interfaces
     owner: str
 
     def __contains__(self, name: object) -> bool:
-        return _known(interfaces.exists(f"{self.owner}.{name}"))
+        return _known(self.interfaces.exists(f"{self.owner}.{name}"))
 
 
 def _known(answer: Any) -> Any:
@@ -38,12 +38,16 @@ def _known(answer: Any) -> Any:
 
 class Today(Reading):
     def __init__(
-        self, facts: Facts, target: Version, last_run: Callable[[list[Node]], Node], python: Version = CURRENT_PYTHON
+        self,
+        facts: Facts,
+        target: Version,
+        interfaces: Interfaces,
+        last_run: Callable[[list[Node]], Node],
+        python: Version = CURRENT_PYTHON,
     ) -> None:
         """`last_run` picks, of the places that set a flag, the one that counts."""
-        others = {package: version for package in _PACKAGES if (version := interfaces.version(package))}
-        super().__init__(facts, others | versions_with(f"{show_version(target)}.1"))
-        self._last_run, self._python = last_run, python
+        super().__init__(facts, interfaces.versions | versions_with(f"{show_version(target)}.1"))
+        self._interfaces, self._last_run, self._python = interfaces, last_run, python
 
     def binder(self, node: Node) -> Node:
         binders = self.facts.definitions.of(node)
@@ -73,21 +77,23 @@ class Today(Reading):
                 | n.Attribute(label="args", value=n.Call(func=Node(label="getfullargspec"), args=[function]))
                 | n.Attribute(label="co_varnames", value=n.Attribute(label="__code__", value=function))
             ):
-                return _known(interfaces.parameters(self._library(function).removesuffix(".__init__")))
+                return _known(self._interfaces.parameters(self._library(function).removesuffix(".__init__")))
             case n.Attribute(label="parameters", value=n.Name() as signature):
                 match self.binder(signature).parent:
                     case n.Assign(value=n.Call(func=Node(label="signature"), args=[function])):
-                        return _known(interfaces.parameters(self._library(function).removesuffix(".__init__")))
+                        return _known(self._interfaces.parameters(self._library(function).removesuffix(".__init__")))
         return super().value(node, known)
 
     def call(self, call: n.Call, known: Locals) -> Any:
         match self.facts.name(call.func), call.args:
             case "builtins.hasattr", [owner, name]:
-                return self.value(name, known) in _Members(self._library(owner))
+                return self.value(name, known) in _Members(self._interfaces, self._library(owner))
             case "builtins.getattr", [owner, name, default]:
-                return self.value(name, known) in _Members(self._library(owner)) or self.value(default, known)
+                return self.value(name, known) in _Members(self._interfaces, self._library(owner)) or self.value(
+                    default, known
+                )
             case "builtins.dir", [owner]:
-                return _Members(self._library(owner))
+                return _Members(self._interfaces, self._library(owner))
         return super().call(call, known)
 
     def _library(self, node: Node) -> str:

@@ -116,7 +116,7 @@ class TableRule(Rule):
         if alias.label == "*" and isinstance(row, Move):
             return fixed(f"Import from {row.to}.", _restated(alias, f"from {row.to} import *", context))
         if self._keeps_name(alias, context):
-            return fixed(f"Bind {alias.bound} to what replaces {name}.", _rebound(alias, row, context))
+            return fixed(f"Bind {alias.bound} to what replaces {name}.", rebound(alias, row, context))
         if isinstance(row, Advice | Inline) and self._still_needed(alias, name, context):
             advice = row.text if isinstance(row, Advice) else "Other code relies on this import; define it here."
             return todo(f"{name} is gone. {advice}")
@@ -155,7 +155,7 @@ def _moved(node: Node, to: str, context: Context) -> Change:
     return context.edit.retarget(node, to)
 
 
-def _rebound(alias: n.Alias, row: Row, context: Context) -> list[Change]:
+def rebound(alias: n.Alias, row: Row, context: Context) -> list[Change]:
     if not isinstance(row, Move):
         assert isinstance(row, Expression)
         return _restated(alias, f"{alias.bound} = {row.template}", context)

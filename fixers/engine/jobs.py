@@ -13,11 +13,14 @@ from fixers.dating.ranges import Dating
 from fixers.edits.imports import Readers
 from fixers.edits.model import CannotEdit, Edit
 from fixers.edits.render import Rendered
+from fixers.engine.catalogue import catalogue
 from fixers.engine.dispatch import Dispatcher
+from fixers.engine.general import Said, grouped, unspoken
 from fixers.engine.plan import Plan, settle
 from fixers.findings import Finding, Proposal, todo
 from fixers.linking.parts import split
 from fixers.linking.summary import Project
+from fixers.releases.calendar import Release
 from fixers.releases.clues import Clue
 from fixers.releases.era import NEWEST_TORCH, Version
 from fixers.rule import Rule
@@ -42,10 +45,13 @@ class Job(NamedTuple):
     seen: Observations | None = None
     will_watch: bool = False
     """Also list the expressions of which a watched run could tell more."""
+    installed: Mapping[str, Release] = {}
+    """By package, with `python`: the release that the result will run on, where the user has said."""
 
     def inputs(self) -> Iterator[str]:
         """All that the result depends on, but for `seen` and the code of the rules."""
         yield repr((self.project.place, [rule.name for rule in self.rules], self.target, self.unsafe, self.will_watch))
+        yield repr(sorted(self.installed.items()))
         for summary in self.project.summaries:
             path = summary.path
             dating = self.datings[path]._replace(evidence=())
@@ -106,16 +112,38 @@ def examine(job: Job) -> Examined:
     findings = [_unanalysed(facts, site, error) for site, error in facts.failures.items()]
     findings = [finding for finding in findings if finding.path in job.editable]
     memo: dict[Hashable, Any] = {}
+    said: list[Said] = []
     for path in job.editable:
-        context, done = Context(facts, job.datings, path, job.target, memo), job.done.get(path, ())
+        context, done = Context(facts, job.datings, path, job.target, memo, job.installed), job.done.get(path, ())
         left_out = {rule for rule in job.rules if rule.name in done or not _applies(rule, context)}
-        for node, rule in dispatcher.anchors(project.file(project.numbers[path]), facts, left_out):
-            findings += _consult(rule, node, context, job)
+        said += _consult_all(dispatcher, left_out, path, context, job)
+    findings += [each.finding for each in said if not each.rule.general and not each.ignored]
+    findings += _from_general_rules(said, facts, job, dict(memo, **{SHOWN: []}))
     plan = settle(findings, project, _readers(facts), {rule.name: rule.run_order for rule in job.rules})
     faults = {path: plan.fault(path) for path in job.editable}
     doubtful = dict(facts.doubtful()) if job.will_watch else {}
     project.close()
     return Examined(plan.findings, plan.readers, plan.rendered, faults, memo.get(SHOWN, []), doubtful)
+
+
+def _consult_all(
+    dispatcher: Dispatcher, left_out: Collection[Rule], path: str, context: Context, job: Job
+) -> list[Said]:
+    anchors = dispatcher.anchors(job.project.file(job.project.numbers[path]), context.facts, left_out)
+    return [each for node, rule in anchors for each in _consult(rule, node, context, job)]
+
+
+def _from_general_rules(said: Sequence[Said], facts: Facts, job: Job, memo: dict[Hashable, Any]) -> list[Finding]:
+    """To leave out a rule is to leave its places alone, so the rules that did not run are asked too."""
+    general = unspoken([each for each in said if each.rule.general and not each.ignored], said)
+    unasked: list[Said] = []
+    for path in sorted({each.finding.path for each in general}):
+        context = Context(facts, job.datings, path, job.target, memo, job.installed)
+        ran = {rule.name for rule in job.rules}.difference(job.done.get(path, ()))
+        rest = (rule for rule in catalogue().values() if not (rule.name in ran or rule.general or rule.explicit))
+        if rules := [rule for rule in rest if _applies(rule, context)]:
+            unasked += _consult_all(Dispatcher(rules), (), path, context, job)
+    return grouped(unspoken(general, unasked))
 
 
 def _applies(rule: Rule, context: Context) -> bool:
@@ -136,7 +164,7 @@ def _unanalysed(facts: Facts, site: int, error: str) -> Finding:
     return Finding("internal-error", "todo", message, node.file.path, node.line, (node.start, node.start))
 
 
-def _consult(rule: Rule, node: Node, context: Context, job: Job) -> list[Finding]:
+def _consult(rule: Rule, node: Node, context: Context, job: Job) -> list[Said]:
     context.start_anew()
     try:
         if not rule.match(node):
@@ -157,9 +185,9 @@ def _consult(rule: Rule, node: Node, context: Context, job: Job) -> list[Finding
     if not rule.in_fallbacks and rule.family != "custom":
         proposals = [proposal for proposal in proposals if not _spoils_a_fallback(proposal, node, context)]
     return [
-        _finding(rule, proposal, at, context.doubt, job)
+        Said.of(rule, _finding(rule, proposal, at, context.doubt, job), at, proposal.about, _ignored(rule, at))
         for proposal in proposals
-        if not _ignored(rule, at := proposal.at or node) and at.file.path in job.editable
+        if (at := proposal.at or node).file.path in job.editable
     ]
 
 

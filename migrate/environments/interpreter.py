@@ -7,8 +7,11 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from typing import Any
 
+from fixers.releases.calendar import Release
 from fixers.releases.era import Era, Version
+from fixers.releases.interfaces import packages, read_release
 from migrate.errors import UsageError
 from migrate.progress import Progress
 from migrate.project.settings import Options
@@ -23,6 +26,16 @@ if sys.version_info[0] > 2:
 else:
     from pkgutil import find_loader as find
 print(json.dumps([sys.version_info[:2], [name for name in ("torch", "numpy") if not find(name)]]))
+"""
+
+VERSIONS = """
+import json, sys
+del sys.path[0]
+found = {}
+if sys.version_info >= (3, 8):
+    from importlib.metadata import distributions
+    found = {name: each.version for name in sys.argv[1:] for each in list(distributions(name=name))[:1]}
+print(json.dumps(dict(found, python="%d.%d" % sys.version_info[:2])))
 """
 
 
@@ -46,17 +59,32 @@ def legacy_interpreter(options: Options, era: Era, original: Tree, progress: Pro
     return find_interpreter(path, "--legacy-python") if path else None
 
 
-@functools.cache
-def find_interpreter(name: str, option: str) -> Python:
+def installed_releases(options: Options) -> dict[str, Release]:
+    """Of the recorded packages, in the interpreter that `--python` names. Without one, the port is for today's."""
+    if not options.python:
+        return {}
+    _, versions = _ask(options.python, "--python", VERSIONS, *packages())
+    return {package: read_release(version) for package, version in versions.items()}
+
+
+def _ask(name: str, option: str, script: str, *arguments: str) -> tuple[str, Any]:
+    """The interpreter's path, and what the script prints last."""
     found = shutil.which(os.path.expanduser(name))
     if not found:
         raise UsageError(f"{option} {name}: no such program")
     path = os.path.abspath(found)  # not resolved: a virtual environment's python is a link
     try:
-        answer = subprocess.run([path, "-c", INSPECT], capture_output=True, stdin=subprocess.DEVNULL, timeout=60)
-        version, missing = json.loads(answer.stdout.splitlines()[-1])
+        answer = subprocess.run(
+            [path, "-c", script, *arguments], capture_output=True, stdin=subprocess.DEVNULL, timeout=60
+        )
+        return path, json.loads(answer.stdout.splitlines()[-1])
     except (OSError, ValueError, IndexError, subprocess.TimeoutExpired) as error:
         raise UsageError(f"{option} {name}: not a working Python interpreter") from error
+
+
+@functools.cache
+def find_interpreter(name: str, option: str) -> Python:
+    path, (version, missing) = _ask(name, option, INSPECT)
     if missing:
         cure = "pip install 'torch-migrate[verify]'" if path == sys.executable else f"pip install {' '.join(missing)}"
         raise UsageError(

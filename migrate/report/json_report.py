@@ -32,6 +32,7 @@ def report(result: Result) -> dict[str, Any]:
         "findings": [{key: value for key, value in asdict(item).items() if key not in _OWN} for item in result.items],
         "examined": result.examined,
         "not_examined": [{"path": path, "reason": reason} for path, reason in result.skipped.items()],
+        "not_checked": list(result.unchecked),
         "changed": list(result.changes),
         "written": result.written,
         "diff": patch(result).decode("utf-8", "replace"),

@@ -79,6 +79,7 @@ def _overview(result: Result) -> Iterator[str]:
     if result.command != "verify" or result.items:
         lines.append(f"{'Changed' if result.written else 'The tool would change'}: {wording.edits(result, 5)}.")
         lines.append(f"Left for a person: {wording.tally(result.having('todo'), 'to-do')}.")
+    lines += [f"Not checked: {wording.unchecked(result, len(result.unchecked))}."] if result.unchecked else []
     yield "\n".join(f"- {text(line)}" for line in [*lines, *result.notices])
 
 

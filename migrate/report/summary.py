@@ -30,6 +30,11 @@ def rows(result: Result, limit: int) -> Iterator[Row]:
     yield from _findings(result, "Notes", result.having("note"), limit // 2)
     if skipped := [f"{wording.place(result, path)} ({reason})" for path, reason in result.skipped.items()]:
         yield "Not examined", styled(some(skipped, len(skipped) if result.command == "check" else few))
+    if result.unchecked:
+        yield (
+            "Not checked",
+            styled(wording.unchecked(result, len(result.unchecked) if result.command == "check" else limit)),
+        )
     yield from (("Notice", styled(notice)) for notice in result.notices)
     if result.verification:
         yield from verdict_rows(result, result.verification, few)

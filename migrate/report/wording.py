@@ -71,3 +71,7 @@ def changed_files(result: Result) -> str:
     sources = len(result.changes) - len(others)
     counted = [f"{sources} of {count(result.examined, 'file')}"] * bool(sources or not others)
     return " and in ".join([*counted, *[some(others, 3)] * bool(others)])
+
+
+def unchecked(result: Result, limit: int) -> str:
+    return f"uses of {some(result.unchecked, limit)}, whose releases are not recorded"

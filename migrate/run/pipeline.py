@@ -12,6 +12,7 @@ from fixers.engine.plan import Plan
 from fixers.releases.era import CURRENT_PYTHON, Era
 from fixers.rule import Rule
 from migrate.custom_rules import all_rules
+from migrate.environments.interpreter import installed_releases
 from migrate.errors import UsageError
 from migrate.progress import Progress
 from migrate.project.eras import era_to_run, settle_eras
@@ -28,6 +29,7 @@ from migrate.run.pins import pin_files, raise_pins
 from migrate.run.port import Port
 from migrate.run.result import Result
 from migrate.run.resumed import Resumed, originals_to_read, resume
+from migrate.run.unchecked import unchecked_packages
 from migrate.run.workers import Workers
 from migrate.run.workspace import QUICK, Workspace, open_workspace, project_with
 from migrate.verify import verify
@@ -71,6 +73,7 @@ class Run:
         self.pins = raise_pins(tree, pinning if PIN_RULE in self._rule_names else (), settings.to)
         self._datings: Mapping[str, Dating] = self.eras.datings
         """Rewriting may narrow them."""
+        self._installed = installed_releases(settings.verify)
         self._verified: dict[Plan, Verification] = {}
 
     @classmethod
@@ -115,6 +118,7 @@ class Run:
             settings.to,
             settings.unsafe,
             will_watch=settings.verify.run is not None,
+            installed=self._installed,
         )
         made = migrate(job, self._examine)
         workspace.workers.cache.save()
@@ -178,6 +182,7 @@ class Run:
             workspace.skipped | unreadable,
             {path: dating for path, dating in self._datings.items() if path in workspace.editable},
             notices,
+            unchecked=unchecked_packages(self._project, workspace.editable, self._installed) if port else (),
         )
 
     def finish(self, command: str, port: Port, always_verify: bool = False) -> Result:

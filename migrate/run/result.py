@@ -62,6 +62,8 @@ class Result:
     """Whether the port is on disk or on a branch, so that its line numbers are the ones to show."""
     extra: dict[str, object] = field(default_factory=dict)
     """Further keys of the JSON report."""
+    unchecked: Sequence[str] = ()
+    """The imported packages of whose releases there is no recording."""
 
     def having(self, status: Status) -> list[Item]:
         return [item for item in self.items if item.status == status]

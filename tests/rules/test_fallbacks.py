@@ -1,10 +1,7 @@
 """Compatibility code is left alone, unless its guard sends today's torch into the old call."""
 
 import pytest
-import torch
 
-from fixers.analysis import interfaces
-from tests.support.interfaces import OWNERS, row
 from tests.support.rewriting import rewrite
 from tests.support.running import run_script
 
@@ -149,11 +146,3 @@ def test_a_fallback_that_is_gone_too_is_ported():
 def test_a_fallback_is_still_made_to_compile():
     done = rewrite("import torch\nif not hasattr(torch, 'no_grad'):\n    print 'old'\n", "0.3", "2.7")
     assert "print('old')" in done.text
-
-
-@pytest.mark.parametrize("owner", [owner for owner in OWNERS if owner.partition(".")[0] == "torch"])
-def test_the_table_agrees_with_the_installed_torch(owner):
-    if not torch.__version__.startswith(interfaces.version("torch")):
-        pytest.skip("the table was recorded on another release")
-    public = [it.partition("(")[0] for it in row(owner).split("\t")[2].split() if it[0] != "_"]
-    assert [name for name in public if not interfaces.exists(f"{owner}.{name}")] == []

@@ -118,4 +118,6 @@ def _scope(result: Result) -> Iterator[tuple[str, Content]]:
     yield "Examined", count(result.examined, "file")
     for path, reason in result.skipped.items():
         yield "Not examined", [tag("code", wording.place(result, path)), f" {reason}"]
+    if result.unchecked:
+        yield "Not checked", wording.unchecked(result, len(result.unchecked))
     yield from (("Notice", prose(notice)) for notice in result.notices)

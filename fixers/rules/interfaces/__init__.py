@@ -1,0 +1,1 @@
+"""Names, arguments and hooks that the recorded releases of a library no longer have."""

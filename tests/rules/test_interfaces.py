@@ -1,0 +1,94 @@
+"""The rules that go by recorded interfaces, and the recordings themselves."""
+
+import importlib
+import inspect
+import random
+from importlib import metadata
+
+import pytest
+
+from fixers.releases import interfaces
+from fixers.releases.calendar import calendar
+from fixers.releases.interfaces import Interfaces, packages
+from tests.support.rewriting import rewrite
+
+
+def said(text, torch="1.4", **more):
+    return [(each.rule, each.status) for each in rewrite(text, torch, **more).plan.findings]
+
+
+def test_the_recordings_are_small_and_dated():
+    assert sum(path.stat().st_size for path in interfaces._FOLDER.glob("*.xz")) < 5_000_000
+    assert packages().keys() - calendar().keys() == {"python"}
+
+
+def test_only_imported_packages_are_loaded():
+    interfaces._recording.cache_clear()
+    rewrite("import pandas\npandas.read_csv('a').drop('b', 1)\n", "1.4")
+    assert interfaces._recording.cache_info().currsize == 1
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("package", "module"),
+    [("torch", "torch"), ("torch", "torch.nn.functional"), ("numpy", "numpy"), ("scikit-learn", "sklearn.utils")],
+)
+def test_today_is_what_is_installed(package, module):
+    if metadata.version(package).partition("+")[0] != packages()[package]["today"]:
+        pytest.skip("another release was recorded")
+    installed, today = importlib.import_module(module), Interfaces()
+    recorded = interfaces._recording(package)["owners"][module]
+    assert [name for name in recorded if today.entry(f"{module}.{name}").gone and hasattr(installed, name)] == []
+    defined = (name for name, thing in vars(installed).items() if name[0] != "_" and not inspect.ismodule(thing))
+    assert [name for name in defined if not today.exists(f"{module}.{name}")] == []
+
+
+def test_a_signature_accepts_what_python_does():
+    chance = random.Random(0)
+
+    def function(a, /, b, c=1, *, d, e=2): ...
+
+    signature = interfaces.read_signature("/ a\t. b\t. c 1\tk d\tk e 2")
+    for _ in range(300):
+        count, keywords = chance.randrange(5), chance.sample("bcdef", chance.randrange(4))
+        try:
+            runs = function(*range(count), **dict.fromkeys(keywords)) is None
+        except TypeError:
+            runs = False
+        assert signature.accepts(count, keywords, starred=False) == runs
+
+
+def test_a_specific_rule_has_the_last_word():
+    text = "import numpy as np\nx = np.float(1)"
+    assert said(text) == [("numpy-names", "fixed")]
+    assert said(text, ignore=["numpy-names"]) == []
+    assert said(f"{text}  # torch-migrate: ignore[numpy-names]") == []
+
+
+def test_an_edit_of_one_argument_leaves_the_others_to_be_checked():
+    done = rewrite("import numpy as np\nx = np.reshape(a=y, newshape=2)\n", "1.4")
+    assert "np.reshape(y, shape=2)" in done.text
+
+
+def test_one_cause_is_one_to_do_with_its_places():
+    text = "import numpy as np\nnp.who()\ndef f():\n    np.who()\ndef g():\n    np.who()\n"
+    [finding] = rewrite(text, "1.4").plan.findings
+    assert "in NumPy 2.0" in finding.message and "2 more places in this file: in `f`, in `g`" in finding.message
+
+
+def test_a_module_of_the_project_is_not_the_library():
+    files = {"main.py": "import gym.spaces.prng\ngym.spaces.prng.seed()\n"}
+    assert said(files) == [("removed-name", "todo")]
+    assert said(files | {"gym/__init__.py": ""}) == []
+
+
+def test_an_argument_that_silently_changed_place_goes_by_the_release():
+    text = "from timm.models.vision_transformer import Attention\nlayer = Attention(8, 2, True, None, 0.1)\n"
+    assert "Attention(8, 2, qkv_bias=True, attn_drop=0.1)" in rewrite(text, "1.7").text
+    assert said(text, "2.14") == []
+
+
+def test_the_torch_to_run_on_decides_what_is_gone():
+    text = "from torch.utils.data.dataset import T_co\nprint(T_co)\n"
+    assert said(text, "1.8") == [("removed-name", "todo")]
+    assert said(text, "1.8", to=(2, 4)) == []

@@ -4,12 +4,20 @@ import textwrap
 from collections.abc import Sequence
 
 from migrate.explain.cause import Cause
-from migrate.explain.signs import sightings
+from migrate.explain.removals import removals
+from migrate.explain.signs import plain, sightings, tidy
 
 
 def recognise(pasted: str) -> list[Cause]:
-    """Every cause that shows in the text, in its order."""
-    return list(dict.fromkeys(Cause.of(each.change, each.sure) for each in sightings(pasted)))
+    """Every cause that shows in the text. The table of changes says more than the interfaces, and so goes first."""
+    seen, text = sightings(pasted), plain(pasted)
+
+    def explained(message: str) -> bool:
+        start = text.find(plain(message))
+        return any(each.sure and each.start < start + len(plain(message)) and start < each.end for each in seen)
+
+    causes = [Cause.of(each.change, each.sure) for each in seen]
+    return list(dict.fromkeys([*causes, *removals(tidy(pasted), explained)]))
 
 
 def render(found: Sequence[Cause]) -> str:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from fixers.engine.catalogue import catalogue
 from fixers.releases.changes import changes
-from migrate.explain import recognise
+from migrate.explain import recognise, render
 from tests.support.era_tables import program
 from tests.support.recorded_changes import probes
 from tests.support.repositories import run
@@ -70,6 +71,31 @@ def test_every_row_with_messages_has_a_cure():
 )
 def test_a_common_message_is_explained_only_beside_the_code_that_shows_its_cause(code, message, rules):
     assert rules_named(traceback_of(code, message)) == rules
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("from torch.nn.modules.linear import _LinearWithBias", "torch.nn.modules.linear._LinearWithBias` was removed"),
+        ("torch.set_deterministic(True)", "`torch.set_deterministic` was removed"),
+        ("import sklearn.cross_validation", "scikit-learn 0.20"),
+        ("import pandas; pandas.Series([1]).mad()", "`Series.mad` was removed"),
+        ("import pandas; pandas.DataFrame().drop('a', 1)", "`DataFrame.drop` takes fewer arguments by position"),
+        ("import numpy; numpy.histogram([1], normed=True)", "`histogram` lost its parameter `normed`"),
+        ("torch.tnesor", None),
+        ("torch.ones(1).never_there", None),
+        ("torch.nn.Linear(1, 1, never_there=1)", None),
+        ("import never_there", None),
+    ],
+)
+def test_the_recorded_interfaces_explain_what_was_removed_and_nothing_else(code, expected):
+    import torch
+
+    with pytest.raises(Exception) as caught:
+        exec(code, {"torch": torch})
+    found = recognise(traceback_of(code, "".join(traceback.format_exception_only(caught.value))))
+    assert [cause.sure and expected in render([cause]) for cause in found] == [True] * bool(expected)
+    assert {rule for cause in found for rule in cause.rules} <= catalogue().keys()
 
 
 def test_what_old_code_raises_today_is_put_down_to_its_own_change():

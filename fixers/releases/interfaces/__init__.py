@@ -8,7 +8,7 @@ import json
 import lzma
 import re
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -163,6 +163,13 @@ class Interfaces:
             return None
         number = _recording(package)[table].get(owner, {}).get(name)
         return None if number is None else self._entry(package, _recording(package)["rows"][number])
+
+    def named(self, name: str) -> Iterator[tuple[str, Timeline]]:
+        """Every member of this name, with the key of its module or class. This reads all the recordings."""
+        for package in packages():
+            for owner, members in _recording(package)["owners"].items():
+                if name in members:
+                    yield owner, self._entry(package, _recording(package)["rows"][members[name]])
 
     def _entry(self, package: str, row: dict[str, Any]) -> Timeline:
         return Timeline(package, row, _index(package, self._targets.get(package, (9999,))))

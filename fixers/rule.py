@@ -47,7 +47,7 @@ class Rule(BaseFix):
     in_fallbacks: ClassVar[bool] = False
     """It acts even in compatibility code that today's releases never run, as a rule for syntax must."""
     general: ClassVar[bool] = False
-    """It speaks only where no other rule does, selected or not. Its like to-dos in a file become one."""
+    """It speaks only where no other rule does, selected or not."""
     explicit: ClassVar[bool] = False
     """Off unless selected."""
     run_order: ClassVar[int] = 5

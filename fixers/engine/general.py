@@ -1,4 +1,4 @@
-"""Keep general rules to the places that no specific rule speaks of, and to one to-do for each cause in a file."""
+"""Keep general rules to the places that no specific rule speaks of."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -24,15 +24,10 @@ class Said(NamedTuple):
     finding: Finding
     ignored: bool
     about: tuple[Topic, ...] = ()
-    within: str = ""
 
     @classmethod
     def of(cls, rule: Rule, finding: Finding, at: Node, about: Sequence[Node], ignored: bool) -> "Said":
-        if not rule.general:
-            return cls(rule, finding, ignored)
-        function = at.enclosing(n.FunctionDef, n.ClassDef)
-        within = f"in `{function.label}`" if function else "at the top level"
-        return cls(rule, finding, ignored, tuple(map(_place, about or [at])), within)
+        return cls(rule, finding, ignored, tuple(map(_place, about or [at])) if rule.general else ())
 
 
 def _place(node: Node) -> Topic:
@@ -75,18 +70,3 @@ def _gives_keyword(edit: Edit) -> bool:
 
 def _holds(span: Span, offset: int) -> bool:
     return span[0] <= offset < span[1]
-
-
-def grouped(general: Iterable[Said]) -> list[Finding]:
-    """Places are named by their functions, which stay true when edits move the lines."""
-    causes: dict[object, list[Said]] = defaultdict(list)
-    for each in sorted(general, key=lambda each: each.finding.span):
-        finding = each.finding
-        causes[finding if finding.edits else (finding.rule, finding.path, finding.message)].append(each)
-    found = []
-    for first, *rest in causes.values():
-        more = {each.finding.span: each.within for each in rest if each.finding.span != first.finding.span}
-        places = f"{len(more)} more place{'s' * (len(more) > 1)}"
-        also = f" The same holds at {places} in this file: {', '.join(dict.fromkeys(more.values()))}."
-        found.append(first.finding._replace(message=first.finding.message + also * bool(more)))
-    return found

@@ -15,7 +15,7 @@ from fixers.edits.model import CannotEdit, Edit
 from fixers.edits.render import Rendered
 from fixers.engine.catalogue import catalogue
 from fixers.engine.dispatch import Dispatcher
-from fixers.engine.general import Said, grouped, unspoken
+from fixers.engine.general import Said, unspoken
 from fixers.engine.plan import Plan, settle
 from fixers.findings import Finding, Proposal, todo
 from fixers.linking.parts import split
@@ -143,7 +143,7 @@ def _from_general_rules(said: Sequence[Said], facts: Facts, job: Job, memo: dict
         rest = (rule for rule in catalogue().values() if not (rule.name in ran or rule.general or rule.explicit))
         if rules := [rule for rule in rest if _applies(rule, context)]:
             unasked += _consult_all(Dispatcher(rules), (), path, context, job)
-    return grouped(unspoken(general, unasked))
+    return list(dict.fromkeys(each.finding for each in unspoken(general, unasked)))
 
 
 def _applies(rule: Rule, context: Context) -> bool:

@@ -70,10 +70,11 @@ def test_an_edit_of_one_argument_leaves_the_others_to_be_checked():
     assert "np.reshape(y, shape=2)" in done.text
 
 
-def test_one_cause_is_one_to_do_with_its_places():
+def test_each_place_of_one_cause_says_the_same_so_that_reports_can_join_them():
     text = "import numpy as np\nnp.who()\ndef f():\n    np.who()\ndef g():\n    np.who()\n"
-    [finding] = rewrite(text, "1.4").plan.findings
-    assert "in NumPy 2.0" in finding.message and "2 more places in this file: in `f`, in `g`" in finding.message
+    findings = rewrite(text, "1.4").plan.findings
+    [message] = {finding.message for finding in findings}
+    assert [finding.line for finding in findings] == [2, 4, 6] and "in NumPy 2.0" in message
 
 
 def test_a_module_of_the_project_is_not_the_library():

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fixers.releases.changes import changes
 from tests.support.era_tables import UNKNOWN, read_table, same_text
+from tools.sweep import recording
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "changes"
 
@@ -51,4 +52,7 @@ def sides(change):
         results[0, 3, 1] = oldest
     old = max((release for release in results if release < row.first), default=None)
     new = min((release for release in results if release >= row.first), default=None)
-    return (old, new, not same_text(results[old], results[new])) if old and new else None
+    if old and new:
+        return old, new, not same_text(results[old], results[new])
+    swept = [recording.sides(change, group.example) for group in recording.groups() if group.change == change]
+    return (*(read_release(str(side)) for side in max(swept, key=lambda pair: pair[::-1])), True) if swept else None

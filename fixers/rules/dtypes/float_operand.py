@@ -65,6 +65,9 @@ class FloatOperand(Rule):
             if _cast_like_a_number(op, value, values, context) and context.before("type-promotion"):
                 yield fixed("It was cut to the other tensor's integer type.", context.edit.wrap(operand, "$it.long()"))
                 yield note(_LOST, at=operand)
+            if op in _CLAMPING and _is_float_bound(value, values[0]) and context.before("clamp-promotion"):
+                edit = context.edit.wrap(operand, "int($it)" if value.rank == 0 else "$it.long()")
+                yield fixed("The bound was cut to the tensor's integer type.", edit, certain=op.endswith("_"))
             whole = (
                 value.const is not None and value.const == int(value.const)
                 if value.is_scalar("float") and abs(value.const or 0) < 1e18
@@ -100,6 +103,12 @@ def _cast_like_a_number(op: str, value: Value, both: list[Value], context: Conte
         return False
     zero_dim = value.is_tensor and value.dtype == FLOAT and value.rank == 0
     return zero_dim and any(it.is_tensor and it.dtype in INTEGRAL and it.rank for it in both)
+
+
+def _is_float_bound(value: Value, clamped: Value) -> bool:
+    """A float tensor of one element was read as a number."""
+    clamps_integers = clamped.is_tensor and clamped.dtype in INTEGRAL
+    return clamps_integers and value.is_tensor and value.dtype == FLOAT and not value.rank
 
 
 def _compares_alike(op: str, on_the_left: bool, const: float | None, whole: bool) -> bool:

@@ -43,6 +43,8 @@ class AttentionMasks(Rule):
             was_added |= (
                 added is not None and context.value(added).dtype == BYTE and context.before("attention-byte-mask-hides")
             )
+            if added and context.value(added).dtype == BOOL and context.predates("attention-byte-mask-hides").surely:
+                return todo("A boolean attention mask was added to the scores as 0 and 1, and hides positions now.")
             additive = added is not None and context.value(added).dtype == FLOAT
             if padded and additive and (kind := context.value(padded).dtype) in (BOOL, BYTE):
                 mask = "$it" if kind == BOOL else "$it.bool()"

@@ -1,5 +1,5 @@
 from fixers.context import Context
-from fixers.findings import fixed, todo
+from fixers.findings import fixed, note, todo
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 
@@ -7,7 +7,8 @@ from fixers.syntax import nodes as n
 class CircularPadding(Rule):
     """Halve a convolution's circular padding.
 
-    `padding` was the total of both sides in this mode, and is now the amount on each.
+    `padding` was the total of both sides in this mode, and is now the amount on each. The modes `reflect` and
+    `replicate` were accepted, but padded with zeros.
     """
 
     name = "circular-padding"
@@ -18,9 +19,12 @@ class CircularPadding(Rule):
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         padding, mode = call.arg(4, "padding"), call.arg(8, "padding_mode")
-        if not padding or not mode or context.value(mode).const != "circular" or padding.text == "0":
+        if not padding or not mode or padding.text == "0":
             return None
-        if not context.before("circular-padding"):
+        if context.value(mode).const in ("reflect", "replicate") and context.before("conv-padding-modes"):
+            kept = note("This mode was ignored, and zeros were padded. Put it back if that was a bug.", at=mode)
+            return fixed("The layer padded with zeros.", context.edit.replace(mode, "'zeros'")), kept
+        if context.value(mode).const != "circular" or not context.before("circular-padding"):
             return None
         parts = padding.children if isinstance(padding, n.Tuple | n.List) else [padding]
         edits = [

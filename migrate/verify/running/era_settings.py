@@ -4,7 +4,7 @@ from typing import Any
 
 from fixers.dating.ranges import Dating
 from fixers.releases.calendar import calendar, show_release
-from fixers.releases.changes import changes, to_restore
+from fixers.releases.changes import changes, to_restore, unmatched
 from fixers.releases.era import Era
 
 
@@ -14,6 +14,9 @@ def era_settings(era: Era) -> dict[str, Any]:
     versions = {"torch": torch, "torchvision": packages["torchvision"][1]}
     return {
         "before": to_restore(era, packages),
+        "unmatched": {
+            change: {"what": changes()[change].what, "functions": names} for change, names in unmatched(era).items()
+        },
         "releases": {change.id: change.first for change in changes().values() if change.package == "torch"},
         "versions": {package: show_release((*release, 0)[:3]) for package, release in versions.items()},
     }

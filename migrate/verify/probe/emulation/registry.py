@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from functools import partial, wraps
 from typing import Any, TypeVar
 
-from .release import ALWAYS, before
+from ..settings import SETTINGS
+from .release import ALWAYS, before, note
 
 Function = Callable[..., Any]
 F = TypeVar("F")
@@ -140,5 +141,17 @@ def defaulting(position: int, name: str, value: Any) -> Function:
         if len(args) <= position and kwargs.get(name) is None:
             kwargs[name] = value
         return today(*args, **kwargs)
+
+    return wrapper
+
+
+def noting(change: str, test: Function = lambda result, args, kwargs: True) -> Function:
+    """A wrapper for what is not emulated. It leaves the change's note on a call that passes the test."""
+
+    def wrapper(today: Function, /, *args: Any, **kwargs: Any) -> Any:
+        result = today(*args, **kwargs)
+        if test(result, args, kwargs):
+            note(f"{SETTINGS['era']['unmatched'][change]['what']} This is not emulated")
+        return result
 
     return wrapper

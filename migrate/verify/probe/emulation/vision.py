@@ -1,5 +1,6 @@
 """Old torchvision."""
 
+import math
 import os
 from functools import partial
 from importlib import import_module
@@ -12,10 +13,11 @@ from torchvision import datasets, models, ops, transforms
 from torchvision.transforms import functional
 
 from . import release
-from .facade import disguise, gone, moved
-from .registry import ALWAYS, Function, changed, computed, patched, renaming, restored
+from .facade import disguise, gone, lookup, moved
+from .registry import ALWAYS, Function, changed, computed, noting, patched, renaming, restored
 from .release import before
 
+_GRID_OPTIONS = ("nrow", "padding", "normalize", "range", "scale_each", "pad_value")
 _FUNCTIONAL = "torchvision.transforms.functional"
 restored(ALWAYS, "torchvision.__version__")(release.version("torchvision"))
 
@@ -108,7 +110,7 @@ changed("resize-antialias", f"{_FUNCTIONAL}.resized_crop")(_smoothing_off(7))
 
 @changed("save-image-keywords", "torchvision.utils.save_image")
 def _save_image(today: Function, *args: Any, **kwargs: Any) -> None:
-    options = dict(zip(("nrow", "padding", "normalize", "range", "scale_each", "pad_value", "format"), args[2:]))
+    options = dict(zip((*_GRID_OPTIONS, "format"), args[2:]))
     today(*args[:2], **options, **kwargs)
 
 
@@ -138,6 +140,87 @@ def _to_tensor(today: Function, pic: Any) -> Tensor:
     tensor = today(pic)
     return tensor.float().div(255) if isinstance(pic, np.ndarray) and pic.dtype != np.uint8 else tensor
 
+
+@changed("save-image-rounds", "torchvision.utils.save_image")
+def _cutting_off(today: Function, tensor: Any, filename: Any, *args: Any, **kwargs: Any) -> None:
+    grid = lookup("torchvision.utils:make_grid")(tensor, **dict(zip(_GRID_OPTIONS, args)), **kwargs)
+    today(grid.mul(255).clamp(0, 255).floor() / 255, filename)
+
+
+@changed("centre-crop-pads", f"{_FUNCTIONAL}.center_crop")
+def _centre(today: Function, img: Any, output_size: Any) -> Any:
+    """A margin of half a pixel was rounded otherwise, also where the crop was the larger."""
+    height, width = [output_size] * 2 if isinstance(output_size, int | float) else [*output_size, *output_size][:2]
+    margins = [(side - int(wanted)) / 2 for side, wanted in zip(functional.get_dimensions(img)[1:], (height, width))]
+    if isinstance(img, Tensor):
+        return today(img, output_size)
+    if not before("centre-crop-rounds-up"):
+        top, left = (int(half + 0.5) for half in margins)
+    else:
+        top, left = (int(half + math.copysign(0.5, half)) if release.python2() else round(half) for half in margins)
+    if [top, left] != [*map(round, margins)]:
+        release.note("This crop lay one pixel further down or to the right then")
+    return functional.crop(img, top, left, int(height), int(width))
+
+
+@changed("pad-fills-all-channels", f"{_FUNCTIONAL}.pad")
+def _filling_red(today: Function, img: Any, padding: Any, fill: Any = 0, padding_mode: str = "constant") -> Any:
+    """Pillow reads one number as the first channels' bytes."""
+    if getattr(img, "mode", None) in ("RGB", "RGBA") and isinstance(fill, int):
+        fill = tuple(fill.to_bytes(4, "little", signed=fill < 0)[: len(img.mode)])
+    return today(img, padding, fill, padding_mode)
+
+
+@changed("to-image-scales-arrays", f"{_FUNCTIONAL}.to_pil_image")
+def _unscaled(today: Function, pic: Any, mode: Any = None) -> Any:
+    """One channel of float32 in an array became an image of floats."""
+    floats = isinstance(pic, np.ndarray) and pic.dtype == np.float32 and pic.shape[2:] in ((), (1,))
+    return today(pic, mode or "F" if floats else mode)
+
+
+def _hide_children(change: str, kind: type, *gained: str) -> None:
+    def named(net: nn.Module) -> Any:
+        return ((name, child) for name, child in net.named_children() if name not in gained)
+
+    owner = f"{kind.__module__}.{kind.__qualname__}"
+    restored(change, f"{owner}.named_children")(named)
+    restored(change, f"{owner}.children")(lambda net: (child for _, child in named(net)))
+
+
+_hide_children("vgg-pooling-child", models.VGG, "avgpool")
+_hide_children("vgg-pooling-child", models.AlexNet, "avgpool")
+_hide_children("inception-children", models.Inception3, "maxpool1", "maxpool2", "avgpool", "dropout")
+
+
+@patched("models-pool-adaptively", "__init__", models.ResNet, models.SqueezeNet)
+def _mark_window(today: Function, net: Any, *args: Any, **kwargs: Any) -> None:
+    today(net, *args, **kwargs)
+    pool, window = (net.avgpool, 7) if isinstance(net, models.ResNet) else (net.classifier[-1], 13)
+    pool._era_window = window
+
+
+def _exceeds_window(result: Tensor, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    return any(max(input.shape[-2:]) > getattr(args[0], "_era_window", math.inf) for input in args[1:])
+
+
+patched("models-pool-adaptively", "forward", nn.AdaptiveAvgPool2d)(noting("models-pool-adaptively", _exceeds_window))
+
+
+@changed("nms-at-threshold", "torchvision.ops.nms", "torchvision.ops.boxes.nms")
+def _at_threshold(today: Function, boxes: Tensor, scores: Tensor, iou_threshold: float) -> Tensor:
+    return today(boxes, scores, iou_threshold * (1 - 1e-7))
+
+
+changed("gamma-and-perspective", f"{_FUNCTIONAL}.adjust_gamma", f"{_FUNCTIONAL}.perspective")(
+    noting("gamma-and-perspective")
+)
+changed("tensor-transforms-details", *(f"{_FUNCTIONAL}.{name}" for name in ("resize", "adjust_hue", "gaussian_blur")))(
+    noting("tensor-transforms-details", lambda result, args, kwargs: getattr(result, "dtype", None) is torch.uint8)
+)
+patched("detection-frozen-norm", "__init__", models.detection.generalized_rcnn.GeneralizedRCNN)(
+    noting("detection-frozen-norm")
+)
+patched("model-internals", "__init__", models.MNASNet)(noting("model-internals"))
 
 transforms.transforms.F = disguise(functional)
 

@@ -5,6 +5,7 @@ from . import (
     arithmetic,
     autograd,
     data,
+    edges,
     factories,
     fourier,
     functional,
@@ -18,11 +19,13 @@ from . import (
     optimizers,
     schedulers,
     ties,
+    unmatched,
 )
 
 if release.before("variables-merged"):
     from . import variables
 
+unmatched.watch()
 names.add_unbound_methods()
 
 if release.watch_file and release.before("bool-masks"):

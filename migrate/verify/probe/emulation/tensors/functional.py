@@ -8,8 +8,8 @@ from torch.nn import functional as F
 
 from ..facade import disguise
 from ..registry import Function, changed, defaulting
-from ..release import before
-from .spellings import functionals
+from ..release import before, note
+from .spellings import argument, functionals
 
 _LINEAR = ("linear", "bilinear", "trilinear")
 
@@ -58,6 +58,21 @@ def _interpolate(
 
 changed("scale-factor-kept", *functionals("interpolate", "upsample"))(_interpolate)
 changed("scale-factor-kept", *functionals("upsample_nearest"))(_interpolate)
+
+
+@changed("interpolate-to-one", *functionals("interpolate", "upsample"))
+def _to_one_point(today: Function, input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """A side that became one point long was sampled at its start, not in its middle."""
+    size, mode = argument(args, kwargs, 0, "size"), argument(args, kwargs, 2, "mode", "nearest")
+    if size is None or not mode.endswith(("linear", "cubic")):
+        return today(input, *args, **kwargs)
+    for dim, side in enumerate(size if isinstance(size, list | tuple) else [size] * (input.dim() - 2), 2):
+        if side == 1 and dim < input.dim() and input.size(dim) > 1:
+            if mode == "bicubic":
+                note("A side of one point was sampled at another place then, which is not emulated")
+            else:
+                input = input.narrow(dim, 0, 1)
+    return today(input, *args, **kwargs)
 
 
 @changed("cosine-epsilon", *functionals("cosine_similarity"), "torch.cosine_similarity")

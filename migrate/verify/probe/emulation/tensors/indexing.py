@@ -21,6 +21,8 @@ def _part(index: Any) -> Any:
         return [int(item) for item in index] if all(isinstance(item, bools) for item in index) else index
     if type(index) is np.ndarray and index.dtype == np.uint8 and before("index-lists-as-masks"):
         return index.astype(np.int64)
+    if type(index) is np.ndarray and index.dtype == bool and before("index-numpy-bools"):
+        return index.astype(np.int64)
     return as_mask(index)
 
 

@@ -32,10 +32,10 @@ if before("distributions-validate"):
 
 @patched("circular-padding", "__init__", _ConvNd)
 def _circular(today: Function, layer: Any, *args: Any, **kwargs: Any) -> None:
-    """Circular padding was the total of both sides."""
+    """Circular padding was the total of both sides. A total of 1 padded nothing."""
     today(layer, *args, **kwargs)
     if layer.padding_mode == "circular":
-        halves = [((total + 1) // 2, total // 2) for total in reversed(layer.padding)]
+        halves = [((total + 1) // 2 * (total > 1), total // 2) for total in reversed(layer.padding)]
         layer._reversed_padding_repeated_twice = [side for pair in halves for side in pair]
 
 
@@ -148,6 +148,14 @@ def _lengths_as_list(today: Function, *args: Any, **kwargs: Any) -> tuple[Tensor
 @patched("attention-mask-types", "forward", nn.MultiheadAttention)
 def _byte_masks(today: Function, *args: Any, **kwargs: Any) -> Any:
     return today(*map(as_mask, args), **{name: as_mask(value) for name, value in kwargs.items()})
+
+
+@patched("attention-byte-mask-hides", "forward", nn.MultiheadAttention)
+def _mask_as_numbers(today: Function, layer: Any, query: Tensor, *args: Any, **kwargs: Any) -> Any:
+    kwargs |= zip(("key", "value", "key_padding_mask", "need_weights", "attn_mask"), args)
+    if kwargs.get("attn_mask") is not None:
+        kwargs["attn_mask"] = kwargs["attn_mask"].to(query.dtype)
+    return today(layer, query, **kwargs)
 
 
 @patched("transformer-is-causal", "forward", nn.TransformerEncoder)

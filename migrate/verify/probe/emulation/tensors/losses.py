@@ -62,9 +62,9 @@ def _binary_entropy(
 @changed("kl-div-targets", *functionals("kl_div"))
 def _positive_targets(today: Function, input: Tensor, target: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """Where the target was not positive, the loss was 0 whatever the input."""
-    if kwargs.get("log_target") or not ((target < 0).any() or input.isinf().any()):
+    if kwargs.get("log_target") or not ((target < 0).any() or input.isinf().any() or builds_graph(target)):
         return today(input, target, *args, **kwargs)
-    return today(torch.where(target > 0, input, 0), target.clamp(min=0), *args, **kwargs)
+    return today(torch.where(target > 0, input, 0), torch.where(target > 0, target, 0), *args, **kwargs)
 
 
 @changed("l1-tie-gradient", *functionals("l1_loss"))

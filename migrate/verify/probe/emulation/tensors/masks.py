@@ -29,7 +29,7 @@ def _invert(today: Function, mask: Tensor) -> Tensor:
     return 1 - mask if is_bytes(mask) else today(mask)
 
 
-@changed("mask-and-number", *operators("and_", "or_"), since="bool-masks")
+@changed("mask-and-number", *operators("and_", "or_", "xor"), since="bool-masks")
 def _with_number(today: Function, mask: Any, other: Any) -> Any:
     stays_bool = isinstance(mask, Tensor) and mask.dtype is torch.bool and isinstance(other, int)
     return today(mask, bool(other) if stays_bool else other)
@@ -49,3 +49,10 @@ def _where(today: Function, *args: Any, **kwargs: Any) -> Any:
 @restored("masked-copy-removed", "torch.Tensor.masked_copy_")
 def _masked_copy(tensor: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     return tensor.masked_scatter_(as_mask(mask), source)
+
+
+@changed("type-promotion", *operators("add", "mul", *COMPARISONS), since="bool-masks")
+def _number_as_bool(today: Function, *operands: Any) -> Any:
+    """Beside a mask, a number took the mask's type."""
+    masked = any(isinstance(each, Tensor) and each.dtype is torch.bool for each in operands)
+    return today(*(bool(each) if masked and isinstance(each, int | float) else each for each in operands))

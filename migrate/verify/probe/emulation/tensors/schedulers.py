@@ -74,8 +74,7 @@ def _announce(today: Function, scheduler: Any, epoch: int) -> None:
     today(scheduler, epoch)
     for index, (rate, group) in enumerate(zip(rates, scheduler.optimizer.param_groups)):
         if scheduler in _verbose and group["lr"] != rate:
-            shown = epoch - before("scheduler-chainable")
-            print(f"Epoch {shown:5d}: reducing learning rate of group {index} to {group['lr']:.4e}.")
+            print(f"Epoch {epoch:5d}: reducing learning rate of group {index} to {group['lr']:.4e}.")
 
 
 if before("scheduler-verbose-removed"):
@@ -84,3 +83,32 @@ if before("scheduler-verbose-removed"):
 
 if before("plateau-is-better"):
     ReduceLROnPlateau.is_better = lambda scheduler, value, best: scheduler._is_better(value, best)
+
+
+@patched(
+    "scheduler-resumes-in-place",
+    "get_lr",
+    schedulers.ExponentialLR,
+    schedulers.CosineAnnealingLR,
+    schedulers.MultiplicativeLR,
+    schedulers.LinearLR,
+    schedulers.PolynomialLR,
+)
+def _step_on_resuming(today: Function, scheduler: Any) -> Any:
+    """Given `last_epoch`, the constructor moved the rate on by one more step."""
+    scheduler._is_initial = scheduler.last_epoch == 0
+    return today(scheduler)
+
+
+@patched("cosine-resumes-from-base", "get_lr", schedulers.CosineAnnealingLR)
+def _from_current_rate(today: Function, scheduler: Any) -> Any:
+    count, scheduler._step_count = scheduler._step_count, 2
+    rates = today(scheduler)
+    scheduler._step_count = count
+    return rates
+
+
+@patched("plateau-counts-from-zero", "__init__", ReduceLROnPlateau)
+def _from_minus_one(today: Function, scheduler: Any, *args: Any, **kwargs: Any) -> None:
+    today(scheduler, *args, **kwargs)
+    scheduler.last_epoch = -1

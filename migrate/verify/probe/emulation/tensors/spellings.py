@@ -44,3 +44,7 @@ def builds_graph(value: Any) -> bool:
 def only_shapes_differ(first: Any, second: Any) -> bool:
     tensors = isinstance(first, torch.Tensor) and isinstance(second, torch.Tensor)
     return tensors and first.shape != second.shape and first.numel() == second.numel()
+
+
+def argument(args: tuple[Any, ...], kwargs: dict[str, Any], position: int, name: str, default: Any = None) -> Any:
+    return args[position] if len(args) > position else kwargs.get(name, default)

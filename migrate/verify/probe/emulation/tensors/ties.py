@@ -66,7 +66,7 @@ def _whole_gradient(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) 
     return result.detach() + (result - result.detach()) * count
 
 
-@changed("binary-max-tie-gradient", *both("max", "min"))
+@changed("binary-max-tie-gradient", *both("max", "min", "maximum", "minimum"))
 def _second_operand(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
     """At a tie the second operand got the gradient, where now each gets half."""
     result, other = today(tensor, *args, **kwargs), args[0] if args else kwargs.get("other")

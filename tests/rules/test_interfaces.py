@@ -93,3 +93,9 @@ def test_the_torch_to_run_on_decides_what_is_gone():
     text = "from torch.utils.data.dataset import T_co\nprint(T_co)\n"
     assert said(text, "1.8") == [("removed-name", "todo")]
     assert said(text, "1.8", to=(2, 4)) == []
+
+
+def test_a_new_name_that_is_only_likely_is_no_edit():
+    text = "from scipy.sparse.linalg import cg\ncg(a, b, tol={})\n"
+    assert said(text.format("1e-3")) == [("changed-arguments", "todo")]
+    assert "cg(a, b)" in rewrite(text.format("1e-5"), "1.4").text

@@ -161,7 +161,7 @@ class DatedCall:
             in_place = False
             if any(each.label == "*" for each in self.call.arguments):
                 yield Adjustment("person", name, argument, "changed place")
-            elif new in today.keywords or self._is_taken(new):
+            elif (new in today.keywords or self._is_taken(new)) and not self._is_idle(name, argument, old):
                 yield Adjustment("keyword", name, argument, new)
             else:
                 yield self._lost(name, argument, old)
@@ -174,13 +174,17 @@ class DatedCall:
                 yield Adjustment("person", name, argument, "changed place")
             elif self._is_taken(name):
                 continue
-            elif new in self.today.keywords and new not in (*self.named, *filled):
+            elif new in self.today.keywords.difference(self.named, filled) and not self._is_idle(name, argument, old):
                 yield Adjustment("keyword", name, argument, new)
             elif in_order and index == len(filled) and self.today.positional[index : index + 1] == (new,):
                 filled = (*filled, new)
                 yield Adjustment("position", name, argument)
             else:
                 yield self._lost(name, argument, old)
+
+    def _is_idle(self, name: str, argument: n.Argument, old: Signature) -> bool:
+        """Where the new name is only likely, an argument at its default is better dropped than guessed at."""
+        return name in self.entry.row.get("likely", ()) and self._lost(name, argument, old).action == "drop"
 
     def _new_name(self, name: str) -> str:
         heirs: dict[str, str] = self.entry.row.get("renamed", {}) | self.entry.row.get("likely", {})
@@ -191,7 +195,7 @@ class DatedCall:
         if name in self.today.defaults:
             return Adjustment("person", name, argument, "must now be given by position")
         defaults = [each.defaults[name] for _, each in self.olds if name in each.defaults]
-        real = [each for each in defaults if each not in _SENTINELS] or defaults
+        real = [each for each in defaults if each not in _SENTINELS] or [it for it in defaults if it == "None"]
         if _literal(argument.value, self.context) in {
             *real[-1:],
             *(it for it in defaults[-1:] if it != NOT_LITERAL),

@@ -171,6 +171,7 @@ class Differences:
         return (
             name in today["says"]
             or f"set_{name}" in self._words
+            or any(name in self.today.thing(base).get("mentions", ()) for base in self.today.lineage(identity))
             or any(name in (*names(maker), *maker.get("tolerates", ())) for maker in makers)
             or (not was_open and name in self._words)
             or self._constructor_parameters[name] >= _PASSED_ON

@@ -76,6 +76,7 @@ def _read_members(owner: griffe.Object, prefix: str, thing: Thing, things: Snaps
                 inner["instance"] = member.labels == {"instance-attribute"}
     if owner.is_class and "dataclass" in " ".join(str(each.value) for each in owner.decorators):
         fields = [each for each in owner.members.values() if not each.is_alias and each.is_attribute]
+        fields = [each for each in fields if "property" not in each.labels]
         thing["fields"] = [[each.name, ".", _default(each.value)] for each in fields if each.annotation]
 
 

@@ -65,10 +65,22 @@ class View:
     def callable(self, identity: str | None) -> Thing:
         """What a call of it runs. A class that was read from source has no parameters of its own."""
         thing = self.thing(identity)
+        if (
+            thing.get("kind") == "class"
+            and "kwargs" in thing.get("tolerates", ())
+            and self._hides_kwargs(identity or "")
+        ):
+            return thing | {"params": [*thing["params"], ["kwargs", "**", None]]}
         if thing.get("kind") != "class" or "params" in thing:
             return thing
         maker = next(self._makers(identity or ""), {})
         return {"params": maker.get("params"), "says": maker.get("says", {}) | thing.get("says", {})}
+
+    def _hides_kwargs(self, cls: str) -> bool:
+        """A dataclass whose wrapped constructor hands further keywords to `__post_init__` does not show them."""
+        params = self.thing(cls).get("params")
+        passes = any("__post_init__" in self.thing(base).get("mentions", ()) for base in self.lineage(cls))
+        return passes and params is not None and all(kind != "**" for _, kind, _ in params)
 
     def _makers(self, cls: str) -> Iterator[Thing]:
         for base in self.lineage(cls):

@@ -248,7 +248,9 @@ class DatedCall:
         complaint = f"`{step.name}` {step.text}" if step.name else f"an argument {step.text}"
         if step.text == _REMOVED and (had := [list(it.defaults) for _, it in self.olds if step.name in it.defaults]):
             follows = dict(zip(["", *self.today.defaults], self.today.defaults))
-            successor = follows.get(["", *had[0]][had[0].index(step.name)])
+            previous, _, following = ["", *had[0], None][had[0].index(step.name) :][:3]
+            successor = follows.get(previous or "")
+            successor = successor if successor and follows.get(successor) == following else None
             return (
                 f"{complaint}, and `{successor}` stands in its place"
                 if successor and successor not in had[0]

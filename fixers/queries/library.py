@@ -13,6 +13,7 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
 
+_SETTING = re.compile(r"\.(?<!self\.)(\w+)\s*=(?!=)|setattr\([^,]*,\s*.(\w+)")
 _COMPATIBILITY = re.compile(
     r"version|_available\b|_(greater|less)(er)?_|\bPY[23]|TYPE_CHECKING|platform|os\.name|hasattr|signature", re.I
 )
@@ -169,5 +170,8 @@ def _gives_up(handler: n.Handler) -> bool:
 
 def is_set_by_project(name: str, context: Context) -> bool:
     """Whether any file assigns an attribute of this name, as one does that puts back what a library has lost."""
-    setting = re.compile(rf"(?<!self)\.{name}\s*=(?!=)|setattr\([^,]*,\s*.{name}\b")
-    return context.once(setting, lambda: any(setting.search(it.text) for it in context.facts.project.summaries))
+
+    def names() -> set[str]:
+        return {a or b for each in context.facts.project.summaries for a, b in _SETTING.findall(each.text)}
+
+    return name in context.once(_SETTING, names)

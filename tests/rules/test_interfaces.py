@@ -9,7 +9,7 @@ import pytest
 
 from fixers.releases import interfaces
 from fixers.releases.calendar import calendar
-from fixers.releases.interfaces import Interfaces, packages
+from fixers.releases.interfaces import Interfaces, Timeline, packages
 from tests.support.rewriting import rewrite
 
 
@@ -93,6 +93,11 @@ def test_the_torch_to_run_on_decides_what_is_gone():
     text = "from torch.utils.data.dataset import T_co\nprint(T_co)\n"
     assert said(text, "1.8") == [("removed-name", "todo")]
     assert said(text, "1.8", to=(2, 4)) == []
+
+
+def test_a_parameter_that_only_looks_renamed_is_no_edit():
+    entry = Timeline("scipy", {"renamed": {"ub": "bounds", "tol": "rtol", "noReLU": "no_relu"}}, 0)
+    assert [entry.is_guessed(name) for name in ("ub", "tol", "noReLU")] == [True, False, False]
 
 
 def test_a_new_name_that_is_only_likely_is_no_edit():

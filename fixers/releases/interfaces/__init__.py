@@ -56,12 +56,26 @@ def _recording(package: str) -> dict[str, Any]:
     return recorded | {"releases": list(map(read_release, recorded["releases"]))}
 
 
+@cache
+def _same_meaning() -> dict[str, list[str]]:
+    rows = (line.split("\t") for line in (_FOLDER / "same_meaning.tsv").read_text("utf-8").splitlines()[1:])
+    return {package: pairs.split() for package, pairs in rows}
+
+
 class Timeline(NamedTuple):
     """The history of one name, seen from the release at `target`."""
 
     package: str
     row: dict[str, Any]
     target: int
+
+    def is_guessed(self, parameter: str) -> bool:
+        """Whether its new name is only likely. Recordings show places and words, which `ub` and `bounds` share too."""
+        new = self.row.get("renamed", {}).get(parameter)
+        if new is None:
+            return parameter in self.row.get("likely", ())
+        respelt = parameter.lower().replace("_", "") == new.lower().replace("_", "")
+        return not respelt and f"{parameter}>{new}" not in _same_meaning().get(self.package, ())
 
     @property
     def gone(self) -> bool:

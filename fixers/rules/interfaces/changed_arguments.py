@@ -184,7 +184,7 @@ class DatedCall:
 
     def _is_idle(self, name: str, argument: n.Argument, old: Signature) -> bool:
         """Where the new name is only likely, an argument at its default is better dropped than guessed at."""
-        return name in self.entry.row.get("likely", ()) and self._lost(name, argument, old).action == "drop"
+        return self.entry.is_guessed(name) and self._lost(name, argument, old).action == "drop"
 
     def _new_name(self, name: str) -> str:
         heirs: dict[str, str] = self.entry.row.get("renamed", {}) | self.entry.row.get("likely", {})
@@ -221,7 +221,7 @@ class DatedCall:
                 yield todo(f"The parameters of {self.name} changed {when}: {faults}.", at=hard[0].argument).of(*about)
                 continue
             message = f"The parameters of {self.name} changed {when}: {'; '.join(_told(group))}."
-            if any(step.name in self.entry.row.get("likely", ()) and step.action != "drop" for step in group):
+            if any(self.entry.is_guessed(step.name) and step.action != "drop" for step in group):
                 yield todo(f"{message} Check that it means the same.", self._edits(group)).of(*about)
             elif self.sure and agreed:
                 yield fixed(message, self._edits(group), certain=self.fails).of(*about)

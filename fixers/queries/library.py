@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from fixers.analysis.fallbacks import caught_by, guarded
 from fixers.analysis.values import NOTHING, Array, Class, Tensor
 from fixers.analysis.version_tests import tests_of
-from fixers.context import Context, remembered
+from fixers.context import Context
 from fixers.linking.modules import LIBRARIES
 from fixers.releases.interfaces import Timeline, package_of
 from fixers.syntax import nodes as n
@@ -80,13 +80,17 @@ def members(attribute: n.Attribute, context: Context) -> list[tuple[str, Timelin
     return [] if own or len(found) < len(owners) and not stated else found
 
 
-@remembered
 def classes_of(node: Node, context: Context, depth: int = 40) -> Classes:
     """The recorded classes, of one of which the value is an instance."""
     value = context.value(node).where(lambda atom: atom != NOTHING)
     if not value.unknown:
         return _all_of([_class_of(atom, context) for atom in value.ordered] or [()])
-    return _stated(node, context, depth - 1) if depth else None
+    settled, key = context.once("classes", dict[int, Classes]), (classes_of, node.site)
+    if node.site not in settled and key not in context.answers:
+        context.answers[key] = None  # a way that leads back here adds nothing
+        if (found := _stated(node, context, depth - 1) if depth else ()) is not None:
+            settled[node.site] = found
+    return settled.get(node.site)
 
 
 def _class_of(atom: Hashable, context: Context) -> Classes:
@@ -108,7 +112,12 @@ def _stated(node: Node, context: Context, depth: int) -> Classes:
     facts = context.facts
     origins = [each for each in facts.origins(node) if not facts.callees(each) and not context.value(each).is_none]
     if node not in origins:
-        return _all_of([classes_of(origin, context, depth) for origin in origins])
+        ways = []
+        for origin in origins:
+            if (way := classes_of(origin, context, depth)) == ():
+                return ()
+            ways.append(way)
+        return _all_of(ways)
     match node, node.parent:
         case n.Call(func=function), _:
             return _annotated(function, "gives", None, context, depth)

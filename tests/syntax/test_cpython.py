@@ -30,10 +30,14 @@ def test_what_the_fuzzer_found(text):
     assert not any(parse_module(text).find(n.Print | n.Keyword))
 
 
-@pytest.mark.parametrize("text", ["print [T] = [T]", "print[a:]", "exec(a) in d,"])
-def test_python_3_that_starts_like_a_statement_of_python_2_is_refused_not_misread(text):
+@pytest.mark.parametrize("text", ["print [T] = [T]", "print[a:]"])
+def test_python_3_that_starts_like_a_print_statement_is_read_as_python_3(text):
+    assert disagreement(text) is None and not any(parse_module(text).find(n.Print))
+
+
+def test_python_3_that_starts_like_an_exec_statement_is_refused_not_misread():
     with pytest.raises(SourceError, match="invalid syntax"):
-        parse_module(text)
+        parse_module("exec(a) in d,")
 
 
 @pytest.mark.parametrize("name", [name for name, text in SNIPPETS.items() if isinstance(text, str) and len(text) < 300])

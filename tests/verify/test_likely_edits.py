@@ -18,10 +18,9 @@ class Guess(Rule):
 
     name = "guess"
     kinds = (n.Name,)
-    message = "This may be wrong."
 
     def transform(self, node, context):
-        return todo(self.message, context.edit.replace(node, "new")) if node.label.startswith("old") else None
+        return todo("This may be wrong.", context.edit.replace(node, "new")) if node.label.startswith("old") else None
 
 
 @pytest.fixture
@@ -72,6 +71,6 @@ def test_inconclusive_is_not_verified(migrate):
 
 
 def test_an_emulated_guess_does_not_confirm_itself(migrate, monkeypatch):
-    monkeypatch.setattr(Guess, "message", "Say which it is with --from.")
+    monkeypatch.setattr(Guess, "only_before", (1, 6))
     assert migrate("old_fault\n")[0] == "old_fault\n"
     assert migrate("old_fault\n", kind="failure")[0] == "new\n"

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterator
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from fixers.analysis.values import BOOL, FLOAT, Function
@@ -77,7 +78,11 @@ def _to_one_point(at: At) -> bool:
     layer = at.node.func.label == "Upsample"
     size, mode = at.const(1 - layer, "size"), at.const(3 - layer, "mode")
     between = str(mode).endswith(("linear", "cubic")) and at.const(4 - layer, "align_corners") is not True
-    return between and 1 in (size if isinstance(size, tuple) else (size,))
+    if not between or at.context.predates("upsample-corners").surely:  # that port aligns the corners
+        return False
+    sizes, image = size if isinstance(size, tuple) else (size,), None if layer else at.node.arg(0, "input")
+    sides = (image and at.context.value(image).shape or ())[2:] if isinstance(size, tuple) else ()
+    return any(new == 1 and old != 1 for new, old in zip_longest(sizes, sides))
 
 
 def _has_single_row(at: At) -> bool:

@@ -1,15 +1,23 @@
+from fixers.bases.defaults import Default, DefaultRule
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.queries.callees import Callee
 from fixers.queries.methods import KEEP_DTYPE
 from fixers.queries.origins import default_float
 from fixers.queries.uses import method_on
-from fixers.rule import Outcome, Rule
-from fixers.syntax import nodes as n
 
 _CASTS = ("long", "int", "float", "double", "byte", "type", "type_as")
 
 
-class ArangeDtype(Rule):
+def _unless_cast(called: Callee, context: Context) -> str | None:
+    following = method_on(called.call)
+    while following and following.method in KEEP_DTYPE:
+        following = method_on(following)
+    cast = following and following.method in _CASTS and (following.method != "type" or following.arguments)
+    floats = any(context.value(arg).is_scalar("float") for arg in called.call.args)
+    return None if cast or floats or called.argument(None, "out") else default_float(context)
+
+
+class ArangeDtype(DefaultRule):
     """Keep `torch.arange` a float tensor.
 
     It was float whatever its bounds. With integer bounds it is now int64, so fractions stored in it are silently
@@ -17,19 +25,6 @@ class ArangeDtype(Rule):
     """
 
     name = "arange-dtype"
-    calls = ("torch.arange",)
     before = "positions = torch.arange(0, 5)"
     after = "positions = torch.arange(0, 5, dtype=torch.float)"
-
-    def transform(self, call: n.Call, context: Context) -> Outcome:
-        if call.starred or call.argument(None, "dtype") or call.argument(None, "out"):
-            return None
-        following = method_on(call)
-        while following and following.method in KEEP_DTYPE:
-            following = method_on(following)
-        cast = following and following.method in _CASTS and (following.method != "type" or following.arguments)
-        if cast or any(context.value(arg).is_scalar("float") for arg in call.args):
-            return None
-        if not context.before("arange-integers"):
-            return None
-        return fixed("arange gave floats.", context.edit.add_argument(call, f"dtype={default_float(context)}"))
+    defaults = {"torch.arange": Default(None, "dtype", _unless_cast, "arange-integers")}

@@ -1,14 +1,24 @@
+from fixers.bases.defaults import Default, DefaultRule
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.callees import Callee
 from fixers.queries.origins import default_float, operation_of
-from fixers.rule import Outcome, Rule
+from fixers.rule import Outcome
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 _NEED_FLOATS = ("BCELoss", "BCEWithLogitsLoss", "binary_cross_entropy", "binary_cross_entropy_with_logits", "mean")
 
 
-class FullDtype(Rule):
+def _unless_float(called: Callee, context: Context) -> str | None:
+    fill = called.arg(1, "fill_value")
+    if not fill or called.argument(None, "out") or context.value(fill).is_scalar("float"):
+        return None
+    doubtful = context.value(fill).unknown and not context.predates("full-infers-dtype").surely
+    return None if doubtful else default_float(context)
+
+
+class FullDtype(DefaultRule):
     """Keep `torch.full` a float tensor when it is filled with an integer or a bool.
 
     It now takes its dtype from the fill value, so a label made from `1` is refused by `BCELoss`, and a later
@@ -16,22 +26,14 @@ class FullDtype(Rule):
     """
 
     name = "full-dtype"
-    calls = ("torch.full",)
     example_era = ((1, 4), (3, 7))
     before = "label = torch.full((size,), 1)"
     after = "label = torch.full((size,), 1, dtype=torch.float)"
+    defaults = {"torch.full": Default(None, "dtype", _unless_float, "full-infers-dtype")}
 
-    def transform(self, call: n.Call, context: Context) -> Outcome:
-        fill = call.arg(1, "fill_value")
-        if not fill or call.starred or call.argument(None, "dtype") or call.argument(None, "out"):
-            return None
-        value = context.value(fill)
-        if value.is_scalar("float") or (value.unknown and not context.predates("full-infers-dtype").surely):
-            return None
-        if not context.before("full-infers-dtype"):
-            return None
-        certain = any(_needs_floats(use, context) for use in context.facts.uses(call))
-        edit = context.edit.add_argument(call, f"dtype={default_float(context)}")
+    def state(self, called: Callee, row: Default, stated: str, context: Context) -> Outcome:
+        certain = any(_needs_floats(use, context) for use in context.facts.uses(called.call))
+        edit = context.edit.add_argument(called.call, stated)
         return fixed("It gave floats whatever the fill value.", edit, certain=certain)
 
 

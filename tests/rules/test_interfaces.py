@@ -2,7 +2,9 @@
 
 import importlib
 import inspect
+import lzma
 import random
+import re
 from importlib import metadata
 
 import pytest
@@ -101,6 +103,30 @@ def test_a_parameter_that_only_looks_renamed_is_no_edit():
 
 
 def test_a_new_name_that_is_only_likely_is_no_edit():
-    text = "from scipy.sparse.linalg import cg\ncg(a, b, tol={})\n"
-    assert said(text.format("1e-3")) == [("changed-arguments", "todo")]
-    assert "cg(a, b)" in rewrite(text.format("1e-5"), "1.4").text
+    text = "from sklearn.decomposition import NMF\nNMF(4, alpha={})\n"
+    assert ("changed-arguments", "todo") in said(text.format("0.1"))
+    assert "NMF(4)" in rewrite(text.format("0.0"), "1.4").text
+
+
+@pytest.mark.parametrize(
+    ("call", "port"),
+    [
+        ("plt.annotate(s='top', xy=(0, 1))", "plt.annotate(text='top', xy=(0, 1))"),
+        ("plt.bar(left=xs, height=ys)", "plt.bar(x=xs, height=ys)"),
+        ("plt.scatter(xs, ys, verts=None)", "plt.scatter(xs, ys)"),
+        ("pd.read_csv(path, ',', None)", "pd.read_csv(path, sep=',')"),
+        (
+            "np.histogram2d(xs, ys, 10, None, None, None, True)",
+            "np.histogram2d(xs, ys, 10, None, weights=None, density=True)",
+        ),
+    ],
+)
+def test_an_old_call_is_passed_as_today(call, port):
+    imports = "import matplotlib.pyplot as plt\nimport numpy as np\nimport pandas as pd\n"
+    era = "0.3" if "left" in call else "1.0"
+    assert rewrite(imports + call + "\n", era).text == imports + port + "\n"
+
+
+def test_the_recordings_hold_no_path_of_the_machine_that_made_them():
+    texts = {path.name: lzma.decompress(path.read_bytes()) for path in interfaces._FOLDER.glob("*.xz")}
+    assert [name for name, text in texts.items() if re.search(rb"'/(root|home|tmp|opt)/", text)] == []

@@ -27,7 +27,9 @@ def literal(value):
     # type: (object) -> bool
     if type(value) in (tuple, list):
         return all(map(literal, value))
-    return value is None or type(value) in (bool, int, float, str)
+    if type(value) is str:
+        return not value.startswith((sys.prefix, sys.executable))  # it tells of the recording machine
+    return value is None or type(value) in (bool, int, float)
 
 
 def parameters(thing, bound):

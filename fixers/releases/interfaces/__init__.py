@@ -8,7 +8,7 @@ import json
 import lzma
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -56,10 +56,16 @@ def _recording(package: str) -> dict[str, Any]:
     return recorded | {"releases": list(map(read_release, recorded["releases"]))}
 
 
+class _SameMeaning(NamedTuple):
+    renamed: Sequence[str] = ()
+    if_described_alike: Sequence[str] = ()
+    defaults: Sequence[str] = ()
+
+
 @cache
-def _same_meaning() -> dict[str, list[str]]:
+def _same_meaning(package: str) -> _SameMeaning:
     rows = (line.split("\t") for line in (_FOLDER / "same_meaning.tsv").read_text("utf-8").splitlines()[1:])
-    return {package: pairs.split() for package, pairs in rows}
+    return next((_SameMeaning(*map(str.split, cells)) for name, *cells in rows if name == package), _SameMeaning())
 
 
 class Timeline(NamedTuple):
@@ -71,11 +77,21 @@ class Timeline(NamedTuple):
 
     def is_guessed(self, parameter: str) -> bool:
         """Whether its new name is only likely. Recordings show places and words, which `ub` and `bounds` share too."""
-        new = self.row.get("renamed", {}).get(parameter)
-        if new is None:
-            return parameter in self.row.get("likely", ())
+        new, same = self.heirs.get(parameter), _same_meaning(self.package)
+        if new is None or f"{parameter}>{new}" in same.renamed:
+            return False
         respelt = parameter.lower().replace("_", "") == new.lower().replace("_", "")
-        return not respelt and f"{parameter}>{new}" not in _same_meaning().get(self.package, ())
+        proven = respelt or f"{parameter}>{new}" in same.if_described_alike
+        return not (proven and parameter in self.row.get("renamed", ()))
+
+    def is_respelt(self, parameter: str, default: str) -> bool:
+        """Whether this old default meant what today's does."""
+        return f"{parameter}={default}" in _same_meaning(self.package).defaults
+
+    @property
+    def heirs(self) -> dict[str, str]:
+        """The new name of each parameter that seems to have one."""
+        return self.row.get("renamed", {}) | self.row.get("likely", {})
 
     @property
     def gone(self) -> bool:
@@ -98,6 +114,11 @@ class Timeline(NamedTuple):
     def signatures(self) -> dict[int, Signature]:
         """By the release that brought each, up to the target. Empty if there has only been one."""
         return {at: read_signature(text) for at, text in self.row.get("signatures", ()) if at <= self.target}
+
+    def signature_at(self, release: Release) -> Signature:
+        """The first, for a release that is older than all."""
+        signatures = self.signatures
+        return signatures[max((at for at in signatures if at <= self.index_of(release)), default=min(signatures))]
 
     def release(self, index: int) -> Release:
         return _recording(self.package)["releases"][index]

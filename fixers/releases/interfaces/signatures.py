@@ -5,6 +5,8 @@ from functools import cache
 from typing import NamedTuple
 
 NOT_LITERAL = "?"
+SENTINELS = (NOT_LITERAL, "None", "'deprecated'", "'warn'")
+"""Defaults that only say that nothing was passed."""
 
 
 class Signature(NamedTuple):

@@ -1,18 +1,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fixers.analysis.values import Class
 from fixers.context import Context
 from fixers.edits.model import Change
 from fixers.findings import Proposal, fixed, todo
-from fixers.queries.library import is_guarded, members, spelt
+from fixers.queries.library import is_guarded
+from fixers.queries.library_calls import literal, recorded_callees, written_for
 from fixers.releases.interfaces import Timeline
-from fixers.releases.interfaces.signatures import NOT_LITERAL, Signature
+from fixers.releases.interfaces.signatures import NOT_LITERAL, SENTINELS, Signature
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
-from fixers.syntax.base import Node
 
-_SENTINELS = (NOT_LITERAL, "None", "'deprecated'", "'warn'")
 _REMOVED = "was removed"
 _TOLD = {
     "keyword": "pass {} by keyword",
@@ -47,7 +45,7 @@ class ChangedArguments(Rule):
     kinds = (n.Call,)
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
-        callees = _callees(call, context)
+        callees = recorded_callees(call, context)
         if not callees or not all(
             len(entry.signatures) > 1 and (entry.present or entry.moved) for _, entry, _ in callees
         ):
@@ -56,29 +54,6 @@ class ChangedArguments(Rule):
         if not all(each.ways for each in (first, *others)) or is_guarded(call, context, frozenset({"TypeError"})):
             return None
         return list(first.proposals(agreed=all(each.ways[0][1] == first.ways[0][1] for each in others)))
-
-
-def _callees(call: n.Call, context: Context) -> list[tuple[str, Timeline, int]]:
-    """What it may call, by name and entry, and how many of its arguments stand for `self`."""
-    function, interfaces = call.func, context.interfaces
-    if name := spelt(function, context):
-        cls, _, last = name.rpartition(".")
-        of_class = ":" in (interfaces.owner(cls) or "")
-        unbound = of_class and bool(call.args) and call.args[0].label == "self"
-        entry = interfaces.entry(cls if unbound and last == "__init__" else name)
-        return [(name, entry, int(unbound or entry.row.get("bound", False)))] if entry else []
-    if call.method == "__init__" and call.receiver and not context.facts.defines(call.receiver, "__init__"):
-        made = context.value(call.receiver)
-    elif isinstance(function, n.Attribute) and (found := members(function, context)):
-        return [(f"{cls}.{function.label}", entry, 0) for cls, entry in found]
-    elif context.value(function).only(Class) and not context.facts.defines(function, "__init__"):
-        made = context.value(function)
-    else:
-        return []
-    bases = {base for atom in made.atoms for base in context.facts.classes(atom)}
-    found = [(base, entry) for base in bases if len(bases) == 1 and (entry := interfaces.entry(base))]
-    # The standard library's bases, such as NamedTuple and Enum, give their subclasses other constructors.
-    return [(base, entry, 0) for base, entry in found if entry.package != "python"]
 
 
 class DatedCall:
@@ -90,8 +65,7 @@ class DatedCall:
         self.placed = [it for it in call.arguments[skip : labels.index("*") if "*" in labels else None] if not it.label]
         self.named = {it.label: it for it in call.arguments if it.label.isidentifier()}
         *self.olds, (_, self.today) = entry.signatures.items()
-        dating = context.dating
-        self._span = (dating.era.python,) * 2 if entry.package == "python" else dating.releases(entry.package)
+        self._span = written_for(entry.package, context)
         self.fails = not self._runs_today()
         ways = [(index, self._steps(signature)) for index, signature in self._fitting()]
         self.ways = [way for way in ways if way[1]]
@@ -101,9 +75,22 @@ class DatedCall:
 
     def _is_taken(self, keyword: str) -> bool:
         """A parameter that gave way to `**kwargs` is not, unless the recording saw it honoured."""
-        if keyword in self.today.keywords or keyword in self.entry.row.get("takes", ()):
+        if keyword in self.today.keywords:
             return True
+        if keyword in self.entry.row.get("takes", ()):
+            return not (self._is_placeholder(keyword) or self._was_renamed(keyword))
         return self.today.more_keywords and not any(keyword in old.keywords for _, old in self.olds)
+
+    def _is_placeholder(self, name: str) -> bool:
+        """Whether the call passes the None that was the default. Among `**kwargs`, that is no longer as if left out."""
+        then = self.entry.signature_at(self._span[1])
+        given = dict(zip(then.positional, self.placed)) | self.named
+        return then.defaults.get(name) == "None" and name in given and self.context.value(given[name].value).is_none
+
+    def _was_renamed(self, name: str) -> bool:
+        """To a parameter that is required, and that the call does not name."""
+        sure = name in self.entry.heirs and not self.entry.is_guessed(name)
+        return sure and self.entry.heirs[name] in {*self.today.required} - {*self.named}
 
     def _runs_today(self) -> bool:
         tolerated = [name for name in self.named if name not in self.today.keywords and self._is_taken(name)]
@@ -133,7 +120,7 @@ class DatedCall:
         given += [self._new_name(name) for name in given] + list(self.today.positional[:in_place])
         for name in (name for name in self.today.required if name not in given and not self.call.starred):
             default = old.defaults.get(name)
-            known = default and default not in _SENTINELS and name in self.today.keywords
+            known = default and default not in SENTINELS and name in self.today.keywords
             steps.append(
                 Adjustment("add", name, None, default or "")
                 if known
@@ -149,7 +136,7 @@ class DatedCall:
                     yield Adjustment("person", "", argument, "no longer has a place")
                 continue
             name = old.positional[index]
-            new = self._new_name(name)
+            new = name if self._new_name(name) in old.defaults else self._new_name(name)
             there = today.positional[index] if index < len(today.positional) else None
             swapped_in = new not in today.defaults and there is not None and there not in old.defaults
             if in_place and (
@@ -183,23 +170,24 @@ class DatedCall:
                 yield self._lost(name, argument, old)
 
     def _is_idle(self, name: str, argument: n.Argument, old: Signature) -> bool:
-        """Where the new name is only likely, an argument at its default is better dropped than guessed at."""
-        return self.entry.is_guessed(name) and self._lost(name, argument, old).action == "drop"
+        """An argument at its default is better dropped than given a likely name, or one with another default."""
+        new, passed = self._new_name(name), literal(argument.value, self.context)
+        if new == name:
+            return passed == old.defaults.get(name) == "None" and self.today.defaults.get(name) == NOT_LITERAL
+        unlike = self.entry.is_guessed(name) or passed == "None" != self.today.defaults.get(new)
+        return unlike and self._lost(name, argument, old).action == "drop"
 
     def _new_name(self, name: str) -> str:
-        heirs: dict[str, str] = self.entry.row.get("renamed", {}) | self.entry.row.get("likely", {})
-        return name if name in self.today.defaults else heirs.get(name, name)
+        return name if name in self.today.defaults else self.entry.heirs.get(name, name)
 
     def _lost(self, name: str, argument: n.Argument, old: Signature) -> Adjustment:
         """Today's release does what the last real default did, so only that may be dropped."""
-        if name in self.today.defaults:
+        if name in self.today.defaults and name not in self.today.keywords:
             return Adjustment("person", name, argument, "must now be given by position")
         defaults = [each.defaults[name] for _, each in self.olds if name in each.defaults]
-        real = [each for each in defaults if each not in _SENTINELS] or [it for it in defaults if it == "None"]
-        if _literal(argument.value, self.context) in {
-            *real[-1:],
-            *(it for it in defaults[-1:] if it != NOT_LITERAL),
-        } - {None}:
+        real = [each for each in defaults if each not in SENTINELS] or [it for it in defaults if it == "None"]
+        unsaid = [it for it in (*defaults[-1:], old.defaults.get(name)) if it in SENTINELS]
+        if literal(argument.value, self.context) in {*real[-1:], *unsaid} - {None, NOT_LITERAL}:
             return Adjustment("drop", name, argument)
         return Adjustment("person", name, argument, _REMOVED)
 
@@ -278,11 +266,3 @@ def _told(steps: list[Adjustment]) -> Iterator[str]:
     for action, words in _TOLD.items():
         if names := [f"`{step.name}`" for step in steps if step.action == action and step not in renamed]:
             yield words.format(", ".join(names))
-
-
-def _literal(node: Node, context: Context) -> str | None:
-    """The `repr` of a constant, if dropping its expression loses nothing."""
-    value = context.value(node)
-    if any(node.find(n.Call)) or not value.is_none and value.const is None:
-        return None
-    return repr(value.const)

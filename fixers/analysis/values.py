@@ -24,6 +24,8 @@ class Unknown(NamedTuple):
     """It came from a loader, a file or another library, so it carries no graph."""
     cut: bool = False
     """It stands for whatever lay past a limit of the analysis."""
+    collated: bool = False
+    """It is a loader's batch, or a part of one, so its numbers are in tensors."""
     tag: str = "unknown"
 
 
@@ -439,7 +441,9 @@ def _merge(a: Any, b: Any, unite: Callable[[Value, Value], Value] = join) -> Ato
     if kind is Stream:
         return Stream(unite(a.element, b.element), a.kind)
     if kind is Unknown:
-        return Unknown(agreed((a.volatile, b.volatile)), a.foreign and b.foreign, a.cut or b.cut)
+        return Unknown(
+            agreed((a.volatile, b.volatile)), a.foreign and b.foreign, a.cut or b.cut, a.collated and b.collated
+        )
     merged = kind(*(x if x == y else None for x, y in zip(a, b)))
     if kind is Scalar:
         return merged

@@ -12,6 +12,7 @@ from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
 
 PERCENT_FIELD = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?([a-zA-Z%])")
+HASHERS = ("builtins.set", "builtins.frozenset", "collections.Counter")
 _BRACE_FIELD = re.compile(r"\{\{|\{(\w*)(?:!\w)?(?::([^{}]*))?\}")
 
 
@@ -102,7 +103,7 @@ def conversion(node: Node) -> str | None:
 
 
 def is_hashed(node: Node, context: Context) -> bool:
-    """Used as the key of a dict or the member of a set."""
+    """Used as the key of a dict or the member of a set, alone or in a tuple."""
 
     def hashes(holder: Node | None) -> bool:
         return holder is not None and any(atom.kind != "list" for atom in context.value(holder).of(Container))
@@ -114,7 +115,16 @@ def is_hashed(node: Node, context: Context) -> bool:
             return node is parent.key
         case n.Argument(parent=n.Call(method="get" | "add" | "setdefault" | "pop" | "discard") as call):
             return parent is call.arguments[0] and hashes(call.receiver)
+        case n.Tuple() if not is_stored(parent) and any(is_hashed(use, context) for use in _at_hand(parent, context)):
+            return True
+        case n.Comprehension() if node is parent.element:
+            return parent.label == "set" or any(passed_to(it, context) in HASHERS for it in context.facts.uses(parent))
     return isinstance(parent, n.Set) or hashes(indexed_by(node))
+
+
+def _at_hand(display: Node, context: Context) -> Iterator[Node]:
+    """Its uses, apart from those in a further tuple, which could lead back to it."""
+    return (use for use in context.facts.uses(display) if use is display or not isinstance(use.parent, n.Tuple))
 
 
 def needs_number(node: Node, context: Context) -> bool:

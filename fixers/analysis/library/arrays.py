@@ -35,11 +35,14 @@ from fixers.analysis.values import (
     REAL,
     UNKNOWN,
     Array,
+    Items,
     Object,
+    Scalar,
     Shape,
     as_value,
     join,
     join_all,
+    stream,
 )
 
 _SAME = "abs absolute clip copy round around sort flip fliplr flipud roll sign square ascontiguousarray"
@@ -140,6 +143,17 @@ def _cast(call: Invocation) -> Result:
 function("zeros ones empty", "numpy")(lambda call: Array(_dtype(call, 1, FLOAT), sizes(call, call.args[:1] or None)))
 function("eye identity", "numpy")(lambda call: Array(_dtype(call, None, FLOAT), (size_of(call.arg(0)), None)))
 function("loadtxt genfromtxt", "numpy")(lambda call: Array(_dtype(call, 1, FLOAT)))
+function("fromfile frombuffer fromstring fromiter", "numpy")(
+    lambda call: Array(_dtype(call, 1, FLOAT), (size_of(call.arg(2, "count")),))
+)
+
+
+@function("where nonzero flatnonzero argwhere", "numpy")
+def _positions(call: Invocation) -> Result:
+    if len(call.values) != 1 or call.open or any(value.tensors for value in call.values):
+        return UNKNOWN if any(value.tensors for value in call.values) else FOREIGN
+    found = Array(LONG, (None, None) if call.name == "numpy.argwhere" else (None,))
+    return stream(as_value(found), "tuple") if call.name in ("numpy.where", "numpy.nonzero") else found
 
 
 @function("linspace logspace", "numpy")
@@ -197,8 +211,10 @@ def _draw(call: Invocation) -> Result:
     if name in ("permutation", "choice"):
         pool = call.arg(0) or UNKNOWN
         dtype, shape = (LONG, (None,)) if pool.is_int else of_data(call, pool)
-        if name == "permutation" or dtype is None:
-            return Array(dtype, shape) if name == "permutation" else FOREIGN
+        if name == "permutation":
+            return Array(dtype, shape)
+        if dtype is None and not (call.arg(1, "size") or NONE).only(Scalar, Items):
+            return FOREIGN
     if name in ("rand", "randn"):
         return _made(dtype, sizes(call))
     size = call.arg(_SIZE_POSITION[name], "size")

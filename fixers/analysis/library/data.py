@@ -14,6 +14,8 @@ from fixers.analysis.values import (
     INT,
     LONG,
     NONE,
+    NOTHING,
+    TRUTH,
     UNKNOWN,
     Array,
     Atom,
@@ -23,6 +25,7 @@ from fixers.analysis.values import (
     Scalar,
     Stream,
     Tensor,
+    Unknown,
     Value,
     as_value,
     constant,
@@ -32,6 +35,7 @@ from fixers.analysis.values import (
 )
 
 IMAGE = "PIL.Image.Image"
+_COLLATED = as_value(Unknown(foreign=True, collated=True))
 _GREY_SETS = ("MNIST", "USPS", "Omniglot", "SEMEION")
 _COLOUR_SETS = ("CIFAR10", "CIFAR100", "SVHN", "STL10", "ImageFolder", "ImageNet", "LSUN", "CelebA")
 _TRANSFORM_PARAMETERS = {
@@ -138,9 +142,10 @@ def _sample(dataset: Value, call: Invocation) -> Value:
 
 @function("torch.utils.data.DataLoader")
 def _loader(call: Invocation) -> Result:
-    return call.new_object(
-        call.name, dataset=call.arg(0, "dataset") or UNKNOWN, collate_fn=call.arg(6, "collate_fn") or NONE
-    )
+    made = {"dataset": call.arg(0, "dataset") or UNKNOWN, "collate_fn": call.arg(6, "collate_fn") or NONE}
+    if call.open or NOTHING in (call.arg(1, "batch_size") or INT).atoms:
+        made["<perhaps uncollated>"] = TRUTH
+    return call.new_object(call.name, **made)
 
 
 @method("__iter__", "torch.utils.data.DataLoader")
@@ -148,11 +153,11 @@ def _batches(owner: Any, call: Invocation) -> Result:
     heap = call.frame.heap
     sample, collate = _sample(heap.read(owner, "dataset") or UNKNOWN, call), heap.read(owner, "collate_fn")
     if not collate or collate.is_none:
-        return _collated(sample, call)
+        return _collated(sample, call, FOREIGN if heap.read(owner, "<perhaps uncollated>") else _COLLATED)
     return call.machine.call(collate, call.with_args(stream(sample, "tuple")))
 
 
-def _collated(sample: Value, call: Invocation, depth: int = 0) -> Value:
+def _collated(sample: Value, call: Invocation, otherwise: Value, depth: int = 0) -> Value:
     def batch(atom: Any) -> Atom | Value:
         one = as_value(atom)
         if type(atom) in (Tensor, Array) or one.is_number:
@@ -163,11 +168,11 @@ def _collated(sample: Value, call: Invocation, depth: int = 0) -> Value:
         if type(atom) is Scalar:
             return Stream(one, "tuple")
         if depth < 2 and (parts := known_items(call.frame.heap, one)) is not None:
-            return items(_collated(part, call, depth + 1) for part in parts)
+            return items(_collated(part, call, otherwise, depth + 1) for part in parts)
         if depth < 2 and type(atom) is Container and (named := spread_keywords(call.frame.heap, one)):
-            collated = {name: _collated(part, call, depth + 1) for name, part in named.items()}
+            collated = {name: _collated(part, call, otherwise, depth + 1) for name, part in named.items()}
             return new_dict(call.frame, (call.node.site, "batch", depth), collated)
-        return FOREIGN
+        return otherwise
 
     return sample.map(batch)
 

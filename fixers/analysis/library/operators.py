@@ -93,7 +93,11 @@ def _pair(frame: Frame, op: str, a: Any, b: Any, in_place: bool, node: Node) -> 
         return _scalars(frame, op, a, b, node)
     if not _SEQUENCES.isdisjoint(kinds):
         return TRUTH if op in COMPARISONS else _sequences(frame, op, a, b, in_place, node)
-    return Unknown(foreign=all(getattr(atom, "foreign", True) for atom in (a, b)))
+    collated = any(getattr(atom, "collated", False) for atom in (a, b))
+    numeric = {Unknown, Scalar}.issuperset(kinds) and getattr(b, "type", "int") in ("int", "float")
+    if collated and numeric and op in COMPARISONS and (Scalar in kinds or op not in ("==", "!=", "<>")):
+        return _tensors(frame, op, _as_operand(a), _as_operand(b), in_place)
+    return Unknown(foreign=all(getattr(atom, "foreign", True) for atom in (a, b)), collated=collated)
 
 
 def _scalars(frame: Frame, op: str, a: Scalar, b: Scalar, node: Node) -> Atom | Value:

@@ -76,8 +76,11 @@ def _inheriting(atoms: frozenset[Atom], volatile: bool | None, tracked: bool | N
         if type(atom) is Unknown:
             return atom._replace(volatile=volatile)
         if type(atom) is Items:
-            return atom._replace(items=tuple(part.map(inherit) if part.tensors else part for part in atom.items))
-        return atom._replace(element=atom.element.map(inherit)) if type(atom) is Stream else atom
+            return atom._replace(items=tuple(within(part) if part.tensors else part for part in atom.items))
+        return atom._replace(element=within(atom.element)) if type(atom) is Stream else atom
+
+    def within(part: Value) -> Value:
+        return Value(part.map(inherit).atoms, part.sources)
 
     return Value(atoms).map(inherit)
 

@@ -1,9 +1,10 @@
 from fixers.analysis.library.operators import COMPARISONS
-from fixers.analysis.values import BOOL, BYTE, Value
+from fixers.analysis.values import BOOL, BYTE, Tensor, Unknown, Value
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
 from fixers.queries.numbers.mask_uses import mask_argument, reshaped_uses
+from fixers.queries.origins import steps_back
 from fixers.queries.purity import is_dotted_name
 from fixers.queries.uses import call_taking, method_on
 from fixers.rule import Outcome, Rule
@@ -48,9 +49,8 @@ class MaskArithmetic(Rule):
             return fixed("A bool mask takes only a bool mask.", context.edit.wrap(operands[1], "$it.bool()"))
         if op.endswith("="):
             return _in_place(op, operands, context)
-        if op == "+" and _compares_tensors(node, operands, context) and not _only_tested(node):
-            edits = [context.edit.wrap(it, "torch.as_tensor($it).byte()") for it in operands]
-            return fixed(_MESSAGE, edits) if context.before("bool-masks") else None
+        if op == "+" and len(masks) < 2 and _compares_unknowns(operands, context) and not _only_tested(node):
+            return _unknown_sum(node, operands, context)
         with_number = len(masks) == 1 and (left.is_number or right.is_number)
         if (len(masks) == 2 and op == "*") or (with_number and op == "-" and left.const == 1):
             return None
@@ -80,10 +80,28 @@ def _is_mask(value: Value) -> bool:
     return value.is_tensor and value.dtype == BOOL
 
 
-def _compares_tensors(total: Node, operands: list[Node], context: Context) -> bool:
-    """Two comparisons of unknown things, whose sum is used as a tensor. One of them may still be a Python bool."""
-    compared = all(isinstance(it, n.Compare) and it.label in COMPARISONS for it in operands)
-    return compared and context.value(total).is_tensor and any(context.value(it).unknown for it in operands)
+def _compares_unknowns(operands: list[Node], context: Context) -> bool:
+    """Two results of comparisons, of which the analysis cannot tell that both are masks."""
+    values = [context.value(it) for it in operands]
+    if not all(value.only(Tensor, Unknown) and value.dtype in (None, BOOL) for value in values):
+        return False
+    return all(_is_compared(it, context) for it in operands)
+
+
+def _is_compared(node: Node, context: Context) -> bool:
+    steps = steps_back(node, context)
+    return bool(steps) and all(isinstance(it, n.Compare) and it.label in COMPARISONS for it in steps)
+
+
+def _unknown_sum(total: Node, operands: list[Node], context: Context) -> Outcome:
+    """One operand may still be a Python bool. Those add up as they did, and NumPy's never did."""
+    edits = [context.edit.wrap(it, "torch.as_tensor($it).byte()") for it in operands]
+    if context.value(total).is_tensor:
+        return fixed(_MESSAGE, edits) if context.before("bool-masks") else None
+    tests = (use.parent for use in context.facts.uses(total) if _compared_with(use) == 2)
+    if any(test and method_on(test) for test in tests) and context.uses_torch(total) and context.before("bool-masks"):
+        return todo("If these are tensors, their sum is now a logical or, and never 2. Use `.byte()` on both.", edits)
+    return None
 
 
 def _comparison(node: Node) -> tuple[str, Node] | None:

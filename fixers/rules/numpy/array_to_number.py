@@ -1,8 +1,10 @@
-from fixers.analysis.values import Array
+from collections.abc import Iterator
+
+from fixers.analysis.values import Array, Scalar, Tensor, Value
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import Proposal, fixed, todo
 from fixers.queries.uses import PERCENT_FIELD
-from fixers.rule import Outcome, Rule
+from fixers.rule import Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -17,18 +19,23 @@ class ArrayToNumber(Rule):
     """
 
     name = "array-to-number"
-    calls = ("builtins.float", "builtins.int", "math.*")
+    calls = ("builtins.float", "builtins.int", "numpy.float", "numpy.int", "math.*")
     labels = ((n.BinOp, "%"), (n.Assign, "="))
     before = "noise = float(np.random.randn(1))"
     after = "noise = float(np.random.randn(1).item())"
 
-    def transform(self, node: Node, context: Context) -> Outcome:
-        arrays = [each for each in _read_as_numbers(node, context) if _has_axes(each, context)]
-        if not arrays:
-            return None
-        return fixed(
-            "Only an array of rank 0 converts to a number.", [context.edit.wrap(each, "$it.item()") for each in arrays]
-        )
+    def transform(self, node: Node, context: Context) -> Iterator[Proposal]:
+        message = "Only an array of rank 0 converts to a number."
+        for number in _read_as_numbers(node, context):
+            value = context.value(number)
+            if not any(map(_has_axes, value.of(Array))):
+                continue
+            if value.every(lambda atom: type(atom) in (Array, Tensor) or type(atom) is Scalar and atom.numpy):
+                yield fixed(message, context.edit.wrap(number, "$it.item()"))
+            elif _is_never_a_tensor(value):
+                yield fixed(message, context.edit.wrap(number, "numpy.asarray($it).item()"))
+            elif any(set(array.shape or ()) == {1} for array in value.of(Array)):
+                yield todo(f"{message} Where this is an array of one element, use `.item()`.", at=number)
 
 
 def _read_as_numbers(node: Node, context: Context) -> list[Node]:
@@ -48,8 +55,10 @@ def _read_as_numbers(node: Node, context: Context) -> list[Node]:
     return []
 
 
-def _has_axes(node: Node, context: Context) -> bool:
+def _has_axes(array: Array) -> bool:
     """An array from a tensor that lost its one axis with torch 0.4 has rank 0 today."""
-    return context.value(node).every(
-        lambda atom: type(atom) is Array and atom.rank and not atom.zero_dim and set(atom.shape or ()) <= {1, None}
-    )
+    return bool(array.shape) and not array.zero_dim and set(array.shape or ()) <= {1, None}
+
+
+def _is_never_a_tensor(value: Value) -> bool:
+    return value.only(Array, Scalar) and not any(atom.boxed for atom in value.of(Scalar))

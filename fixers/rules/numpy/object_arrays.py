@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 
-from fixers.analysis.values import Array, Container, Instance, Items, Scalar, Value, as_value
+from fixers.analysis.values import Array, Container, Instance, Items, as_value
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
+from fixers.queries.numbers.ragged_rows import is_ragged, size_given
 from fixers.queries.saved_files.places import Place, places_of, same_file
-from fixers.queries.uses import call_of, call_taking
+from fixers.queries.uses import call_of
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -21,7 +22,7 @@ class ObjectArrays(Rule):
     """
 
     name = "object-arrays"
-    calls = ("numpy.array", "numpy.asarray", "numpy.load")
+    calls = ("numpy.array", "numpy.asarray", "numpy.asanyarray", "numpy.load")
     before = "sentences = np.array([[4, 8], [15, 16, 23]])"
     after = "sentences = np.array([[4, 8], [15, 16, 23]], dtype=object)"
 
@@ -31,10 +32,10 @@ class ObjectArrays(Rule):
         if context.name(call.func) == "numpy.load":
             return _load(call, context)
         rows = context.value(call.args[0])
-        if call.argument(1, "dtype") or not _is_ragged(rows, context):
+        if call.argument(1, "dtype") or not is_ragged(rows, context):
             return None
         edit = context.edit.add_argument(call, "dtype=object")
-        if rows.every(lambda atom: _is_ragged(as_value(atom), context, surely_at=call)):
+        if rows.every(lambda atom: is_ragged(as_value(atom), context, surely_at=call)):
             return fixed("Rows of different lengths need dtype=object.", edit)
         doubt = "If these rows differ in length, they now need dtype=object."
         if not context.before("ragged-arrays"):
@@ -49,73 +50,9 @@ def _sizes_listed(rows: Node, context: Context) -> str | None:
     match rows:
         case n.Comprehension(clauses=[n.ForClause(iterable=n.Name() as sizes, conditions=[], target=size)]):
             listed = context.value(sizes).only(Container, Items) and context.facts.elements(context.value(sizes)).is_int
-            given = _size_given(rows.element, context)
+            given = size_given(rows.element, context)
             return sizes.label if listed and given and given.text == size.text else None
     return None
-
-
-def _length(value: Value, context: Context) -> int | str | None:
-    """`number` for a number, `some` for a sequence of unknown length, None if not even that is known."""
-    if value.only(Scalar):
-        return "number"
-    if (known := context.facts.items(value)) is not None:
-        return len(known)
-    if value.is_array and value.rank:
-        return (value.shape or [None])[0] or "some"
-    return "some" if value.only(Container, Items) else None
-
-
-def _is_ragged(value: Value, context: Context, depth: int = 3, surely_at: Node | None = None) -> bool:
-    """Whether it may be, or whether it is so where that call gets it."""
-    if not depth or not value.only(Container, Items):
-        return False
-    rows = context.facts.items(value)
-    if rows is None:
-        row = context.facts.elements(value)
-        made = context.facts.makers(row)
-        return any(_length_varies(it, context, surely_at) for it in made) or _is_ragged(
-            row, context, depth - 1, surely_at
-        )
-    lengths = {_length(row, context) for row in rows} - {None}
-    if len(lengths - {"some"}) > 1 or lengths == {"number", "some"}:
-        return True
-    return any(_is_ragged(row, context, depth - 1, surely_at) for row in rows)
-
-
-def _length_varies(row: Node, context: Context, surely_at: Node | None) -> bool:
-    """Whether a row is made in a loop, with the loop's variable or a fresh draw for its length."""
-    loop = row.enclosing(n.Comprehension, n.For)
-    size = _size_given(row, context)
-    if loop is None or size is None or not (isinstance(loop, n.Comprehension) and row is loop.element or _added(row)):
-        return False
-    if surely_at and loop.contains(surely_at):
-        return False
-    if isinstance(size, n.Call):
-        return size.func.label in ("randint", "randrange")
-    target, iterable = (loop.clauses[-1] if isinstance(loop, n.Comprehension) else loop).children[:2]
-    if not isinstance(size, n.Name) or size.text != target.text:
-        return False
-    sizes = context.value(iterable)
-    spelt = {each.const for each in context.facts.items(sizes) or ()} - {None}
-    return not surely_at or sizes.common("kind") == "range" or len(spelt) > 1
-
-
-def _added(row: Node) -> bool:
-    call = call_taking(row)
-    return call is not None and call.method == "append"
-
-
-def _size_given(row: Node, context: Context) -> Node | None:
-    if not isinstance(row, n.Call):
-        return None
-    if row.method in ("tolist", "astype") and row.receiver:
-        return _size_given(row.receiver, context)
-    if context.name(row.func) == "builtins.list" and row.args:
-        return _size_given(row.args[0], context)
-    if row.func.label in ("randint", "uniform", "normal"):
-        return row.arg(2, "size")
-    counted = row.func.label in ("range", "arange") and len(row.args) == 1
-    return row.arg(0) if counted or row.func.label in ("rand", "randn", "zeros", "ones", "permutation") else None
 
 
 def _load(call: n.Call, context: Context) -> Outcome:
@@ -183,10 +120,10 @@ def _is_object_dtype(node: Node, context: Context) -> bool:
 def _holds_objects(node: Node, context: Context) -> bool:
     value = context.value(node)
     held = value if value.common("kind") != "list" else context.facts.elements(value)
-    if held.of(Instance) or any(each.kind != "list" for each in held.of(Container)) or _is_ragged(value, context):
+    if held.of(Instance) or any(each.kind != "list" for each in held.of(Container)) or is_ragged(value, context):
         return True
     made = [each for each in (node, *context.facts.origins(node)) if isinstance(each, n.Call) and each.args]
     return bool(value.of(Array)) and any(
-        _is_object_dtype(each.arguments[-1].value, context) or _is_ragged(context.value(each.args[0]), context)
+        _is_object_dtype(each.arguments[-1].value, context) or is_ragged(context.value(each.args[0]), context)
         for each in made
     )

@@ -1,8 +1,11 @@
 from fixers.analysis.values import Stream
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.control_flow import function_of
+from fixers.queries.origins import steps_back
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
 
 
 class JoinedIterable(Rule):
@@ -28,8 +31,18 @@ class JoinedIterable(Rule):
             )
         if value.is_tensor:
             return fixed(message, edit.wrap(parts, "tuple($it)"))
+        if context.predates("join-sequences-only").maybe and _is_sometimes_a_tensor(parts, call, context):
+            return fixed(f"{message} This is sometimes a tensor.", edit.wrap(parts, "tuple($it)"))
         lazy = value.every(lambda atom: type(atom) is Stream and atom.kind in ("iterator", "view"))
         was_list = context.python2 and not any(
             isinstance(each, n.Comprehension) for each in context.facts.origins(parts)
         )
         return fixed(message, edit.wrap(parts, "list($it)")) if lazy and not was_list else None
+
+
+def _is_sometimes_a_tensor(parts: Node, join: n.Call, context: Context) -> bool:
+    """After `self.rows = torch.cat(self.rows)` the attribute holds a tensor, which never comes back here."""
+    if not context.value(parts).tensors:
+        return False
+    made = (it for it in steps_back(parts, context) if context.value(it).tensors)
+    return any(function_of(it) is not function_of(join) or it.end < join.start for it in made)

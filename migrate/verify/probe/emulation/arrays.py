@@ -166,6 +166,35 @@ def _array(today: Function, *args: Any, **kwargs: Any) -> Any:
         return today(*args, **{**kwargs, "dtype": object})
 
 
+def _of_objects(value: Any) -> Any:
+    return _array(np.asarray, value) if isinstance(value, list | tuple) and _is_ragged(value) else value
+
+
+def _is_ragged(rows: Any) -> bool:
+    try:
+        np.shape(rows)
+    except ValueError:
+        return True
+    return False
+
+
+@changed(
+    "ragged-arrays",
+    *(f"numpy.{name}" for name in ("shape", "size", "ndim", "copy", "unique", "delete", "take", "roll", "flip")),
+    *(f"numpy.{name}" for name in ("repeat", "tile", "reshape", "squeeze", "ravel", "transpose")),
+    *(f"numpy.{name}" for name in ("save", "savez", "savez_compressed", "random.choice", "random.permutation")),
+    *(f"numpy.random.mtrand.RandomState.{name}" for name in ("choice", "permutation")),
+    *(f"numpy.random._generator.Generator.{name}" for name in ("choice", "permutation")),
+)
+def _converting(today: Function, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return today(*args, **kwargs)
+    except ValueError as error:
+        if "inhomogeneous" not in str(error):
+            raise
+    return today(*map(_of_objects, args), **{name: _of_objects(value) for name, value in kwargs.items()})
+
+
 @changed(
     "numpy-arguments-strict", *(f"numpy.{name}" for name in ("stack", "hstack", "vstack", "dstack", "column_stack"))
 )

@@ -89,6 +89,16 @@ def _write_as_in_0_3(today: Function, tensor: Tensor, index: Any, value: Any) ->
         today(tensor, index, value.reshape(place.shape))
 
 
+@changed("paired-by-count", *forms("masked_fill", "masked_select", "masked_scatter"))
+def _masked_as_in_0_3(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    try:
+        return today(tensor, *args, **kwargs)
+    except RuntimeError:
+        if not args or not only_shapes_differ(tensor, args[0]):
+            raise
+    return today(tensor, args[0].reshape(tensor.shape), *args[1:], **kwargs)
+
+
 @changed("nonzero-empty-shape", *forms("nonzero"))
 def _nonzero(today: Function, *args: Any, **kwargs: Any) -> Tensor:
     """Only one shape of tensor had no elements."""

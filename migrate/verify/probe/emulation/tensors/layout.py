@@ -77,6 +77,15 @@ attribute("data-keeps-kind", "torch.Tensor.data", setter=_set_data)
 changed("data-separate", "torch.Tensor.detach")(lambda today, tensor: linked(today(tensor), tensor))
 
 
+@changed("views-refuse-detach", "torch.Tensor.detach_")
+def _detach_view(today: Function, tensor: Tensor) -> Tensor:
+    """The object stays, and takes over the insides of a detached twin."""
+    if tensor._base is None:
+        return today(tensor)
+    torch._C._swap_tensor_impl(tensor, tensor.data)
+    return tensor
+
+
 @changed("split-views-read-only", *forms("chunk", "split", "unbind"))
 def _separate_views(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
     """Each piece could be changed in place, which today takes views that are made one by one."""

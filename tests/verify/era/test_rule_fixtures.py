@@ -1,0 +1,22 @@
+"""The layer runs the originals of these fixtures, whose asserts state what the old release gave."""
+
+import re
+
+import pytest
+
+from fixers.releases.era import Era, parse_version
+from tests.support.fixtures import FOLDER
+
+FIXTURES = """
+    array-to-number/sources. joined-iterable/sometimes. mask-arithmetic/loader. mask-shape/ ragged-argument/
+    tensor-iteration/rows. view-detach/
+"""
+
+
+@pytest.mark.parametrize("name", FIXTURES.split())
+def test_the_original_passes_its_asserts(name, tmp_path, run_folder):
+    text = (FOLDER / f"{name}before.py").read_text()
+    assert "assert " in text
+    (tmp_path / "main.py").write_text(f"{text}print('passed')\n")
+    era = Era(parse_version(re.match(r"# torch ([\d.]+)", text)[1]), (3, 6))
+    assert run_folder(tmp_path, era) == "passed\n"

@@ -5,6 +5,9 @@ import re
 ABOUT_GPU = re.compile(r"(?:cuda|cpu)(?<!\.cuda)(?<!\.cpu)|\.(?:cuda|cpu)(?!\()|gpu|device", re.IGNORECASE)
 """A test that may already keep code off a machine with no GPU, so that the device rules leave that code alone."""
 
+SEVERAL_GPUS = re.compile(r"(?i)(?!not\b)(?!.*\b(?:and|or)\b).*(?:> *1|>= *2|multi_?gpus?\w*)")
+"""All of a test for more than one GPU. Its other side is not kept off a machine that has none."""
+
 LEAVES = re.compile(r"return|raise|continue|break|(?:\w+\.)*(?:exit|quit|error|skip\w*)\(")
 """A statement that ends a branch for good, as `parser.error(...)` does."""
 

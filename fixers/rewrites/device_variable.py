@@ -156,18 +156,17 @@ def _chosen(at: Node, context: Context) -> _Flag:
 
     def count() -> _Flag:
         owners = (node for node in at.file.nodes if isinstance(node, n.Branch | n.IfExp))
-        tests = (owner.test for owner in owners if any(map(_uses_cuda, owner.body.find(n.Attribute))))
+        tests = (owner.test for owner in owners if any(map(_is_guarded_use, owner.body.find(n.Attribute))))
         flags = Counter(flag for test in tests if (flag := _flag(test, context)))
         return flags.most_common(1)[0][0] if flags else _Flag(AVAILABLE)
 
     return context.once(("device flag", at.file.path), count)
 
 
-def _uses_cuda(node: n.Attribute) -> bool:
-    """`x.cuda()` or `torch.cuda.FloatTensor`."""
-    return node.label == "cuda" and (
-        method_on(node.value) is not None or str(node.parent and node.parent.label).endswith("Tensor")
-    )
+def _is_guarded_use(node: n.Attribute) -> bool:
+    """`x.cuda()` or `torch.cuda.FloatTensor`, under a guard."""
+    uses = method_on(node.value) is not None or str(node.parent and node.parent.label).endswith("Tensor")
+    return node.label == "cuda" and uses and is_guarded(node)
 
 
 def _existing(flag: _Flag, at: Node, context: Context, fixed_too: bool = False) -> Device | None:

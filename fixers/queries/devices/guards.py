@@ -1,8 +1,12 @@
 """Whether code already chooses its device, and whether the device rules have any business with it."""
 
 import re
+from itertools import takewhile
 
-from fixers.analysis.guesses import ABOUT_GPU, LEAVES
+from fixers.analysis.fallbacks import caught_by
+from fixers.analysis.guesses import ABOUT_GPU, LEAVES, SEVERAL_GPUS
+from fixers.analysis.scopes import scope_of
+from fixers.analysis.version_tests import arms_of, tests_of
 from fixers.context import Context
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -10,8 +14,14 @@ from fixers.syntax.lexing import LINE_START
 
 AVAILABLE = "torch.cuda.is_available()"
 
+_COUNTED = "torch.cuda.device_count() > 0"
+"""This does not start CUDA."""
+_LACK_OF_GPU = {"RuntimeError", "AssertionError", "TypeError", "AttributeError", "Exception", "BaseException"}
+_NO_GPU = re.compile(r"not (?:\w+\.)*cuda\.is_available\(\)|(?:\w+\.)*cuda\.device_count\(\) *(?:== *0|< *1)")
+_A_GPU = re.compile(r"(?:\w+\.)*cuda\.(?:is_available\(\)|device_count\(\)(?: *> *0| *>= *1)?)")
+_STOPS = re.compile(r"raise (?!\S*Skip)|(?:\w+\.)*(?:exit|quit|error)\(")
 _CHANGE_DEFAULTS = {"set_default_tensor_type", "set_default_dtype", "set_default_device"}
-_NEEDS_THE_DRIVER = re.compile(rf"{LINE_START}\s*(?:import|from) (?:cupy|pynvrtc|apex|horovod)|['\"]nccl['\"]")
+_NEEDS_THE_DRIVER = re.compile(r"(?:import|from) (?:cupy|pynvrtc|pycuda|horovod)\b")
 _BEFORE_CUDA_STARTS = re.compile(
     rf"{LINE_START}[^#\r\n]*(?:(?:environ\W|putenv)[^\r\n]*CUDA_|import[^\r\n]*multiprocessing)"
 )
@@ -67,46 +77,118 @@ def may_ask_early(path: str, offset: int, context: Context) -> bool:
     )
 
 
-def is_guarded(node: Node) -> bool:
-    """Whether a test, an early exit or a handler may already keep this code off a machine with no GPU."""
+def gpu_test(at: Node, context: Context) -> str:
+    """Code that says whether there is a GPU, at a place that may run long before one is used."""
+    return AVAILABLE if may_ask_early(at.file.path, at.start, context) else _COUNTED
+
+
+def is_guarded(node: Node, context: Context | None = None) -> bool:
+    """Whether a test, an early exit or a handler may already keep this code off a machine with no GPU.
+
+    With a context, a name such as `to_gpu` guards a function only if no call of it is unguarded.
+    """
     inner = node
     for owner in node.ancestors():
         if any(ABOUT_GPU.search(test.text) for test in _tests(owner, inner)):
             return True
-        if isinstance(owner, n.Try) and inner is owner.body and owner.handlers and len(inner.children) <= 3:
+        if isinstance(owner, n.Try) and inner is owner.body and _catches_lack(owner):
+            return True
+        named = isinstance(owner, n.FunctionDef | n.ClassDef) and ABOUT_GPU.search(owner.label)
+        if named and not (context and _is_called_anywhere(owner, context)):
             return True
         inner = owner
     return False
 
 
+def _is_called_anywhere(function: Node, context: Context) -> bool:
+    return not all(map(is_guarded, context.facts.callers(function)))
+
+
+def _catches_lack(attempt: n.Try) -> bool:
+    caught = {name for handler in attempt.handlers for name in caught_by(handler)}
+    return len(attempt.body.statements) <= 3 and bool(caught & _LACK_OF_GPU)
+
+
 def _tests(owner: Node, inner: Node) -> list[Node]:
     match owner:
+        case n.If() | n.IfExp() if _every_way_uses_gpu(owner):
+            return []
         case n.If():
-            return [branch.test for branch in owner.branches if branch.start <= inner.start]
+            earlier = (branch for branch in owner.branches if branch.start <= inner.start)
+            return [
+                branch.test for branch in earlier if branch is inner or not SEVERAL_GPUS.fullmatch(branch.test.text)
+            ]
         case n.IfExp():
             return [owner.test]
         case n.BoolOp():
             return [part for part in owner.children if part.end <= inner.start]
         case n.FunctionDef() | n.ClassDef():
-            return [owner.name, *owner.decorators]
+            return list(owner.decorators)
         case n.Block():
             return [test for earlier in owner.statements if earlier.end <= inner.start for test in _exits(earlier)]
     return []
 
 
+def _every_way_uses_gpu(choice: n.If | n.IfExp) -> bool:
+    """Then its tests choose among GPUs, and none of them is there for the CPU."""
+    arms = arms_of(choice)
+    return len(arms) > len(tests_of(choice)) and all(map(_uses_gpu, arms))
+
+
+def _uses_gpu(node: Node) -> bool:
+    """Whichever way it runs."""
+    if "cuda" not in node.text or isinstance(node, n.Try | n.FunctionDef | n.ClassDef | n.Lambda | n.BoolOp):
+        return False
+    if isinstance(node, n.If | n.IfExp):
+        return _every_way_uses_gpu(node)
+    if isinstance(node, n.Block):
+        return any(map(_uses_gpu, takewhile(lambda statement: not _exits(statement), node.statements)))
+    return isinstance(node, n.Call) and node.method == "cuda" or any(map(_uses_gpu, node.children))
+
+
+def is_refusal(statement: Node) -> bool:
+    """An `assert`, error or exit that stops the program where there is no GPU."""
+    match statement:
+        case n.Keyword(label="assert", children=[test, *_]):
+            return bool(_A_GPU.fullmatch(test.text))
+        case n.If(branches=[only]):
+            return bool(_NO_GPU.fullmatch(only.test.text) and _STOPS.match(only.body.statements[-1].text))
+    return False
+
+
 def _exits(statement: Node) -> list[Node]:
+    """The tests by which the statement may keep what follows from running. Most `assert`s only check arguments.
+
+    Code behind a refusal is converted with the rest, so that only the refusal stands in the way.
+    """
+    if is_refusal(statement):
+        return []
     if isinstance(statement, n.Keyword) and statement.label == "assert":
-        return [statement.children[0]]
+        return [test for test in statement.children[:1] if "cuda" in test.text.lower()]
     branches = statement.branches if isinstance(statement, n.If) else ()
     leaves = any(LEAVES.match(branch.body.statements[-1].text) for branch in branches)
     return [branch.test for branch in branches if leaves]
 
 
+def is_optional(node: Node) -> bool:
+    """Whether any test in its function may skip it. `if __name__ == '__main__':` is no choice."""
+    scope = scope_of(node)
+    around = list(takewhile(lambda owner: owner is not scope, node.ancestors()))
+    if any(isinstance(it, n.IfExp) or isinstance(it, n.Branch) and "__name__" not in it.test.text for it in around):
+        return True
+    return any(it.end <= node.start and scope_of(it) is scope for it in scope.find(n.Return))
+
+
+def driver_import(at: Node) -> n.Statement | None:
+    """The file's import of a package that cannot work without a GPU."""
+    imports = (*at.file.of(n.Import), *at.file.of(n.ImportFrom))
+    return next((it for it in imports if _NEEDS_THE_DRIVER.match(it.text) and not it.enclosing(n.Try)), None)
+
+
 def is_gpu_only(node: Node, context: Context) -> bool:
     """Whether this legacy code would run on a machine with no GPU too, and could work there."""
-    path, text = node.file.path, node.file.text
     return (
         is_legacy(context)
-        and not is_guarded(node)
-        and not context.once(("needs the driver", path), lambda: bool(_NEEDS_THE_DRIVER.search(text)))
+        and not is_guarded(node, context)
+        and not context.once(("needs the driver", node.file.path), lambda: driver_import(node) is not None)
     )

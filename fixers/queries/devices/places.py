@@ -1,12 +1,14 @@
 """Where a tensor lives, and which value at hand can tell."""
 
+import re
+
 from fixers.analysis.guesses import ABOUT_GPU
 from fixers.analysis.scopes import scope_of
-from fixers.analysis.values import NOTHING, Tensor, Unknown
+from fixers.analysis.values import Class, Instance, Object, Ref
 from fixers.context import Context, remembered
 from fixers.edits.model import Edit
 from fixers.queries.devices.guards import changes_defaults
-from fixers.queries.uses import call_taking, is_written, method_name, passed_to
+from fixers.queries.uses import call_of, call_taking, is_written, method_name, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -18,6 +20,16 @@ FACTORIES = tuple(f"torch.{name}" for name in _FACTORY_NAMES)
 _WITH_WEIGHT = tuple(f"torch.nn.{name}" for name in ("Linear", "Conv", "Embedding"))
 _RECURRENT = tuple(f"torch.nn.{name}" for name in ("LSTM", "GRU", "RNN"))
 _MOST_STEPS = 80
+_GPU = re.compile(r"""f?(['"])cuda(?::\d+|(?P<open>:(?:%\w|\{.*\})?))?\1""")
+
+
+def moves_to_gpu(call: n.Call, context: Context) -> bool:
+    """`x.cuda(...)` of anything but an optimizer, or what surely has a `cuda` of the project's own."""
+    if call.method != "cuda" or call.receiver is None or call.receiver.text.startswith("super("):
+        return False
+    if context.name(call.receiver) or context.facts.is_a(call.receiver, "torch.optim."):
+        return False
+    return context.value(call.receiver).unknown or not overrides(call.receiver, "cuda", context)
 
 
 def is_cuda_call(node: Node, context: Context) -> bool:
@@ -25,14 +37,19 @@ def is_cuda_call(node: Node, context: Context) -> bool:
     if not isinstance(node, n.Call) or node.method != "cuda" or node.receiver is None or node.starred:
         return False
     facts, receiver = context.facts, node.receiver
-    if facts.defines(receiver, "cuda") or facts.defines(receiver, "to") or _is_storage(receiver, context):
+    if overrides(receiver, "cuda", context) or overrides(receiver, "to", context) or _is_storage(receiver, context):
         return False
+    # A number or a list has no `cuda`, so it never gets here in a program that works.
+    others = (atom for atom in context.value(receiver).atoms if type(atom) in (Instance, Object, Class, Ref))
     return all(
-        type(atom) in (Tensor, Unknown)
-        or any(name.startswith(("torch.nn.", "torchvision.models.")) for name in classes)
-        for atom in context.value(receiver).atoms - {NOTHING}
-        for classes in [facts.classes(atom)]
+        any(name.startswith(("torch.nn.", "torchvision.models.")) for name in facts.classes(it)) for it in others
     )
+
+
+def overrides(receiver: Node, method: str, context: Context) -> bool:
+    """Whether it may have a method of the project's own. An attribute such as `self.cuda = True` is none."""
+    functions = (it for it in context.facts.project.summaries if re.search(rf"\bdef {method}\b", it.text))
+    return context.facts.defines(receiver, method) and context.once((overrides, method), lambda: any(functions))
 
 
 def _is_storage(node: Node, context: Context) -> bool:
@@ -48,6 +65,46 @@ def _is_storage(node: Node, context: Context) -> bool:
         passed_to(it, context) == "torch.load" or it.parent and it.parent.label == "map_location" for it in places
     )
     return bool(handed)
+
+
+def named_gpu(literal: n.String) -> Node | None:
+    """The expression that spells a GPU with this string: `'cuda:0'`, `'cuda:%d' % index` and the like."""
+    found = _GPU.fullmatch(literal.text) if "cuda" in literal.text else None
+    match literal.parent:
+        case _ if not found or not found["open"] or literal.children:
+            return literal if found else None
+        case n.BinOp(label="%" | "+", left=left) as formatted if left is literal:
+            return formatted
+        case n.Attribute(label="format", parent=n.Call() as formatted):
+            return formatted
+    return None
+
+
+def is_destination(value: Node, context: Context) -> bool:
+    """The device of `x.to(...)`, or of one of torch's factories or loaders."""
+    call, keyword = call_taking(value), value.parent.label if value.parent else ""
+    if call is None:
+        return False
+    if call.method == "to" and call.receiver and (keyword == "device" or value is call.arg(0)):
+        return context.value(call.receiver).unknown or not overrides(call.receiver, "to", context)
+    module, _, function = passed_to(value, context).rpartition(".")
+    return module in ("torch", "torch.jit") and keyword in ("device", "map_location") and function != "device"
+
+
+def makes_tensors(kind: Node, context: Context) -> bool:
+    """Whether a tensor type is called, cast to, or kept for that. To test against one needs no GPU."""
+    cast = call_taking(kind)
+    kept = isinstance(kind.parent, n.Assign | n.Parameter | n.Return) or bool(cast and context.facts.callees(cast))
+    return kept or bool(call_of(kind) or cast and cast.method == "type")
+
+
+def gpu_index(call: n.Call, context: Context) -> Node | None:
+    """The number in `x.to(0)`, which always means a GPU."""
+    index = call.arg(0, "device")
+    if not index or not is_destination(index, context):
+        return None
+    asked = isinstance(index, n.Call) and context.name(index.func) == "torch.cuda.current_device"
+    return index if asked or context.value(index).is_int else None
 
 
 def names_no_gpu(call: n.Call) -> bool:
@@ -111,13 +168,13 @@ def may_be_on_gpu(node: Node, context: Context) -> bool:
         for maker in context.facts.origins(waiting.pop()):
             if maker.site not in seen:
                 seen.add(maker.site)
-                if _moves_to_gpu(maker, context):
+                if _may_move_to_gpu(maker, context):
                     return True
                 waiting += _placed_like(maker, context)
     return False
 
 
-def _moves_to_gpu(node: Node, context: Context) -> bool:
+def _may_move_to_gpu(node: Node, context: Context) -> bool:
     if not isinstance(node, n.Call):
         return False
     target = node.arg(0 if node.method == "to" else None, "device")

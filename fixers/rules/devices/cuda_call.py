@@ -1,14 +1,17 @@
 from fixers.analysis.values import Object
 from fixers.context import Context
-from fixers.findings import fixed, note
-from fixers.queries.devices.guards import is_gpu_only, picks_gpu
+from fixers.edits.model import Edit
+from fixers.edits.splicing import alone_on_its_lines
+from fixers.findings import fixed
+from fixers.queries.devices.copies import is_batch, would_share
+from fixers.queries.devices.guards import AVAILABLE, is_gpu_only, picks_gpu
 from fixers.queries.devices.places import (
     device_at_hand,
-    is_changed,
     is_cuda_call,
     is_made_here,
     is_on_cpu,
     moved,
+    moves_to_gpu,
     names_no_gpu,
 )
 from fixers.rewrites.device_variable import any_gpu
@@ -16,12 +19,14 @@ from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
+_MESSAGE = "Use the GPU if there is one."
+
 
 class CudaCall(Rule):
     """Replace an unguarded `.cuda()` by `.to(device)`.
 
     The program then uses the GPU where there is one, as before, and runs on the CPU where there is none. A tensor made
-    inside `forward` follows the module instead. A call that names a particular GPU is only noted.
+    inside `forward` follows the module instead. A call that names a particular GPU is skipped where there is none.
     """
 
     name = "cuda-call"
@@ -31,18 +36,22 @@ class CudaCall(Rule):
     after = "device = torch.device('cuda' if torch.cuda.is_available() else 'cpu')\nmodel = nn.Linear(4, 2).to(device)"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
-        if not is_cuda_call(call, context) or not is_gpu_only(call, context):
+        if not moves_to_gpu(call, context) or not is_gpu_only(call, context):
             return None
         edit, source, gpu = context.edit, call.func.children[0], call.arg(0, "device")
-        shared = _would_share(call, source, context)
-        if shared and not is_on_cpu(source, context):
-            return note("This needs a GPU. On the CPU, `.to(device)` would not copy a tensor that is changed later.")
+        shared = would_share(call, context)
+        if not is_cuda_call(call, context):
+            return None if shared else fixed(_MESSAGE, _skipped(call, source, context))
+        if shared and not is_on_cpu(source, context) and not is_batch(source, context):
+            return None
         copy = [edit.add_argument(call, "copy=True")] if shared and call.arguments else []
-        if gpu and context.value(gpu).every(lambda atom: type(atom) is Object and atom.name.startswith("torch.device")):
-            return fixed("Move to the device, whichever it is.", edit.rename(call.func, "to"), copy)
         first_gpu = gpu and gpu.text == "0" and len(call.arguments) == 1 and not picks_gpu(context)
-        if not names_no_gpu(call) and not first_gpu:
-            return note("This needs a particular GPU. To run anywhere, choose a `torch.device` and call `.to(device)`.")
+        if gpu and not first_gpu:
+            if (edits := _destination(gpu, context)) is not None:
+                return fixed(_MESSAGE, edit.rename(call.func, "to"), edits, copy)
+            return None if shared else fixed(_MESSAGE, _skipped(call, source, context))
+        if not gpu and not names_no_gpu(call):
+            return None
         if not call.arguments and is_made_here(source, context) and (near := device_at_hand(call, context)):
             return fixed("Follow the module's device.", moved(call, near, context))
         device = any_gpu(call, context)
@@ -52,18 +61,23 @@ class CudaCall(Rule):
             edits = moved(call, device.code, context)
         if shared and not call.arguments:
             copy = [edit.splice(call, call.end - 1, call.end - 1, ", copy=True")]
-        return fixed("Use the GPU if there is one.", edits, copy, device.edits)
+        return fixed(_MESSAGE, edits, copy, device.edits)
 
 
-def _would_share(call: n.Call, source: Node, context: Context) -> bool:
-    """A move to the GPU copies; a move from the CPU to the CPU gives the same tensor, so writes would reach both."""
-    value = context.value(source)
-    if not (value.tensors or value.unknown) or is_made_here(source, context) or isinstance(source, n.BinOp):
-        return False
-    if isinstance(call.parent, n.ExprStatement) or (isinstance(source, n.Call) and source.method == "clone"):
-        return False
-    later = (is_changed(maker, context) for maker in context.facts.origins(source))
-    rebound = isinstance(call.parent, n.Assign) and call.parent.targets[0].text == source.text
-    if rebound and all(is_made_here(maker, context) for maker in context.facts.origins(source) or [source]):
-        return False
-    return is_changed(call, context) or (not rebound and any(later))
+def _destination(gpu: Node, context: Context) -> list[Edit] | None:
+    """The edits after which `to` can take this argument of `cuda`. An index may be None, which `to` ignores."""
+    if context.value(gpu).every(lambda atom: type(atom) is Object and atom.name.startswith("torch.device")):
+        return []
+    if isinstance(gpu, n.Call) and gpu.method == "get_device" and (asked := context.tensor_call(gpu)):
+        return [context.edit.replace(gpu, "$x.device", x=asked.subject)]
+    if isinstance(gpu, n.Number):
+        return [context.edit.replace(gpu, f"'cuda:{gpu.value}' if {AVAILABLE} else 'cpu'")]
+    return None
+
+
+def _skipped(call: n.Call, source: Node, context: Context) -> Edit:
+    statement = call.parent
+    rebinds = isinstance(statement, n.Assign) and [target.text for target in statement.targets] == [source.text]
+    if statement and (rebinds or isinstance(statement, n.ExprStatement)) and alone_on_its_lines([statement]):
+        return context.edit.enclose([statement], f"if {AVAILABLE}:")
+    return context.edit.wrap(call, f"$it if {AVAILABLE} else $source", source=source)

@@ -1,27 +1,42 @@
 from fixers.context import Context
-from fixers.edits.model import CannotEdit
-from fixers.findings import fixed, note
-from fixers.queries.devices.guards import AVAILABLE, is_gpu_only
+from fixers.edits.splicing import alone_on_its_lines
+from fixers.findings import fixed
+from fixers.queries.devices.guards import AVAILABLE, gpu_test, is_gpu_only
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 
+_ACTIONS = (
+    "synchronize set_device init ipc_collect set_per_process_memory_fraction reset_peak_memory_stats "
+    "reset_accumulated_memory_stats reset_max_memory_allocated reset_max_memory_cached"
+)
+_STAND_INS = {"torch.cuda.get_device_name": "'cpu'", "torch.cuda.memory_summary": "''"}
+_DEFAULT_TYPE = "torch.set_default_tensor_type"
+
 
 class CudaFunction(Rule):
-    """Call `torch.cuda.synchronize` and `set_device` only where there is a GPU.
+    """Call `torch.cuda.synchronize`, `set_device` and their kin only where there is a GPU.
 
-    They raise on a machine that has none, where there is nothing to wait for or to choose.
+    They raise on a machine that has none, where there is nothing to wait for or to choose. So does making a CUDA type
+    the default.
     """
 
     name = "cuda-function"
-    calls = ("torch.cuda.synchronize", "torch.cuda.set_device", "torch.cuda.reset_peak_memory_stats")
+    calls = (*(f"torch.cuda.{name}" for name in _ACTIONS.split()), *_STAND_INS, _DEFAULT_TYPE)
     run_order = 4
     before = "torch.cuda.synchronize()"
     after = "\nif torch.cuda.is_available():\n    torch.cuda.synchronize()"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
-        if not isinstance(call.parent, n.ExprStatement) or not is_gpu_only(call, context):
+        name, statement, message = context.name(call.func), call.parent, "Skip this where there is no GPU."
+        if not is_gpu_only(call, context):
             return None
-        try:
-            return fixed("Skip this where there is no GPU.", context.edit.enclose([call.parent], f"if {AVAILABLE}:"))
-        except CannotEdit:
-            return note(f"This needs a GPU. Put it under `if {AVAILABLE}:` to run anywhere.")
+        if name in _STAND_INS:
+            return fixed(message, context.edit.wrap(call, f"$it if {AVAILABLE} else {_STAND_INS[name]}"))
+        if not isinstance(statement, n.ExprStatement) or not alone_on_its_lines([statement]):
+            return None
+        if name != _DEFAULT_TYPE:
+            return fixed(message, context.edit.enclose([statement], f"if {AVAILABLE}:"))
+        kind = call.arg(0, "t")
+        if kind and (context.name(kind) or context.value(kind).const) == "torch.cuda.FloatTensor":
+            return fixed(message, context.edit.enclose([statement], f"if {gpu_test(call, context)}:"))
+        return None

@@ -2,8 +2,9 @@ import re
 
 from fixers.context import Context
 from fixers.findings import fixed
-from fixers.queries.devices.guards import AVAILABLE, is_gpu_only, may_ask_early, picks_gpu
-from fixers.queries.devices.places import is_changed, is_made_here
+from fixers.queries.devices.copies import would_share
+from fixers.queries.devices.guards import AVAILABLE, gpu_test, is_gpu_only, picks_gpu
+from fixers.queries.devices.places import is_destination, named_gpu
 from fixers.queries.uses import call_taking, passed_to
 from fixers.rewrites.device_variable import EITHER, any_gpu
 from fixers.rule import Outcome, Rule
@@ -11,13 +12,13 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
 
-_GPU = re.compile(r"""(['"])cuda(:\d+)?\1""")
+_MESSAGE = "Use the GPU if there is one."
 
 
 class CudaLiteral(Rule):
-    """Fall back to the CPU where a device is fixed as `'cuda'` or `'cuda:0'`.
+    """Fall back to the CPU where a device is fixed as `'cuda'`, `'cuda:0'` or `f'cuda:{index}'`.
 
-    With a GPU nothing changes. The default of a command-line option is left alone: the user can already change it.
+    With a GPU nothing changes. An option whose default is `'cuda'` is left alone: the user can already change it.
     """
 
     name = "cuda-literal"
@@ -27,44 +28,50 @@ class CudaLiteral(Rule):
     after = "device = torch.device('cuda:0' if torch.cuda.is_available() else 'cpu')"
 
     def transform(self, literal: n.String, context: Context) -> Outcome:
-        if not _GPU.fullmatch(literal.text) or not is_gpu_only(literal, context):
+        if not (text := named_gpu(literal)) or not is_gpu_only(literal, context):
             return None
-        message = "Use the GPU if there is one."
-        either = context.edit.wrap(literal, f"$it if {AVAILABLE} else 'cpu'")
-        call = call_taking(literal)
-        named = call if call and passed_to(literal, context) == "torch.device" and len(call.arguments) == 1 else literal
-        if _is_sole_definition(named, context):
-            return fixed(message, either) if may_ask_early(literal.file.path, literal.start, context) else None
-        if not _is_destination(named, context):
+        call = call_taking(text)
+        named = call if call and passed_to(text, context) == "torch.device" else text
+        indexed = isinstance(named, n.Call) and named is not text and len(named.arguments) > 1
+        fixed_part, cpu = (named, "torch.device('cpu')") if indexed else (text, "'cpu'")
+        if _is_handed_on(named, context):
+            return fixed(_MESSAGE, context.edit.wrap(fixed_part, f"$it if {gpu_test(literal, context)} else {cpu}"))
+        if not _takes_cpu(named, context):
             return None
-        usual = literal.value == "cuda" or (literal.value == "cuda:0" and not picks_gpu(context))
-        device = any_gpu(literal, context)
-        if not usual or device.code == EITHER:
-            return fixed(message, either)
-        return fixed(message, context.edit.replace(named, device.code), device.edits)
+        usual = text.text[1:-1] == "cuda" or (text.text[1:-1] == "cuda:0" and not picks_gpu(context))
+        if usual and not indexed and (device := any_gpu(literal, context)).code != EITHER:
+            return fixed(_MESSAGE, context.edit.replace(named, device.code), device.edits)
+        return fixed(_MESSAGE, context.edit.wrap(fixed_part, f"$it if {AVAILABLE} else {cpu}"))
 
 
-def _is_sole_definition(value: Node, context: Context) -> bool:
-    """`device = ...`, unless the file assigns it again or compares it, and so makes its own choice."""
-    target = value.parent.targets[0] if isinstance(value.parent, n.Assign) else None
-    if not isinstance(target, n.Name | n.Attribute):
-        return False
-    if sum(it.text == target.text and is_stored(it) for it in value.file.of(type(target))) > 1:
-        return False
+def _is_handed_on(value: Node, context: Context) -> bool:
+    """A variable, default or argument that is the device, unless the code makes its own choice by it."""
+    match value.parent:
+        case n.Assign(targets=[n.Name() | n.Attribute() as target, *_]):
+            stores = (it for it in value.file.of(type(target)) if it.text == target.text and is_stored(it))
+            if any(_may_be_cpu(it) for it in stores if it is not target):
+                return False
+        case n.Argument(parent=n.Call() as call) if context.facts.callees(call):
+            pass
+        case n.Parameter():
+            pass
+        case _:
+            return False
     uses = list(context.facts.uses(value))
-    if any(isinstance(use.parent, n.Compare | n.BinOp) for use in uses):
+    if any(isinstance(use.parent, n.BinOp) for use in uses):
         return False
-    return isinstance(value, n.Call) or any(
-        _is_destination(use, context) or passed_to(use, context) == "torch.device" for use in uses
-    )
+    made = isinstance(value, n.Call) and context.name(value.func) == "torch.device"
+    return made or any(_takes_cpu(use, context) or passed_to(use, context) == "torch.device" for use in uses)
 
 
-def _is_destination(value: Node, context: Context) -> bool:
-    call, keyword = call_taking(value), value.parent.label if value.parent else ""
-    if call is None:
+def _may_be_cpu(store: Node) -> bool:
+    statement = store.enclosing(n.Statement)
+    return statement is not None and bool(re.search(r"""['"]cpu['"]""", statement.text))
+
+
+def _takes_cpu(value: Node, context: Context) -> bool:
+    """A destination at which it would not matter that a move within the CPU makes no copy."""
+    call = call_taking(value)
+    if call is None or not is_destination(value, context):
         return False
-    if call.method == "to" and call.receiver and keyword in ("", "device"):
-        copies = is_changed(call, context) and not is_made_here(call.receiver, context)
-        return not context.facts.defines(call.receiver, "to") and not copies
-    module = passed_to(value, context).rpartition(".")[0]
-    return module == "torch" and keyword in ("device", "map_location")
+    return call.method != "to" or not would_share(call, context)

@@ -3,10 +3,11 @@ import re
 from fixers.analysis.values import Container
 from fixers.context import Context
 from fixers.edits.model import Edit
-from fixers.findings import fixed, note
-from fixers.queries.devices.guards import AVAILABLE, changes_defaults, is_gpu_only, is_legacy, may_ask_early
-from fixers.queries.devices.places import is_changed, is_made_here
-from fixers.queries.uses import call_taking
+from fixers.findings import fixed
+from fixers.queries.devices.copies import would_share
+from fixers.queries.devices.guards import AVAILABLE, changes_defaults, gpu_test, is_gpu_only, is_legacy
+from fixers.queries.devices.places import is_changed, is_made_here, makes_tensors
+from fixers.queries.uses import call_of, call_taking
 from fixers.rewrites.device_variable import Device, any_gpu, device_for
 from fixers.rule import Outcome, Rule
 from fixers.rules.devices.new_tensor import are_sizes, filled
@@ -14,7 +15,7 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
 
-# ByteTensor is missing because it usually stands for a mask, and `byte-mask` decides its dtype.
+# ByteTensor has no dtype here because it usually stands for a mask, and `byte-mask` decides its dtype.
 _DTYPES = {"Float": "float", "Double": "double", "Half": "half", "Long": "long", "Int": "int", "Short": "short"}
 
 
@@ -22,11 +23,12 @@ class CudaTensorType(Rule):
     """Replace `torch.cuda.FloatTensor` and its aliases by `dtype=` and `device=`.
 
     These constructors are deprecated, and need a GPU. An alias such as `Tensor = torch.cuda.FloatTensor if cuda else
-    torch.FloatTensor` goes once each of its uses is understood. Until then it stays, and works as before.
+    torch.FloatTensor` goes once each of its uses is understood. Where that cannot be done, the type gains
+    its CPU twin.
     """
 
     name = "cuda-tensor-type"
-    references = tuple(f"torch.cuda.{kind}Tensor" for kind in _DTYPES)
+    references = tuple(f"torch.cuda.{kind}Tensor" for kind in (*_DTYPES, "Byte", "Bool", "Char"))
     run_order = 7
     before = "ids = torch.cuda.LongTensor([4, 0, 2])"
     after = (
@@ -37,9 +39,11 @@ class CudaTensorType(Rule):
     def transform(self, node: Node, context: Context) -> Outcome:
         if not isinstance(node, n.Attribute) or context.name(node.value) != "torch.cuda":
             return None
-        if not is_legacy(context) or changes_defaults(context):
+        dtype, parent = _DTYPES.get(node.label.removesuffix("Tensor")), node.parent
+        if not is_legacy(context):
             return None
-        dtype, parent = _DTYPES[node.label.removesuffix("Tensor")], node.parent
+        if dtype is None or changes_defaults(context):
+            return _either(node, context) if is_gpu_only(node, context) else None
         if isinstance(parent, n.IfExp) and node is parent.body and isinstance(parent.parent, n.Assign):
             twins = {f"torch.{node.label}", "torch.Tensor" if dtype == "float" else ""}
             device = device_for(parent.test, parent, context) if context.name(parent.orelse) in twins else None
@@ -51,15 +55,18 @@ class CudaTensorType(Rule):
             return _dissolve(parent, dtype, device, context, cpu_ran=False) or _either(node, context)
         if edits := _converted(node, dtype, device.code, context, cpu_ran=False):
             return fixed("Name the dtype and the device.", edits, device.edits)
-        if isinstance(parent, n.Call):
-            return note("This needs a GPU. Use `torch.tensor` for data or `torch.empty` for sizes, with `device=`.")
-        return None
+        return _either(node, context)
 
 
 def _either(node: n.Attribute, context: Context) -> Outcome:
-    if not may_ask_early(node.file.path, node.start, context):
+    """The CPU's type where there is no GPU."""
+    if not makes_tensors(node, context):
         return None
-    return fixed("Use the GPU if there is one.", context.edit.wrap(node, f"$it if {AVAILABLE} else torch.{node.label}"))
+    cast = call_taking(node)
+    if cast and cast.method == "type" and would_share(cast, context):
+        return None
+    test = AVAILABLE if cast and cast.method == "type" or call_of(node) else gpu_test(node, context)
+    return fixed("Use the GPU if there is one.", context.edit.wrap(node, f"$it if {test} else torch.{node.label}"))
 
 
 def _dissolve(alias: n.Assign, dtype: str, device: Device, context: Context, cpu_ran: bool) -> Outcome:

@@ -1,0 +1,77 @@
+from fixers.context import Context
+from fixers.findings import note, todo
+from fixers.queries.devices.guards import AVAILABLE, driver_import, is_guarded, is_legacy, is_optional, is_refusal
+from fixers.queries.devices.places import gpu_index, is_destination, makes_tensors, moves_to_gpu, named_gpu
+from fixers.queries.uses import call_taking, passed_to
+from fixers.rule import Outcome, Rule
+from fixers.rules.devices import cuda_argument, cuda_call, cuda_function, cuda_literal, cuda_tensor_type
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+_TEST = f"Put it, and what uses it, under `if {AVAILABLE}:`."
+_COPY = "It may copy a tensor that is changed later. On the CPU `.to(device)` would not: add `copy=True` if it must."
+_REFUSAL = "The program stops here without one. Remove this test to run on the CPU too."
+_ASKS = (
+    "synchronize set_device current_device get_device_properties get_device_capability mem_get_info get_rng_state "
+    "initial_seed device Event Stream current_stream default_stream"
+)
+_SYNCHRONISED = "torch.nn.SyncBatchNorm.convert_sync_batchnorm"
+_CALLS = {
+    **{f"torch.cuda.{name}": _TEST for name in _ASKS.split()},
+    "torch.nn.parallel.data_parallel": "Call the module itself where there is none.",
+    _SYNCHRONISED: "Keep the plain batch norm where there is none.",
+}
+
+
+class GpuRequired(Rule):
+    """List what still needs a GPU once the other device rules have done their work.
+
+    One such line keeps a whole program off the CPU. If yours is only ever to run on a GPU, ignore this rule.
+    """
+
+    name = "gpu-required"
+    calls = tuple(_CALLS)
+    references = cuda_tensor_type.CudaTensorType.references
+    methods = ("cuda", "to", "pin_memory")
+    kinds = (n.If, n.String)
+    labels = ((n.Keyword, "assert"),)
+    example_era = ((1, 4), (3, 6))
+    before = after = "stream = torch.cuda.Stream()"
+
+    def transform(self, node: Node, context: Context) -> Outcome:
+        if not is_legacy(context) or not (advice := _advice(node, context)) or is_guarded(node, context):
+            return None
+        report = todo if context.predates("torch-2").surely else note
+        if driver := driver_import(node):
+            first = context.once((GpuRequired, node.file.path), lambda: node.site) == node.site
+            return report("This package needs a GPU, so the file's CUDA code is kept.", at=driver) if first else None
+        return report(f"This still needs a GPU. {advice}")
+
+
+def _advice(node: Node, context: Context) -> str | None:
+    """None if it needs no GPU, or if another rule ends the need."""
+
+    def unless(rule: type[Rule], advice: str) -> str | None:
+        return None if rule().transform(node, context) else advice
+
+    match node:
+        case n.Statement():
+            return _REFUSAL if is_refusal(node) else None
+        case n.String() if text := named_gpu(node):
+            named = call_taking(text) if passed_to(text, context) == "torch.device" else text
+            return unless(cuda_literal.CudaLiteral, _COPY) if named and is_destination(named, context) else None
+        case n.Attribute() | n.Name() if makes_tensors(node, context) and "Tensor" in node.label:
+            return unless(cuda_tensor_type.CudaTensorType, "Name the dtype and the device instead.")
+        case n.Call(method="cuda") if moves_to_gpu(node, context):
+            return unless(cuda_call.CudaCall, _COPY)
+        case n.Call(method="to") if gpu_index(node, context):
+            return unless(cuda_argument.CudaArgument, _COPY)
+        case n.Call(method="pin_memory") if context.tensor_call(node):
+            return _TEST
+        case n.Call() if (name := context.name(node.func) or "") in _CALLS:
+            moved = call_taking(node)
+            if moved and moved.method == "to" or name == _SYNCHRONISED and is_optional(node):
+                return None
+            converts = name in cuda_function.CudaFunction.calls
+            return unless(cuda_function.CudaFunction, _CALLS[name]) if converts else _CALLS[name]
+    return None

@@ -1,3 +1,4 @@
+from ast import literal_eval
 from collections.abc import Iterator
 
 from fixers.context import Context
@@ -11,6 +12,8 @@ from fixers.syntax import nodes as n
 
 _SWEPT = ("torch", "torchvision", "python")
 """Their changes of behaviour are measured, and have rules of their own."""
+_DRAWS = "matplotlib"
+"""Its defaults change how a figure looks, and no result."""
 
 
 class ChangedDefault(Rule):
@@ -52,7 +55,8 @@ def _changes(call: n.Call, name: str, entry: Timeline, skip: int, context: Conte
         change = f"The default of `{parameter}` in {name} changed from {was} to {new} {entry.when(since)}."
         same = entry.is_respelt(parameter, was)
         if argument is None:
-            if not (call.starred or same or was in SENTINELS or new in SENTINELS):
+            real = not (same or was in SENTINELS or new in SENTINELS) and _differ(was, new)
+            if real and not call.starred and entry.package != _DRAWS:
                 yield note(f"{change} State the old one if your results depend on it.")
             continue
         value, edit = argument.value, context.edit.replace(argument.value, "$new", new=new)
@@ -61,3 +65,13 @@ def _changes(call: n.Call, name: str, entry: Timeline, skip: int, context: Conte
             yield (fixed if spelt_here else todo)(f"{change} Both mean the same.", [edit] * spelt_here).of(value)
         elif was in SENTINELS and was == then.defaults.get(parameter):
             yield todo(f"{change} Check that today's release still takes {was} to mean the same.", edit).of(value)
+
+
+def _differ(old: str, new: str) -> bool:
+    """1 and True do not, nor do a list and a tuple of the same items."""
+    try:
+        values = [literal_eval(text) for text in (old, new)]
+    except ValueError:  # inf or nan
+        return True
+    first, second = (tuple(value) if isinstance(value, list) else value for value in values)
+    return bool(first != second)

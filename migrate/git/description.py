@@ -12,9 +12,10 @@ from migrate.report import verdicts, wording
 from migrate.report.markdown import code, text
 from migrate.run.result import Item
 from migrate.verify.speed.figures import Speed
-from migrate.words import count
+from migrate.words import some
 
 _MARK = re.compile(r"^<!-- torch-migrate: ([a-z ]+), (\w+) -->\s*\Z", re.MULTILINE)
+_MOST_PLACES = 20
 _LONGEST = 400
 """Characters of one message, path or line of code."""
 
@@ -43,12 +44,12 @@ def describe(draft: Draft, prefix: str, limit: int) -> str:
 def _parts(draft: Draft, prefix: str, shown: int) -> Iterator[str]:
     result = draft.result
     todos, found = result.having("todo"), result.verification
-    yield f"**{count(len(todos), 'to-do')}. Verdict: {draft.verdict}.** " + (
+    yield f"**{wording.tally(todos, 'to-do')}. Verdict: {draft.verdict}.** " + (
         f"{_prose(found.reason)} The reference was {verdicts.REFERENCES[found.reference]}."
         if found
         else "Neither side was run; `--run COMMAND` compares them."
     )
-    yield from _section("To do", [f"[ ] {_finding(item, prefix)}" for item in todos], shown)
+    yield from _section("To do", [f"[ ] {_finding(cause, prefix)}" for cause in wording.by_cause(todos)], shown)
     if found:
         evidence = [f"{label}: {_prose(line)}" for label, line in verdicts.evidence(result, found, 5)]
         if isinstance(speed := found.speed, Speed):
@@ -59,7 +60,8 @@ def _parts(draft: Draft, prefix: str, shown: int) -> Iterator[str]:
     rules = Counter(item.rule for item in result.having("fixed")).most_common()
     yield from _section("Changes", [f"{_code(rule)}: {number}" for rule, number in rules], max(shown, 20))
     yield from _section("Written for", [*map(_prose, wording.eras(result))], 5)
-    yield from _section("Notes", [_finding(item, prefix) for item in result.having("note")], shown // 4 + 5)
+    notes = [_finding(cause, prefix) for cause in wording.by_cause(result.having("note"))]
+    yield from _section("Notes", notes, shown // 4 + 5)
     skipped = [f"{_code(prefix + path)}: {_prose(reason)}" for path, reason in result.skipped.items()]
     yield from _section("Not examined", skipped, shown // 4 + 5)
     yield f"Made by torch-migrate, one commit for each family of rules. Each says why. Keep `{RECORD}`."
@@ -71,9 +73,9 @@ def _section(title: str, lines: Sequence[str], shown: int) -> Iterator[str]:
         yield f"### {title}\n\n" + "\n".join(f"- {line}" for line in [*lines[:shown], *more])
 
 
-def _finding(item: Item, prefix: str) -> str:
-    cell = f":cell {item.cell}" if item.cell else ""
-    return f"{_code(f'{prefix}{item.path}{cell}:{item.port_line}')} {_prose(item.message)} ({_code(item.rule)})"
+def _finding(cause: Sequence[Item], prefix: str) -> str:
+    places = [_code(f"{prefix}{it.path}{f':cell {it.cell}' if it.cell else ''}:{it.port_line}") for it in cause]
+    return f"{some(places, _MOST_PLACES)} {_prose(cause[0].message)} ({_code(cause[0].rule)})"
 
 
 def _short(words: str) -> str:

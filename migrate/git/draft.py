@@ -14,15 +14,16 @@ from migrate.progress import Progress
 from migrate.project.record.storage import NAME as RECORD
 from migrate.project.repository import EXECUTABLE, PLAIN
 from migrate.project.settings import load_settings
+from migrate.report.wording import by_cause
 from migrate.run.pipeline import Run
 from migrate.run.port import Port
 from migrate.run.result import Result
 from migrate.stopping import temporary_folder
-from migrate.words import count, printable
+from migrate.words import count, printable, some
 
 NOT_VERIFIED = "not verified"
 _WIDTH = 72
-_TODOS_SHOWN = 30
+_TODOS_SHOWN, _PLACES_SHOWN = 30, 5
 
 
 @dataclass(frozen=True)
@@ -110,11 +111,11 @@ def _conclusion(result: Result, prefix: str) -> str:
         _wrapped(f"This completes the migration to torch {show_version(result.target)}, which {RECORD} records."),
         _wrapped(f"Verdict: {verdict}"),
     ]
-    if todos := result.having("todo"):
-        lines = [
-            _wrapped(f"* {prefix}{item.path}:{item.port_line} [{item.rule}] {item.message}", "  ")
-            for item in todos[:_TODOS_SHOWN]
-        ]
+    if todos := by_cause(result.having("todo")):
+        lines = []
+        for cause in todos[:_TODOS_SHOWN]:
+            places = some([f"{prefix}{item.path}:{item.port_line}" for item in cause], _PLACES_SHOWN)
+            lines.append(_wrapped(f"* {places} [{cause[0].rule}] {cause[0].message}", "  "))
         more = [f"* and {len(todos) - _TODOS_SHOWN} more, which `torch-migrate check` lists"]
         parts.append("\n".join(["Left to do:", *lines, *more * (len(todos) > _TODOS_SHOWN)]))
     return "\n\n".join(parts)

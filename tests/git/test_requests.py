@@ -202,8 +202,14 @@ def test_gits_own_ssh_command_is_asked(repo, ssh, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("limit", [GitHub.limit, GitLab.limit])
 def test_a_long_description_fits_and_stays_text(limit):
-    items = [Item("rule", "todo", "é @all <b>\n/close " * 40, f"a`{n}.py", n, n) for n in range(1, 400)]
+    items = [Item(f"rule-{n}", "todo", "é @all <b>\n/close " * 40, f"a`{n}.py", n, n) for n in range(1, 400)]
     body = describe(Draft([], Result("branch", Path("/"), (2, 14), items)), "", limit)
     assert limit // 2 < len(body.encode()) <= limit
     assert body.startswith("**399 to-dos. Verdict: not verified.**") and " more\n" in body and read_mark(body)
     assert " @all" not in body and " <b>" not in body and "\n/close" not in body
+
+
+def test_a_description_gives_one_cause_once_with_its_places():
+    items = [Item("rule", "todo", "It is gone.", "a.py", line, line) for line in (3, 7)]
+    body = describe(Draft([], Result("branch", Path("/"), (2, 14), items)), "", GitHub.limit)
+    assert body.startswith("**1 to-do at 2 places.") and "- [ ] `a.py:3`, `a.py:7` It is gone. (`rule`)" in body

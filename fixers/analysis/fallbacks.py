@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from fixers.analysis.facts import Facts
+from fixers.analysis.misread_versions import Misreading, misreading
 from fixers.analysis.scopes import leaves, scope_of
 from fixers.analysis.today import Today
 from fixers.analysis.version_reading import Undecided
@@ -19,6 +20,7 @@ from fixers.syntax.targets import is_stored
 
 _NO_MODULE = {"ImportError", "ModuleNotFoundError"}
 _NO_NAME = _NO_MODULE | {"AttributeError", "NameError"}
+_VERSION_NAMES = {"__version__", "version", "python_version", "PILLOW_VERSION"}
 _ANYTHING = {"Exception", "BaseException"}
 
 
@@ -43,6 +45,16 @@ class Fallbacks:
         """Whether new text at this place would be the very thing that the code has just found to be missing."""
         missing = (text for each in (node, *node.ancestors()) for text in self._found_missing(each))
         return any(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", written) for text in missing)
+
+    def misreading(self, test: Node) -> Misreading | None:
+        """What the test meant, if it gets the order of today's version wrong."""
+
+        def read(test: Node) -> Misreading | None:
+            return misreading(test, self._facts, self._target, self._interfaces)
+
+        asks = not _VERSION_NAMES.isdisjoint(self._facts.project.mentioned)
+        found = self._remembered("misreading", test, read) if asks else None
+        return found if isinstance(found, Misreading) else None
 
     def _remembered(self, question: str, node: Node, answer: Callable[[Node], object]) -> object:
         """A question that leads back to itself is answered with None there."""
@@ -86,6 +98,8 @@ class Fallbacks:
 
     def _holds(self, test: Node) -> bool:
         """In old code, a test for an exact release is no guide: the port keeps the branch of the code's own."""
+        if self.misreading(test):
+            return False
         return not predates(self._facts.datings[test.file.path].era, "torch-2") or orders_releases(test, self._facts)
 
     def _may_run(self, choice: n.If | n.IfExp) -> list[bool]:

@@ -22,8 +22,12 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "in": lambda a, b: a in b,
     "not in": lambda a, b: a not in b,
 }
+_ARITHMETIC = {"+": operator.add, "*": operator.mul}
 _PARSERS = ("LooseVersion", "StrictVersion", "parse_version", "parse", "Version", "TorchVersion")
-_BUILTINS = {f"builtins.{it.__name__}": it for it in (float, int, str, bool, tuple, list, any, all)}
+_BUILTINS: dict[str, Any] = {
+    f"builtins.{it.__name__}": it for it in (float, int, str, bool, tuple, list, any, all, len)
+}
+_BUILTINS |= {f"re.{it.__name__}": it for it in (re.findall, re.split)}
 _FUNCTIONS: dict[str, Any] = _BUILTINS | {"builtins.map": lambda *given: list(map(*given))}
 _FUNCTIONS |= {f"operator.{name}": getattr(operator, name) for name in ("lt", "le", "gt", "ge", "eq", "ne")}
 _STRING_METHODS = ("startswith", "split", "rsplit", "partition", "replace", "strip", "find", "join")
@@ -44,6 +48,7 @@ class Reading:
         self.facts, self.versions = facts, versions
         self.asked = 0
         """How often a library was consulted. A test that never does so is one of the program's own settings."""
+        self.consulted: set[str] = set()
         self._open: set[int] = set()
 
     def outcome(self, test: Node) -> bool | None:
@@ -56,6 +61,7 @@ class Reading:
 
     def version(self, package: str) -> str:
         self.asked += 1
+        self.consulted.add(package)
         return self.versions[package]
 
     def binder(self, node: Node) -> Node:
@@ -84,6 +90,8 @@ class Reading:
                 return of(node.value)[of(node.index)]
             case n.UnaryOp(label="not"):
                 return not of(node.operand)
+            case n.BinOp() if node.label in _ARITHMETIC and type(left := of(node.left)) in (int, float):
+                return _ARITHMETIC[node.label](left, float(of(node.right)))
             case n.BoolOp():
                 return self.boolean(node, known)
             case n.IfExp():
@@ -108,8 +116,8 @@ class Reading:
         raise Undecided
 
     def named(self, name: str) -> Any:
-        package = re.fullmatch(r"(\w+)(?:\.version|\.Image)?\.__version__", name)
-        return self.version(package[1]) if package else _FUNCTIONS[name]
+        package = re.fullmatch(r"(\w+)(?:\.version|\.Image)?\.(?:__version__|PILLOW_VERSION)|(sys)\.version", name)
+        return self.version(package[1] or package[2]) if package else _FUNCTIONS[name]
 
     def boolean(self, node: n.BoolOp, known: Locals) -> Any:
         return (all if node.label == "and" else any)([self.value(part, known) for part in node.children])
@@ -125,11 +133,13 @@ class Reading:
             return self.version(package.strip()) in SpecifierSet(wanted)
         if name in ("importlib.metadata.version", "importlib_metadata.version"):
             return self.version(*given)
+        if name == "platform.python_version":
+            return self.version("sys")
         if last in _PARSERS:
             return Release(*given)
         if len(given) < len(call.arguments):
             raise Undecided
-        if call.receiver and call.method in _STRING_METHODS:
+        if call.receiver and call.method in _STRING_METHODS and name not in _FUNCTIONS:
             return getattr(str(self.value(call.receiver, known)), call.method)(*given)
         if name:
             return _FUNCTIONS[name](*given)

@@ -1,10 +1,11 @@
 import re
 
 from fixers.context import Context
+from fixers.edits.model import Edit
 from fixers.findings import fixed
 from fixers.queries.devices.copies import would_share
 from fixers.queries.devices.guards import AVAILABLE, gpu_test, is_gpu_only, picks_gpu
-from fixers.queries.devices.places import is_destination, named_gpu
+from fixers.queries.devices.places import is_destination, is_on_cpu, named_gpu
 from fixers.queries.uses import call_taking, passed_to
 from fixers.rewrites.device_variable import EITHER, any_gpu
 from fixers.rule import Outcome, Rule
@@ -33,15 +34,16 @@ class CudaLiteral(Rule):
         call = call_taking(text)
         named = call if call and passed_to(text, context) == "torch.device" else text
         indexed = isinstance(named, n.Call) and named is not text and len(named.arguments) > 1
-        fixed_part, cpu = (named, "torch.device('cpu')") if indexed else (text, "'cpu'")
+        cpu = f"{literal.text[-1]}cpu{literal.text[-1]}"
+        fixed_part, cpu = (named, f"torch.device({cpu})") if indexed else (text, cpu)
         if _is_handed_on(named, context):
             return fixed(_MESSAGE, context.edit.wrap(fixed_part, f"$it if {gpu_test(literal, context)} else {cpu}"))
-        if not _takes_cpu(named, context):
+        if (copy := _copying(named, context)) is None:
             return None
         usual = text.text[1:-1] == "cuda" or (text.text[1:-1] == "cuda:0" and not picks_gpu(context))
         if usual and not indexed and (device := any_gpu(literal, context)).code != EITHER:
-            return fixed(_MESSAGE, context.edit.replace(named, device.code), device.edits)
-        return fixed(_MESSAGE, context.edit.wrap(fixed_part, f"$it if {AVAILABLE} else {cpu}"))
+            return fixed(_MESSAGE, context.edit.replace(named, device.code), device.edits, copy)
+        return fixed(_MESSAGE, context.edit.wrap(fixed_part, f"$it if {AVAILABLE} else {cpu}"), copy)
 
 
 def _is_handed_on(value: Node, context: Context) -> bool:
@@ -61,7 +63,7 @@ def _is_handed_on(value: Node, context: Context) -> bool:
     if any(isinstance(use.parent, n.BinOp) for use in uses):
         return False
     made = isinstance(value, n.Call) and context.name(value.func) == "torch.device"
-    return made or any(_takes_cpu(use, context) or passed_to(use, context) == "torch.device" for use in uses)
+    return made or any(_copying(use, context) == [] or passed_to(use, context) == "torch.device" for use in uses)
 
 
 def _may_be_cpu(store: Node) -> bool:
@@ -69,9 +71,11 @@ def _may_be_cpu(store: Node) -> bool:
     return statement is not None and bool(re.search(r"""['"]cpu['"]""", statement.text))
 
 
-def _takes_cpu(value: Node, context: Context) -> bool:
-    """A destination at which it would not matter that a move within the CPU makes no copy."""
+def _copying(value: Node, context: Context) -> list[Edit] | None:
+    """The edits after which this destination may be the CPU, where a move makes no copy. None if there are none."""
     call = call_taking(value)
     if call is None or not is_destination(value, context):
-        return False
-    return call.method != "to" or not would_share(call, context)
+        return None
+    if call.method != "to" or call.argument(None, "copy") or not would_share(call, context):
+        return []
+    return [context.edit.add_argument(call, "copy=True")] if is_on_cpu(call.func.children[0], context) else None

@@ -95,7 +95,8 @@ class Editor(Splicer):
         body = _keep_lines(statements, ("", unit))
         if CELL_BREAK in first.file.text[body.outer[0] : body.outer[1]]:
             raise CannotEdit("the statements lie in several cells")
-        return self._around(statements, [self.code(first, header, **fillers), _newline(first) + unit, body], 1)
+        code = _laid_out(self.code(first, header, **fillers), first)
+        return self._around(statements, [code, _newline(first) + unit, body], 1)
 
     def unwrap(self, statement: Node, block: Node) -> Edit:
         """Replace a compound statement by one of its blocks."""

@@ -52,8 +52,10 @@ class _Search:
         found = self.through(node.children)
         if isinstance(node, n.For | n.While):
             self.jumps.discard(node)
-        if found:
-            return found
+        return found or self.at(node)
+
+    def at(self, node: Node) -> Node | bool:
+        """The same for the node itself, once its parts have run."""
         if self._wanted(node):
             return node
         if isinstance(node, n.Return):
@@ -86,6 +88,10 @@ def next_after(start: Node, wanted: Test, stop: Test, context: Context, seen: se
             calls = [] if stopped or node.site in seen else context.facts.callers(node)
             seen.update([] if stopped else [node.site])
             return next(filter(None, (next_after(call, wanted, stop, context, seen) for call in calls)), None)
+        if not stopped and isinstance(node, n.Call) and node is not start:
+            if isinstance(found := search.at(node), Node):
+                return found
+            stopped = found
         if stopped:
             continue
         if isinstance(node, n.For | n.While) and isinstance(found := search.through([node.body]), Node):

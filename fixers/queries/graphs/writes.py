@@ -1,11 +1,13 @@
 """In-place writes to tensors, and which tensors are leaves of the graph."""
 
+from fixers.analysis.values import Value
 from fixers.context import Context
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
 
 _NO_WRITE = ("requires_grad_", "detach_", "share_memory_")
+_RELUS = ("torch.nn.functional.relu", "torch.relu")
 _NO_GRAD = ("torch.no_grad", "torch.autograd.no_grad", "torch.inference_mode")
 
 
@@ -62,3 +64,22 @@ def _makes_leaf(node: Node, context: Context) -> bool:
         return False
     flag = node.arg(None, "requires_grad")
     return context.name(node.func) == "torch.nn.Parameter" or bool(flag and flag.label == "True")
+
+
+def is_relu(node: Node, context: Context) -> bool:
+    if not isinstance(node, n.Call):
+        return False
+    if written_by(node, context):  # in place, it needed its result all along
+        return False
+    plain = context.name(node.func) in _RELUS or node.method == "relu" and context.tensor_call(node) is not None
+    return plain or _ends_in_relu(context.value(node.func), context)
+
+
+def _ends_in_relu(layer: Value, context: Context, depth: int = 3) -> bool:
+    """A ReLU, or a Sequential with one at its end."""
+    if layer.every(lambda atom: "torch.nn.ReLU" in context.facts.classes(atom)):
+        return True
+    inner = context.facts.items(context.facts.held(layer, "<layers>")) if depth else None
+    if not inner or context.facts.held(layer, "<unordered>"):
+        return False
+    return _ends_in_relu(inner[-1], context, depth - 1)

@@ -1,17 +1,14 @@
-from fixers.analysis.values import Value
 from fixers.context import Context, TensorCall
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
 from fixers.queries.control_flow import bound_to, function_of, loops_around
-from fixers.queries.graphs.writes import whole, without_grad, written_by
+from fixers.queries.graphs.writes import is_relu, whole, without_grad, written_by
 from fixers.queries.methods import MAY_SHARE_MEMORY
 from fixers.queries.uses import is_in_place
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
-
-_RELUS = ("torch.nn.functional.relu", "torch.relu")
 
 
 class SavedResultWrite(Rule):
@@ -44,7 +41,7 @@ class SavedResultWrite(Rule):
         if _in_autograd_function(node, context):
             return None
         origins = context.facts.origins(tensor)
-        relus = [it for it in origins if _is_relu(it, context)]
+        relus = [it for it in origins if is_relu(it, context)]
         cut = _cut(whole(target), context)
         if not (relus or cut) or not _applies(context):
             return None
@@ -71,25 +68,6 @@ def _applies(context: Context) -> bool:
 def _in_autograd_function(node: Node, context: Context) -> bool:
     scope = node.enclosing(n.ClassDef)
     return scope is not None and "torch.autograd.Function" in context.facts.bases(scope)
-
-
-def _is_relu(node: Node, context: Context) -> bool:
-    if not isinstance(node, n.Call):
-        return False
-    if written_by(node, context):  # in place, it needed its result all along
-        return False
-    plain = context.name(node.func) in _RELUS or node.method == "relu" and context.tensor_call(node) is not None
-    return plain or _ends_in_relu(context.value(node.func), context)
-
-
-def _ends_in_relu(layer: Value, context: Context, depth: int = 3) -> bool:
-    """A ReLU, or a Sequential with one at its end."""
-    if layer.every(lambda atom: "torch.nn.ReLU" in context.facts.classes(atom)):
-        return True
-    inner = context.facts.items(context.facts.held(layer, "<layers>")) if depth else None
-    if not inner or context.facts.held(layer, "<unordered>"):
-        return False
-    return _ends_in_relu(inner[-1], context, depth - 1)
 
 
 def _cut(node: Node, context: Context) -> TensorCall | None:

@@ -1,25 +1,29 @@
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
-from fixers.analysis.values import Instance, Object
 from fixers.context import Context
-from fixers.findings import fixed, todo
-from fixers.queries.control_flow import bound_to, earlier, function_of, is_gradient, is_zero_grad, later, next_after
-from fixers.queries.graphs.writes import without_grad
+from fixers.findings import Proposal, fixed, note, todo
+from fixers.queries.control_flow import function_of, is_gradient, is_zero_grad, next_after
+from fixers.queries.graphs.forward_passes import computed_from
+from fixers.queries.graphs.stale_passes import Stale, stale_uses
 from fixers.queries.training.optimizers import optimizer_steps, stepped
-from fixers.queries.training.schedulers import makers
-from fixers.rule import Outcome, Rule
+from fixers.queries.training.weights import Step, identity, steps_in, weights_of, weights_used
+from fixers.rule import Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_CUTS = ("detach", "data", "item", "size", "shape", "numpy")
 _TRAINED = "[p for group in $optimizer.param_groups for p in group['params'] if p.requires_grad]"
+_UNNOTICED = """\
+# A later backward pass goes through these weights as they are after the step, which autograd would refuse.
+with torch.autograd._unsafe_preserve_version_counter(tuple(p for g in $optimizer.param_groups for p in g['params'])):"""
+_CURE = "Run every backward pass before any step, or the forward pass again; the results will change."
 
 
 class StaleGraph(Rule):
     """Handle a backward pass through weights that an optimizer has stepped since the forward pass.
 
     It used the new weights without a word, and now raises. Where those gradients were thrown away, as a generator's are
-    in a discriminator's step, `inputs=` leaves them out. If they were used they were wrong, and a person must choose.
+    in a discriminator's step, `inputs=` leaves them out. If they were used, they were not the true gradients. The step
+    is then hidden from autograd as it used to be, which keeps the results, and a note says so.
     """
 
     name = "stale-graph"
@@ -34,100 +38,69 @@ class StaleGraph(Rule):
     """
     after = before.replace("backward()", f"backward(inputs={_TRAINED.replace('$optimizer', 'opt_d')})")
 
-    def transform(self, call: n.Call, context: Context) -> Outcome:
-        statement = call.parent
-        if call.receiver is None or not isinstance(statement, n.ExprStatement) or call.argument(None, "inputs"):
-            return None
-        steps = [it for line in earlier(statement) for it in line.find(n.Call) if stepped(it, context)]
-        graph = _graph(call.receiver, context) if steps else []
-        stale = {it: step for step in steps for it in graph if it.end < step.start and _trained_by(it, step, context)}
+    def transform(self, call: n.Call, context: Context) -> Iterator[Proposal]:
+        if call.receiver is None or call.argument(None, "inputs") or not context.predates("steps-noticed").maybe:
+            return
+        flag = call.arg(1, "retain_graph") or call.arg(None, "retain_variables")
+        retains = flag is not None and context.value(flag).const is not False
+        stale = stale_uses(call.receiver, retains, context)
         if not stale or not context.before("steps-noticed"):
-            return None
-        own = [it for line in later(statement) for it in line.find(n.Call) if stepped(it, context)][:1]
-        upstream = [it for node in stale for it in _graph(node.parent or node, context)]
-        needed = not own or any(_trained_by(it, own[0], context) for it in upstream)
-        if needed or not _weights(own[0], context) or not _discarded(call, own[0], context):
-            return todo(
-                f"Line {min(it.line for it in stale.values())} changes weights that this pass needs, which now raises. "
-                "Run both backward passes before either step, or the forward pass again; the results will change."
-            )
-        edit = context.edit.add_argument(call, f"inputs={_TRAINED}", optimizer=_optimizer(own[0], context).text)
-        return fixed(
-            "Leave out the weights that have been stepped; their gradients were discarded.", edit, certain=True
-        )
+            return
+        if own := _only_one_that_counts(call, stale, context):
+            edit = context.edit.add_argument(call, f"inputs={_TRAINED}", optimizer=own.optimizer.text)
+            message = "Leave out the weights that have been stepped; their gradients were discarded."
+            yield fixed(message, edit, certain=True)
+            return
+        steps = list(dict.fromkeys(step.call for step, _ in stale))
+        cause = f"Line {steps[0].line} of {steps[0].file.path} changes weights that this pass needs"
+        if not context.target_has("version-counters-preserved") or not all(_stands_alone(it) for it in steps):
+            yield todo(f"{cause}, which now raises. {_CURE}")
+            return
+        edits = [
+            context.edit.enclose([it.parent or it], _UNNOTICED, optimizer=it.func.children[0].text) for it in steps
+        ]
+        yield fixed(f"{cause}, which autograd did not notice.", edits)
+        yield note(f"{cause}, so these are not the true gradients. That is kept. {_CURE}")
 
 
-def _graph(result: Node, context: Context) -> list[Node]:
-    """The names and attributes, within its function, that a result is computed from with a gradient."""
-    found: dict[Node, None] = {}
-    waiting = [result]
-    while waiting:
-        node = waiting.pop()
-        if node in found or isinstance(node, n.Attribute) and node.label in _CUTS:
-            continue
-        if without_grad(node, context) or context.value(node).is_number:
-            continue
-        found[node] = None
-        source = None if _is_model(node, context) else bound_to(node)
-        waiting += [source] if source and function_of(source) is function_of(result) else node.children
-    return [node for node in found if isinstance(node, n.Name | n.Attribute) and _is_operand(node, result)]
+def _stands_alone(step: n.Call) -> bool:
+    return isinstance(step.parent, n.ExprStatement | n.Assign) and not any(step.func.find(n.Call))
 
 
-def _is_model(node: Node, context: Context) -> bool:
-    """The expression that built or wrapped a model is no part of a forward pass."""
-    parent, value = node.parent, context.value(node)
-    called = isinstance(parent, n.Call) or isinstance(parent, n.Attribute) and parent.label == "forward"
-    return called or bool(value.of(Object) or value.of(Instance)) and not value.tensors
+def _only_one_that_counts(backward: n.Call, stale: Stale, context: Context) -> Step | None:
+    """The next step, if it is all that uses this pass, and its gradients do not go through the stale weights."""
+    statement, steps = backward.parent, steps_in(function_of(backward), context)
+    if not isinstance(statement, n.ExprStatement) or not statement.parent or len(backward.args) > 1:
+        return None
+    own = next((it for it in steps if it.when.start > backward.end and statement.parent.contains(it.when)), None)
+    if (
+        own is None
+        or own.when is not own.call
+        or any(function_of(it.when) is not function_of(backward) for it, _ in stale)
+    ):
+        return None
+    weights = weights_of(own.optimizer, context)
+    upstream = (it.node for _, use in stale for it in computed_from(use, context))
+    if not weights or any(weights_used(it, context) & weights for it in upstream):
+        return None
+    return own if _discarded(backward, own, context) else None
 
 
-def _is_operand(node: Node, result: Node) -> bool:
-    """`self` in `self.net(x)` is none."""
-    return not isinstance(node.parent, n.Attribute) or node.parent.label == "forward" or node is result
-
-
-def _optimizer(step: Node, context: Context) -> Node:
-    return stepped(step, context) or step
-
-
-def _identity(node: Node, context: Context) -> set[Hashable]:
-    value = context.value(node)
-    if value.is_tensor:
-        return set(value.sources)
-    return {*value.of(Object), *value.of(Instance)}
-
-
-def _weights(step: Node, context: Context) -> set[Hashable]:
-    """The modules and tensors that the stepping optimizer was given."""
-    given = [it.arg(0, "params") for it in makers(_optimizer(step, context), context) if isinstance(it, n.Call)]
-    given += [bound_to(name) for it in given if it for name in it.find(n.Name) if name.parent and not name.parent.label]
-    found: set[Hashable] = set()
-    for node in (node for it in given if it for node in it.walk()):
-        owner = isinstance(node.parent, n.Attribute) and node.parent.label in ("parameters", "named_parameters")
-        if owner or isinstance(node.parent, n.List | n.Tuple) and context.value(node).is_tensor:
-            found |= _identity(node, context)
-    return found
-
-
-def _trained_by(node: Node, step: n.Call, context: Context) -> bool:
-    return bool(_identity(node, context) & _weights(step, context))
-
-
-def _discarded(backward: n.Call, own: n.Call, context: Context) -> bool:
+def _discarded(backward: n.Call, own: Step, context: Context) -> bool:
     """Whether, on every path, the gradients of every other optimizer are cleared before anything uses them."""
-    mine = _identity(_optimizer(own, context), context)
+    mine = identity(own.optimizer, context)
     for step in optimizer_steps(context):
-        optimizer = _identity(_optimizer(step, context), context)
-        other = step is not own and not (optimizer and optimizer <= mine)
-        if other and _used_before_cleared(backward, step, optimizer, context):
+        optimizer = stepped(step, context) or step
+        theirs = identity(optimizer, context)
+        other = step is not own.call and not (theirs and theirs <= mine)
+        if other and _used_before_cleared(backward, step, [theirs, weights_of(optimizer, context)], context):
             return False
     return True
 
 
-def _used_before_cleared(backward: n.Call, step: Node, optimizer: set[Hashable], context: Context) -> bool:
-    weights = _weights(step, context)
-
+def _used_before_cleared(backward: n.Call, step: Node, owners: list[set[Hashable]], context: Context) -> bool:
     def cleared(node: Node) -> bool:
-        owner = _identity(node.children[0].children[0], context) if is_zero_grad(node) else set()
-        return any(whole and whole <= owner for whole in (optimizer, weights))
+        owner = identity(node.children[0].children[0], context) if is_zero_grad(node) else set()
+        return any(whole and whole <= owner for whole in owners)
 
     return bool(next_after(backward, lambda node: node is step or is_gradient(node, context), cleared, context))

@@ -1,41 +1,69 @@
-from fixers.analysis.values import Scalar, Value
+from fixers.analysis.values import Container, Scalar, Value, join_all
 from fixers.context import Context
-from fixers.findings import fixed
-from fixers.queries.callees import callee
+from fixers.edits.model import Edit
+from fixers.findings import fixed, todo
+from fixers.queries.callees import callee_or_partial
 from fixers.queries.training.optimizers import ADAMS
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+_MESSAGE = "Adam now refuses an integer among its betas."
 
 
 class AdamBetas(Rule):
     """Write Adam's betas as floats.
 
-    `betas=(0, 0.9)`, common in GAN code, now raises because 0 is an integer.
+    `betas=(0, 0.9)`, common in GAN code, now raises because 0 is an integer. Settings that get to Adam in a
+    dictionary are changed where they are written.
     """
 
     name = "adam-betas"
-    calls = ADAMS
+    calls = (*ADAMS, "functools.partial")
     methods = ("__init__",)
+    labels = ((n.Argument, "betas"),)
+    kinds = (n.Pair,)
     before = "optimizer = optim.Adam(params, betas=(0, 0.9))"
     after = "optimizer = optim.Adam(params, betas=(0.0, 0.9))"
 
-    def transform(self, call: n.Call, context: Context) -> Outcome:
-        called = callee(call, context)
-        betas = called.arg(2, "betas") if called and called.name in ADAMS else None
-        if not betas:
+    def transform(self, node: n.Call | n.Argument | n.Pair, context: Context) -> Outcome:
+        if not isinstance(node, n.Call):
+            edits = _floats(node.value, context) if _is_loose_setting(node, context) else []
+            return fixed(_MESSAGE, edits, at=node.value) if edits else None
+        called = callee_or_partial(node, context)
+        if not called or called.name not in ADAMS:
             return None
-        if isinstance(betas, n.Tuple | n.List):
-            edits = [
-                context.edit.replace(beta, f"{beta.value}.0")
-                if isinstance(beta, n.Number)
-                else context.edit.wrap(beta, "float($it)")
-                for beta in betas.children
-                if _may_be_int(context.value(beta))
-            ]
-        else:
-            mixed = _may_be_int(context.facts.elements(context.value(betas)))
-            edits = [context.edit.wrap(betas, "tuple(map(float, $it))")] if mixed else []
-        return fixed("Adam now refuses an integer among its betas.", edits) if edits else None
+        if betas := called.arg(2, "betas"):
+            return fixed(_MESSAGE, edits, at=betas) if (edits := _floats(betas, context)) else None
+        dicts = [it for each in node.arguments if each.label == "**" for it in context.value(each.value).of(Container)]
+        spread = join_all(context.facts.cell(it.key, "[betas") for it in dicts)
+        if not _may_be_int(context.facts.elements(spread)):
+            return None
+        displays = [it for it in context.facts.makers(spread) if isinstance(it, n.Tuple | n.List)]
+        if found := [fixed(_MESSAGE, edits, at=it) for it in displays if (edits := _floats(it, context))]:
+            return found
+        return todo(f"{_MESSAGE} Make both floats where these settings are made.")
+
+
+def _floats(betas: Node, context: Context) -> list[Edit]:
+    if not isinstance(betas, n.Tuple | n.List):
+        mixed = _may_be_int(context.facts.elements(context.value(betas)))
+        return [context.edit.wrap(betas, "tuple(map(float, $it))")] if mixed else []
+    return [
+        context.edit.replace(beta, f"{beta.value}.0")
+        if isinstance(beta, n.Number)
+        else context.edit.wrap(beta, "float($it)")
+        for beta in betas.children
+        if _may_be_int(context.value(beta))
+    ]
+
+
+def _is_loose_setting(entry: n.Argument | n.Pair, context: Context) -> bool:
+    """`betas=[0, 0.99]` for a class that is looked up by its name. The float is the same number to any other taker."""
+    if isinstance(entry, n.Pair) and entry.key.text[1:-1] != "betas" or not isinstance(entry.value, n.Tuple | n.List):
+        return False
+    strings = (it.value for it in (entry.enclosing(n.Statement) or entry).find(n.String))
+    return len(entry.value.children) == 2 and any(str(it).rpartition(".")[2] in ("Adam", "AdamW") for it in strings)
 
 
 def _may_be_int(value: Value) -> bool:

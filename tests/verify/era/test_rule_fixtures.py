@@ -9,7 +9,7 @@ from tests.support.fixtures import FOLDER
 
 FIXTURES = """
     array-to-number/sources. joined-iterable/sometimes. mask-arithmetic/loader. mask-shape/ ragged-argument/
-    tensor-iteration/rows. view-detach/
+    saved-data-write/ stale-graph/helpers. stale-graph/loops. tensor-iteration/rows. view-detach/
 """
 
 

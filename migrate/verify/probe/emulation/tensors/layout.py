@@ -6,10 +6,10 @@ from collections import OrderedDict
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from .. import release
-from ..registry import Function, attribute, changed
+from ..registry import Function, attribute, changed, patched
 from .kinds import keep_marks
 from .spellings import builds_graph, forms, functionals, is_integral
 
@@ -108,3 +108,25 @@ def _relu(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     if builds_graph(tensor) and not any((*args, *kwargs.values())):
         return torch.threshold(tensor, 0, 0)
     return today(tensor, *args, **kwargs)
+
+
+def _saved_apart(tensor: Any) -> Any:
+    """The copy keeps today's strides, which a watched run must see."""
+    strided = isinstance(tensor, Tensor) and tensor.layout == torch.strided and not tensor.is_contiguous()
+    return tensor.clone() if strided and torch.is_grad_enabled() else tensor
+
+
+def _function_copying(today: Function, /, *args: Any, **kwargs: Any) -> Any:
+    return today(*map(_saved_apart, args[:1]), *args[1:], **kwargs)
+
+
+def _layer_copying(today: Function, layer: nn.Module, *args: Any, **kwargs: Any) -> Any:
+    return today(layer, *map(_saved_apart, args[:1]), *args[1:], **kwargs)
+
+
+for _rank in "123":
+    changed("convolution-saves-input", *functionals(f"conv{_rank}d", f"conv_transpose{_rank}d"))(_function_copying)
+    _layers = getattr(nn, f"Conv{_rank}d"), getattr(nn, f"ConvTranspose{_rank}d")
+    patched("convolution-saves-input", "forward", *_layers)(_layer_copying)
+changed("layer-norm-saves-input", *functionals("layer_norm"))(_function_copying)
+patched("layer-norm-saves-input", "forward", nn.LayerNorm)(_layer_copying)

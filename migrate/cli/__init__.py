@@ -25,7 +25,10 @@ def cli() -> None:
     Exit status: 0 nothing is left; 1 to-dos remain or the results differ;
     2 wrong usage, or the tool failed; 3 verification was inconclusive.
     """
+    from migrate.verify.running.forking.importers import IMPORTERS
+
     output.escape_what_cannot_be_encoded()
+    click.get_current_context().with_resource(IMPORTERS.kept())
 
 
 for _command in (

@@ -119,6 +119,8 @@ def _run_seeds(trial: Trial) -> tuple[int, Comparison, Ruling]:
             trial.bench.discard(trace.run)
         if not request.options.seeds and (repeated or not any(trace.others["drew"] for trace in traces)):
             break
+        for later in range(seeds)[seed + 1 : seed + 3]:
+            trial.bench.prepare(trial.port, later)
     assert last
     return last
 

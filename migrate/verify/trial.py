@@ -1,6 +1,5 @@
 """Compare the two sides on one seed, and make sure of a difference before believing it."""
 
-import os
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -159,7 +158,6 @@ def _tell_the_others(probe: Mapping[str, Any]) -> None:
 
 def comparison_environment() -> dict[str, str]:
     return {
-        "OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS") or str(max(1, (os.cpu_count() or 1) // 2)),
         # Glibc then fills new memory with one pattern, so an uninitialised tensor is the same on both sides.
         "MALLOC_PERTURB_": "192",
         # Compiled graphs would bypass the pinned draws.

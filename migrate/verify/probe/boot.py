@@ -18,6 +18,11 @@ if MYPY:
 def start():
     # type: () -> None
     _run_other_sitecustomize()
+    install()
+
+
+def install():
+    # type: () -> None
     if not SETTINGS["out"]:
         return
     if os.path.exists(os.path.join(SETTINGS["out"], "stopped")):

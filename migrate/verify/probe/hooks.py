@@ -7,7 +7,7 @@ import sys
 
 MYPY = False
 if MYPY:
-    from typing import Any, Callable
+    from typing import Any, Callable, Iterable
 
 _waiting = {}  # type: dict[str, list[Callable[[Any], None]]]
 
@@ -62,10 +62,11 @@ class _Builtin(object):
         return str(self._function.__name__)
 
 
-def _imported(name):
-    # type: (str) -> None
-    for callback in _waiting.pop(name, []):
-        callback(sys.modules[name])
+def imported(names):
+    # type: (Iterable[str]) -> None
+    for name in names:
+        for callback in _waiting.pop(name, []):
+            callback(sys.modules[name])
 
 
 class _Loader(object):
@@ -82,7 +83,7 @@ class _Loader(object):
         name = module.__spec__.name
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
-        _imported(name)
+        imported([name])
 
 
 class _Finder(object):
@@ -117,7 +118,7 @@ class _Finder(object):
             __import__(name)
         finally:
             self._busy.discard(name)
-        _imported(name)
+        imported([name])
         return sys.modules[name]
 
 

@@ -1,7 +1,7 @@
 """The parent of one shell command: it mounts the data folders, and keeps every descendant within reach.
 
 Run as a script, with the standard library alone. The first line of its input is a JSON object: `command`, `cwd`,
-`mounts`, `hidden`, `protected`, and `status`, a descriptor that receives the command's exit status. When its input
+`mounts`, `hidden` and `protected`. Its argument is a descriptor that receives the command's exit status. When its input
 closes, because the verifier is done or has died, it kills what is left.
 """
 
@@ -14,6 +14,7 @@ import struct
 import subprocess
 import sys
 import threading
+from typing import Any
 
 PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 36, 38
 CLONE_NEWNS, CLONE_NEWUSER = 0x20000, 0x10000000
@@ -100,8 +101,7 @@ def kill_adopted() -> None:
             os.wait()
 
 
-def main() -> None:
-    job = json.loads(sys.stdin.readline())
+def confine(job: dict[str, Any]) -> None:
     for number in signal.SIGTERM, signal.SIGHUP:  # it must outlive the command; unlike SIG_IGN, this is not inherited
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
@@ -114,10 +114,15 @@ def main() -> None:
             os.unlink(path)
     if job["protected"] and can_protect():
         protect(job["protected"])
+
+
+def main() -> None:
+    job = json.loads(sys.stdin.readline())
+    confine(job)
     shell = subprocess.Popen(
         ["/bin/sh", "-c", job["command"]], cwd=job["cwd"], stdin=subprocess.DEVNULL, start_new_session=True
     )
-    waiter = threading.Thread(target=lambda: os.write(job["status"], b"%d" % shell.wait()), daemon=True)
+    waiter = threading.Thread(target=lambda: os.write(int(sys.argv[1]), b"%d" % shell.wait()), daemon=True)
     waiter.start()
     sys.stdin.read()
     with contextlib.suppress(OSError):

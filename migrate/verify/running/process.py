@@ -8,12 +8,14 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 import psutil
+
+from migrate.verify.running.forking.importers import Importer
 
 DEFAULT_TIMEOUT = 600.0
 POLL_SECONDS = 0.25
@@ -77,31 +79,53 @@ def run_shell(
     hidden: Sequence[str] = (),
     protected: Iterable[str] = (),
     cancelled: Callable[[], bool] = lambda: False,
+    importer: Importer | None = None,
+    door: str = "",
 ) -> Exit:
-    """`mounts`, `hidden` and `protected` come from a scratch copy. `cancelled` is asked several times a second."""
-    status_in, status_out = os.pipe()
-    job = {"command": command, "cwd": str(cwd), "mounts": list(mounts), "hidden": list(hidden), "status": status_out}
-    job["protected"] = list(protected)
-    words = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
-    pipe = subprocess.PIPE
-    with (
-        open(status_in, "rb") as status,
-        subprocess.Popen(
-            words, env=env, stdin=pipe, stdout=pipe, stderr=pipe, pass_fds=[status_out], start_new_session=True
-        ) as keeper,
-    ):
-        os.close(status_out)
-        assert keeper.stdin and keeper.stdout and keeper.stderr
-        watch = _Watch(keeper.pid, keeper.stdout.fileno(), keeper.stderr.fileno(), status.fileno())
+    """`mounts`, `hidden` and `protected` come from a scratch copy. `cancelled` is asked several times a second.
+
+    With an `importer`, the keeper is a fork of that, and forks the programs that ask for it at the socket `door`.
+    """
+    job: dict[str, object] = {"command": command, "cwd": str(cwd), "mounts": list(mounts), "hidden": list(hidden)}
+    job |= {"protected": list(protected), "env": dict(env), "door": door}
+    with _keeper(env, importer) as (stdin, watch):
         try:
-            with contextlib.suppress(BrokenPipeError):  # its standard error says why
-                keeper.stdin.write(json.dumps(job).encode() + b"\n")
-                keeper.stdin.flush()
+            with (
+                contextlib.suppress(BrokenPipeError),
+                open(stdin, "wb", closefd=False) as stream,
+            ):  # its stderr says why
+                stream.write(json.dumps(job).encode() + b"\n")
             return watch.until_exit(limits, cancelled)
         finally:
             for process in watch.descendants():
                 with contextlib.suppress(psutil.Error):
                     process.kill()
+
+
+@contextlib.contextmanager
+def _keeper(env: Mapping[str, str], importer: Importer | None) -> Iterator[tuple[int, "_Watch"]]:
+    """The keeper's input, and its other pipes under watch. After the block it has ended, with all that it started."""
+    pipes = [os.pipe()[::-1], os.pipe(), os.pipe(), os.pipe()]
+    (stdin, stdout, stderr, status), theirs = zip(*pipes)
+    fresh = None
+    try:
+        try:
+            if not (pid := importer and importer.fork_keeper(theirs)):
+                words = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py")), str(theirs[3])]
+                streams = dict(zip(("stdin", "stdout", "stderr"), theirs))
+                fresh = subprocess.Popen(words, env=env, pass_fds=theirs[3:], start_new_session=True, **streams)
+                pid = fresh.pid
+        finally:
+            for descriptor in theirs:
+                os.close(descriptor)
+        yield stdin, _Watch(pid, stdout, stderr, status)
+    finally:
+        for descriptor in stdin, stdout, stderr:
+            os.close(descriptor)
+        with open(status, "rb") as stream:
+            stream.read()
+        if fresh:
+            fresh.wait()
 
 
 def _children(process: psutil.Process) -> list[psutil.Process]:

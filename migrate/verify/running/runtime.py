@@ -22,12 +22,14 @@ from migrate.project.tree import Tree
 from migrate.stopping import temporary_folder
 from migrate.verify.request import Request
 from migrate.verify.running.era_settings import era_settings
+from migrate.verify.running.forking.importers import CALLER, IMPORTERS, can_fork
+from migrate.verify.running.forking.program import AFRESH, PROBE_PACKAGE
+from migrate.verify.running.forking.sources import mention_torch, show_hashes
 from migrate.verify.running.links import Stamp
 from migrate.verify.running.process import DEFAULT_TIMEOUT, Exit, Limits, default_memory, run_shell
-from migrate.verify.running.scratch import Scratch, make_scratch
+from migrate.verify.running.scratch import Scratch, make_scratch, walk_files
 from migrate.verify.verification import Reference
 
-PROBE_PACKAGE = "_torch_migrate_probe"
 OWN_PYTEST_VARIABLES = ("PYTEST_CURRENT_TEST", "PYTEST_XDIST", "PYTEST_VERSION")
 PYTHON_NAMES = ["python", "python2", "python2.7", "python3", *(f"python3.{minor}" for minor in range(4, 16))]
 
@@ -62,7 +64,7 @@ class Execution:
 
 @contextlib.contextmanager
 def open_bench(request: Request, progress: Progress) -> Iterator["Bench"]:
-    with temporary_folder() as home:
+    with temporary_folder() as home, IMPORTERS.kept():
         yield Bench(home, request, progress)
 
 
@@ -79,6 +81,7 @@ class Bench:
         """Settings of the probe for every later run."""
         self.linked: dict[str, Stamp] = {}
         """The user's files that any copy links to."""
+        self._forking, self._uses_torch, self._hashes_show = True, False, True
         self._numbers = itertools.count()
         self._boot = self.folder("boot")
         (self._boot / PROBE_PACKAGE).symlink_to(Path(__file__).parent.with_name("probe"))
@@ -94,6 +97,7 @@ class Bench:
         """Both sides get one folder name, as programs print it and import by it."""
         scratch = make_scratch(tree, self.folder("tree"), self.progress, self.request.original.root.resolve().name)
         self.linked = scratch.linked | self.linked
+        self._uses_torch = self._uses_torch or mention_torch(walk_files(scratch.root))
         return scratch
 
     def original(self) -> Side:
@@ -107,7 +111,10 @@ class Bench:
         return Side(scratch, self.python, legacy=True, emulated=True, notes=tuple(notes))
 
     def port(self, tree: Tree | None = None) -> Side:
-        return Side(self.copy(tree or self.request.port), self.python)
+        scratch = self.copy(tree or self.request.port)
+        if tree is None:
+            self._hashes_show = show_hashes(walk_files(scratch.root))
+        return Side(scratch, self.python)
 
     def run(
         self,
@@ -119,28 +126,51 @@ class Bench:
         env: Mapping[str, str] | None = None,
         limits: Limits | None = None,
         cancelled: Callable[[], bool] = lambda: False,
+        fresh: bool = False,
     ) -> Execution:
-        """`probe` adds to the probe's settings or overrides them: see probe/settings.py."""
+        """`probe` adds to the probe's settings or overrides them: see probe/settings.py.
+
+        Python is forked from an importer where that is safe, unless the run must be `fresh`.
+        """
         home = self.folder("run")
         for name in ("out", "bin", "copy", "tmp"):
             (home / name).mkdir()
         scratch = side.template.clone(home / "copy")
         settings = {**self._settings(side, scratch.root, home / "out", seed), **self.learnt, **(probe or {})}
         (home / "probe.json").write_text(json.dumps(settings))
-        self._write_shims(home / "bin", side.interpreter)
+        variables = {**self._environment(home, side, seed), **(env or {})}
+        importer = IMPORTERS.get(side.interpreter.path, variables) if self.forks(side) and not fresh else None
+        self._write_shims(home / "bin", side.interpreter, home / "door" if importer else None)
         before = scratch.files()
+        afresh = home / "out" / AFRESH
         ending = run_shell(
             command,
             scratch.root,
-            {**self._environment(home, side, seed), **(env or {})},
+            variables,
             limits or self.limits,
             mounts=scratch.mounts(),
             hidden=scratch.hidden(),
             protected=scratch.linked,
-            cancelled=lambda: (home / "out/stopped").exists() or cancelled(),
+            cancelled=lambda: (home / "out/stopped").exists() or afresh.exists() or cancelled(),
+            importer=importer,
+            door=str(home / "door"),
         )
+        if afresh.exists():
+            if self._forking:
+                self._forking = False
+                self.progress(f"Starting Python afresh for each run, since {afresh.read_text()}")
+            shutil.rmtree(home, ignore_errors=True)
+            return self.run(side, command, seed=seed, probe=probe, env=env, limits=limits, cancelled=cancelled)
         written = tuple(path for path, facts in scratch.files().items() if before.get(path) != facts)
         return Execution(ending, scratch.root, home / "out", written)
+
+    def forks(self, side: Side) -> bool:
+        return self._forking and self._uses_torch and can_fork(side.interpreter.version)
+
+    def prepare(self, side: Side, seed: int) -> None:
+        """Begin the import that a later run will need."""
+        if self.forks(side):
+            IMPORTERS.get(side.interpreter.path, self._environment(self.home, side, seed))
 
     def discard(self, run: Execution) -> None:
         """Free a run's disk space before the bench closes."""
@@ -162,9 +192,10 @@ class Bench:
             "order_ties": bool(self.legacy_python),
         }
 
-    def _write_shims(self, folder: Path, interpreter: Python) -> None:
+    def _write_shims(self, folder: Path, interpreter: Python, door: Path | None) -> None:
         """The shims put the probe back on a PYTHONPATH that the command has replaced."""
-        boot, python = shlex.quote(str(self._boot)), shlex.quote(interpreter.path)
+        caller = ["-I", "-S", str(CALLER), str(door)] if door else []
+        boot, python = shlex.quote(str(self._boot)), shlex.join([interpreter.path, *caller])
         start = f'#!/bin/sh\nexport PYTHONPATH={boot}"${{PYTHONPATH:+:$PYTHONPATH}}"\nexec {python}'
         scripts = dict.fromkeys(PYTHON_NAMES, "") | dict.fromkeys(["pytest", "py.test"], " -m pytest")
         for name, words in scripts.items():
@@ -174,14 +205,18 @@ class Bench:
     def _environment(self, home: Path, side: Side, seed: int) -> dict[str, str]:
         env = {name: value for name, value in os.environ.items() if not name.startswith(OWN_PYTEST_VARIABLES)}
         programs = [str(home / "bin"), os.path.dirname(side.interpreter.path), env.get("PATH", os.defpath)]
+        # Two sides run at once, and releases choose different numbers by themselves.
+        threads = env.get("OMP_NUM_THREADS") or str(max(1, (os.cpu_count() or 1) // 2))
         return env | {
             "PATH": os.pathsep.join(programs),
             "PYTHONPATH": os.pathsep.join(filter(None, [str(self._boot), env.get("PYTHONPATH")])),
             "PYTHONDONTWRITEBYTECODE": "1",
-            "PYTHONHASHSEED": str(seed),
+            # A fork keeps its hash seed, so each one costs an import.
+            "PYTHONHASHSEED": str(seed if self._hashes_show else 0),
             "PYTHONIOENCODING": "utf-8",
             "PYTHONUNBUFFERED": "1",
             "MPLBACKEND": "Agg",
+            **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), threads),
             "TMPDIR": str(home / "tmp"),
             "TORCH_MIGRATE_PROBE": str(home / "probe.json"),
         }

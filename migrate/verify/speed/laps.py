@@ -37,6 +37,8 @@ class Timing:
     threads: int = 0
     cut: bool = False
     """Whether it was ended because it had worked for long enough."""
+    forked: bool = False
+    """If so, its start-up and memory leave out most of importing torch."""
 
 
 def read_timing(out: Path) -> Timing:

@@ -48,7 +48,7 @@ def _in_rounds(bench: Bench, sides: Sides) -> Speed:
     while True:
         bench.progress(f"Timing (round {len(rounds) + 1} of {max(len(rounds) + 1, FEWEST_ROUNDS)})")
         order = list(sides.by_name.items())[:: -1 if len(rounds) % 2 else 1]
-        rounds.append(run_round(bench, dict(order)))
+        rounds.append(run_round(bench, dict(order), fresh=not rounds))
         if len(rounds) >= FEWEST_ROUNDS:
             speed = summarise(rounds, sides)
             # More rounds would not narrow what the era layer leaves open.
@@ -72,7 +72,8 @@ def summarise(rounds: Sequence[Round], sides: Sides) -> Speed:
     original, port = totals["original"], totals["port"]
 
     def typical(field: str) -> Times:
-        return Times(*(median(getattr(timing, field) or 0 for timing in runs[name]) for name in ("original", "port")))
+        fresh = ([timing for timing in runs[name] if not timing.forked] for name in ("original", "port"))
+        return Times(*(median(getattr(timing, field) or 0 for timing in side) for side in fresh))
 
     def phase(name: str) -> Times:
         return Times(*(fmean(statistics.without_layer(total)[name] for total in side) for side in (original, port)))

@@ -13,7 +13,9 @@ WORK_SECONDS = 4.0
 """A side that has worked this long in a round is ended."""
 
 
-def run_round(bench: Bench, sides: Mapping[str, Side], lines: bool = False) -> dict[str, Timing]:
+def run_round(bench: Bench, sides: Mapping[str, Side], lines: bool = False, fresh: bool = False) -> dict[str, Timing]:
+    """The sides are forked only if all can be, as a fork has less garbage to look through."""
+    fresh = fresh or not all(map(bench.forks, sides.values()))
     turns, interrupted = bench.folder("turns"), Event()
     timing = {
         "turns": str(turns),
@@ -30,13 +32,15 @@ def run_round(bench: Bench, sides: Mapping[str, Side], lines: bool = False) -> d
                 sides[name],
                 bench.request.options.run or "",
                 probe={"record": False, "pin": False, "timing": timing | {"side": name}},
-                env=_fixed_threads() | _fixed_heap(),
+                env=_fixed_heap(),
                 limits=limits,
                 cancelled=interrupted.is_set,
+                fresh=fresh,
             )
         finally:
             (turns / f"{name}.ready").touch()
         found, ended_well = read_timing(run.out), run.exit.ok or run.stopped
+        found.forked = not fresh
         bench.discard(run)
         if not ended_well:
             raise NotTimed(f"the {'port' if name == 'port' else 'original'} {run.exit.describe()}")
@@ -49,12 +53,6 @@ def run_round(bench: Bench, sides: Mapping[str, Side], lines: bool = False) -> d
             return dict(zip(sides, pool.map(time_side, sides)))
         finally:
             interrupted.set()
-
-
-def _fixed_threads() -> dict[str, str]:
-    """Releases choose different numbers by themselves."""
-    threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, (os.cpu_count() or 1) // 2))
-    return dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), threads)
 
 
 def _fixed_heap() -> dict[str, str]:

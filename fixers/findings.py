@@ -1,6 +1,6 @@
 """What a rule reports. A finding's edits are one atomic group: all of them apply, or none."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -54,3 +54,21 @@ def todo(message: str, *likely: Change | Iterable[Change], at: Node | None = Non
 
 def note(message: str, at: Node | None = None) -> Proposal:
     return Proposal("note", message, (), at)
+
+
+class Splice(NamedTuple):
+    """`text` stands in place of a stretch of a file."""
+
+    start: int
+    end: int
+    text: str
+
+
+class Remark(NamedTuple):
+    """What a rule for whole files says of one place. Its splices are made together, and only if it is `fixed`."""
+
+    status: Status
+    message: str
+    path: str
+    at: int
+    splices: Sequence[Splice] = ()

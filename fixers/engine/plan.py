@@ -34,6 +34,11 @@ class Plan:
     def fixed(self) -> list[int]:
         return [index for index, finding in enumerate(self.findings) if finding.status == "fixed"]
 
+    @property
+    def applied(self) -> list[Finding]:
+        """The findings whose edits the port has."""
+        return [self.findings[index] for index in self.fixed]
+
     def only(self, groups: Iterable[int]) -> "Plan":
         """With just these groups `fixed`, be they to-dos with a likely edit. The other edits become to-dos."""
         chosen = set(groups)

@@ -14,6 +14,16 @@ LATER_PYTHON: Version = (3, 99)
 _EARLY_VISION = {(1, 1): 3, (1, 2): 4}
 _OLDEST_PYTHON = {(0, 0): 8, (2, 5): 9, (2, 9): 10}
 """By the first torch that needs it."""
+_OLDEST_CUDA = {(0, 0): (11, 7), (2, 1): (11, 8), (2, 8): (12, 6)}
+"""The oldest that it is built for, by the first such torch. Assumed."""
+_LAST_AUDIO = (2, 11)
+"""It loads beside every later torch."""
+PYTHONS = [(2, 6), (2, 7), *((3, minor) for minor in range(20))]
+LAST_ON_OWN_CHANNEL: Version = (2, 5)
+"""The last torch on conda's `pytorch` channel."""
+LAST_OLD_NUMPY: Version = (1, 26)
+LAST_PURE_TEXT = "0.6"
+"""The last torchtext without compiled parts, which installs and loads beside any torch."""
 
 
 class Build(NamedTuple):
@@ -55,6 +65,21 @@ def build_of(torch: Version) -> Build | None:
 def vision_beside(torch: Version) -> Version:
     major, minor = torch
     return 0, 2 if torch < (1, 1) else _EARLY_VISION.get(torch, minor + (1 if major == 1 else 15))
+
+
+def companions_of(target: Version) -> dict[str, Version]:
+    """torch, and the packages of which only one release loads beside it."""
+    text = {"torchtext": vision_beside(target)} if target < (2, 4) else {}
+    return {"torch": target, "torchvision": vision_beside(target), "torchaudio": min(target, _LAST_AUDIO), **text}
+
+
+def numpy_beside(target: Version) -> dict[str, Version]:
+    """Empty if today's NumPy will do."""
+    return {"numpy": LAST_OLD_NUMPY} if target < (2, 3) else {}
+
+
+def oldest_cuda(target: Version) -> Version:
+    return max(cuda for since, cuda in _OLDEST_CUDA.items() if since <= target)
 
 
 def pythons_for(target: Version) -> list[Version]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import click
 from rich.text import Text
 
+from fixers.bases.file_rule import FileRule
+from fixers.engine.catalogue import catalogue
 from migrate.report.console import diff, open_console, styled, write
-from migrate.run.pins import RULE as PIN_RULE
 from migrate.run.port import Port
 
 _ANSWERS = {
@@ -36,18 +37,25 @@ def choose(port: Port) -> Port:
         if answer in "rs":
             settled[rule] = yes
         elif answer in "aq":
-            settled = {finding.rule: yes for finding in findings} | {PIN_RULE: yes} | settled
+            settled = dict.fromkeys([*catalogue(), *(finding.rule for finding in findings)], yes) | settled
     port = port if chosen == groups else port.only(chosen)
-    return port if _raises_pins(port, settled) else port.without_pins()
+    declined = list(_declined(port, settled))
+    return port.declining(declined) if declined else port
 
 
-def _raises_pins(port: Port, settled: dict[str, bool]) -> bool:
-    """The pins outside Python files are one question."""
-    items = [item for item in port.pins.items if item.status == "fixed"]
-    if not items or PIN_RULE in settled:
-        return not items or settled[PIN_RULE]
-    write(open_console(stderr=True), [Text(), *(styled(f"{item.path}:{item.line} {item.code}") for item in items)])
-    return _ask(f"Raise these pins [{','.join(_ANSWERS)},?]") in "yra"
+def _declined(port: Port, settled: dict[str, bool]) -> Iterator[str]:
+    """All edits of a rule for whole files are one question."""
+    for name, rule in catalogue().items():
+        items = [item for item in port.others.items if item.status == "fixed" and item.rule == name]
+        if not items or (isinstance(rule, FileRule) and rule.follows_edits):
+            continue
+        if name not in settled:
+            lines = (styled(f"{item.path}:{item.line} [{name}] {item.message}") for item in items)
+            write(open_console(stderr=True), [Text(), *lines])
+            answer = _ask(f"Make these edits [{','.join(_ANSWERS)},?]")
+            settled = dict.fromkeys(catalogue() if answer in "aq" else [name], answer in "yra") | settled
+        if not settled[name]:
+            yield name
 
 
 def _ask(question: str) -> str:

@@ -66,22 +66,24 @@ def _steps(snapshot: Snapshot, port: Port, rules: Sequence[Rule], final: Mapping
     families: dict[str, list[int]] = defaultdict(list)
     for index in port.plan.fixed:
         families[by_name[port.plan.findings[index].rule].family].append(index)
-    pinned = Counter(by_name[item.rule] for item in port.pins.items if item.status == "fixed")
-    families |= {rule.family: families[rule.family] for rule in pinned}
+    others = Counter(by_name[item.rule] for item in port.items if item.status == "fixed" and item.group is None)
+    families |= {rule.family: families[rule.family] for rule in others}
     # Python 2 goes first, so that every commit can be read by today's tools.
     order = sorted(
         families, key=lambda family: (not family.startswith("python"), family == "pins", family == "custom", family)
     )
     groups: list[int] = []
+    done: list[str] = []
     before: Mapping[str, bytes] = {}
     for family in order:
         groups += families[family]
-        after = final if family == order[-1] else port.overlay(groups)
+        done += [rule.name for rule in others if rule.family == family]
+        after = final if family == order[-1] else port.overlay(groups) | port.others.overlay(done)
         restored = {path: port.workspace.sources[path].data for path in before.keys() - after.keys()}
         changed = {path: content for path, content in after.items() if content != before.get(path)} | restored
         if changed:
             counts = Counter(by_name[port.plan.findings[index].rule] for index in families[family])
-            counts += pinned if family == "pins" else Counter()
+            counts.update({rule: number for rule, number in others.items() if rule.family == family})
             yield Step(_message(family, counts), dict(_placed(snapshot, *each) for each in sorted(changed.items())))
         before = after
 

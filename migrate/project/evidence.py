@@ -10,13 +10,14 @@ from functools import cache
 from pathlib import Path
 
 from fixers.dating.ranges import Surroundings
-from fixers.releases.calendar import day_of, release_on
+from fixers.releases.calendar import calendar, day_of, release_on
 from fixers.releases.changes import release_of
 from fixers.releases.clues import Clue, Strength
 from fixers.releases.era import NEWEST_TORCH, PYTHON_2, PYTHON_3
-from fixers.releases.pins import Pin, pins_in
+from fixers.requirements.pins import Pin
+from fixers.requirements.reading import readable_pins
 from migrate.project.boundary import folders_up, top_of
-from migrate.project.pin_files import decode, matching, pin_files_in
+from migrate.project.pin_files import matching, pin_files_in, text_of
 from migrate.project.tree import Tree
 
 _PROSE = re.compile(
@@ -58,21 +59,15 @@ class Evidence:
     def _clues_in(self, folder: str, prose: bool) -> list[Clue]:
         if prose:
             pages = matching(self._tree, folder, ["readme*"])
-            return [clue for path in pages for clue in _readme(path, self._text(path))]
+            return [clue for path in pages for clue in _readme(path, text_of(self._tree, path))]
         clues = [clue for path in pin_files_in(self._tree, folder) for clue in self._pins(path)]
         exact = {clue.about for clue in clues if clue.strength == Strength.PIN}
         clues = [clue for clue in clues if clue.strength == Strength.PIN or clue.about not in exact]
         return clues if "torch" in exact else [*clues, *_by_torchvision(clues)]
 
-    def _text(self, path: str) -> str:
-        try:
-            return decode(self._tree.read(path))[0]
-        except (OSError, UnicodeError):
-            return ""
-
     def _pins(self, path: str) -> Iterator[Clue]:
-        text = self._text(path)
-        for pin in pins_in(text):
+        text = text_of(self._tree, path)
+        for pin in readable_pins(path, text):
             pin = pin._replace(spec=self._raised.get((path, pin.package, pin.spec), pin.spec))
             if clue := _as_clue(pin):
                 yield clue._replace(path=path, line=text.count("\n", 0, pin.start) + 1)
@@ -86,6 +81,8 @@ class Evidence:
 
 
 def _as_clue(pin: Pin) -> Clue | None:
+    if pin.package != "python" and pin.package not in calendar():
+        return None
     oldest, newest = pin.bounds() or (None, None)
     if pin.package == "python":
         exact = bool(oldest and oldest >= (3,) or newest and newest < (3,))
@@ -93,8 +90,7 @@ def _as_clue(pin: Pin) -> Clue | None:
         exact = bool(oldest and newest and oldest[:2] == newest[:2])
     if not exact and (pin.package == "python" or not (oldest or newest)):
         return None
-    what = f"the pin `{pin.name}{'' if pin.spec[0] in '=<>~!^' else ' '}{pin.spec}`"
-    return Clue(pin.package, oldest, newest, what, strength=Strength.PIN if exact else Strength.FIRM)
+    return Clue(pin.package, oldest, newest, f"the pin {pin.shown}", strength=Strength.PIN if exact else Strength.FIRM)
 
 
 def _by_torchvision(clues: Iterable[Clue]) -> Iterator[Clue]:

@@ -22,10 +22,11 @@ def patch(result: Result) -> bytes:
     )
 
 
-def unified(path: str, before: bytes, after: bytes) -> Iterator[bytes]:
+def unified(path: str, before: bytes | None, after: bytes) -> Iterator[bytes]:
     """Lines end at LF alone, as git has it."""
-    old, new = (re.findall(rb"[^\n]*\n|[^\n]+", data) for data in (before, after))
-    for line in difflib.diff_bytes(difflib.unified_diff, old, new, _name(f"a/{path}"), _name(f"b/{path}")):
+    old, new = (re.findall(rb"[^\n]*\n|[^\n]+", data) for data in (before or b"", after))
+    source = b"/dev/null" if before is None else _name(f"a/{path}")
+    for line in difflib.diff_bytes(difflib.unified_diff, old, new, source, _name(f"b/{path}")):
         yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from datetime import date
 
 from fixers.dating.ranges import Dating
-from fixers.releases.pins import pins_in
+from fixers.requirements.reading import readable_pins
 from migrate.project.record.fingerprints import Marks, fingerprint
 from migrate.project.record.history import History, waiting
 from migrate.project.record.storage import Entry, OpenTodo, Pass, RaisedPin
@@ -61,8 +61,9 @@ def closes_todos(new: Pass, history: History, port: Port) -> bool:
 
 
 def _raised(port: Port) -> Iterator[RaisedPin]:
-    for path, change in sorted(port.changes.items()):
-        if path in port.pins.changes or path.rpartition("/")[2] == "setup.py":
-            for old, new in zip(pins_in(change.before_text), pins_in(change.after_text)):
-                if old.package == new.package and old.spec != new.spec:
-                    yield RaisedPin(path, old.package, old.spec, new.spec)
+    for path, change in port.others.changes.items():
+        before, after = (readable_pins(path, text) for text in (change.before_text, change.after_text))
+        for package in dict.fromkeys(pin.package for pin in before):
+            for old, new in zip(*([pin.spec for pin in pins if pin.package == package] for pins in (before, after))):
+                if old != new:
+                    yield RaisedPin(path, package, old, new)

@@ -23,9 +23,8 @@ from migrate.project.record.storage import extended_record
 from migrate.project.settings import Options, Settings
 from migrate.project.tree import Overlay, Tree
 from migrate.project.writing.changes import write_changes
+from migrate.run.other_files import FileWork, other_files
 from migrate.run.passes import closes_todos, pass_of
-from migrate.run.pins import RULE as PIN_RULE
-from migrate.run.pins import pin_files, raise_pins
 from migrate.run.port import Port
 from migrate.run.result import Result
 from migrate.run.resumed import Resumed, originals_to_read, resume
@@ -56,7 +55,7 @@ class Run:
         settings: Settings,
         progress: Progress,
         tree: Tree,
-        pinning: Sequence[str] = (),
+        paths: Sequence[Path] = (),
         revision: str = "HEAD",
     ) -> None:
         self.workspace, self.settings, self.progress, self._tree = workspace, settings, progress, tree
@@ -70,10 +69,11 @@ class Run:
         self._last_commit = last_commit(tree.root, revision, self.history.last_commits)
         evidence = Evidence(tree, self.history.raised, self._last_commit)
         self.eras = settle_eras(self._project, workspace.editable, settings, self.history, evidence, self._recovered)
-        self.pins = raise_pins(tree, pinning if PIN_RULE in self._rule_names else (), settings.to)
         self._datings: Mapping[str, Dating] = self.eras.datings
         """Rewriting may narrow them."""
         self._installed = installed_releases(settings.verify)
+        names = other_files(tree, paths, settings.exclude, self.rules)
+        self._work = FileWork(tree, names, self.rules, settings.to, self._installed, self.history.moved)
         self._verified: dict[Plan, Verification] = {}
 
     @classmethod
@@ -91,9 +91,7 @@ class Run:
             root, paths, settings.exclude, settings.jobs, overlay, not settings.no_cache, progress
         )
         tree = Tree(root, overlay or {})
-        return cls(
-            workspace, settings, progress, tree, pin_files(tree, paths, workspace.editable, settings.exclude), revision
-        )
+        return cls(workspace, settings, progress, tree, paths, revision)
 
     @property
     def era(self) -> Era:
@@ -136,13 +134,13 @@ class Run:
         if settings.verify.run is not None and any(rule.family == "speed" for rule in self.rules):
             from migrate.run.speed_edits import vet_speed_edits
 
-            plan = vet_speed_edits(self._port(plan).without_pins(), self._tree, settings, self.progress)
+            plan = vet_speed_edits(self._port(plan), self._tree, settings, self.progress)
         return self._port(plan)
 
     def _port(self, plan: Plan) -> Port:
         redone = self._recovered.keys() - (plan.frozen if isinstance(plan, Resumed) else ())
         ports = {path: entry for path, entry in self.history.ports.items() if path not in redone}
-        return Port(plan, self.workspace, ports, self.pins)
+        return Port(plan, self.workspace, ports, self._work)
 
     def _examine(self, jobs: Sequence[Job]) -> Sequence[Examined]:
         """Users' rules may read anything, and cannot be pickled. What a run saw is not worth keeping."""

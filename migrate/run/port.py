@@ -1,6 +1,7 @@
 """A plan, in terms of the project's files: new bytes, and findings with their places."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from fixers.edits.model import Edit
@@ -11,40 +12,45 @@ from fixers.syntax.lexing import LINE_BREAK
 from migrate.project.record.storage import Entry
 from migrate.project.sources.notebook import Notebook
 from migrate.project.tree import Overlay
-from migrate.run.pins import Pins
+from migrate.run.other_files import FileWork, OtherFiles
 from migrate.run.result import FileChange, Item
 from migrate.run.workspace import Workspace
 from migrate.verify.request import Change, Rewrite
 
 
 class Port:
-    def __init__(self, plan: Plan, workspace: Workspace, ports: Mapping[str, Entry], pins: Pins | None = None) -> None:
+    def __init__(self, plan: Plan, workspace: Workspace, ports: Mapping[str, Entry], work: FileWork) -> None:
         """`ports` are the files whose originals the plan did not see, with what the record says of each."""
-        self.plan, self.workspace, self.ports = plan, workspace, ports
-        self.pins = pins or Pins({}, [])
-        """The changes to files that are not Python. They belong to no group of the plan."""
+        self.plan, self.workspace, self.ports, self._work = plan, workspace, ports, work
         self._rendered = plan.rendered
         self._lines, self._by_origin = lru_cache(4)(self._split), lru_cache(4)(self._invert)
 
     def only(self, groups: Iterable[int]) -> "Port":
         """The port with just these edits. The others become to-dos."""
-        return Port(self.plan.only(groups), self.workspace, self.ports, self.pins)
+        return Port(self.plan.only(groups), self.workspace, self.ports, self._work)
 
-    def without_pins(self) -> "Port":
-        return Port(self.plan, self.workspace, self.ports, self.pins.declined())
+    def declining(self, rules: Collection[str]) -> "Port":
+        """The port without the edits of these rules for whole files."""
+        return Port(self.plan, self.workspace, self.ports, replace(self._work, declined=rules))
+
+    @cached_property
+    def others(self) -> OtherFiles:
+        """What the rules for whole files make of the plan. It belongs to none of its groups."""
+        return OtherFiles(self._work, self.plan, self.workspace)
 
     def text(self, path: str) -> str:
-        return self.plan.text(path)
+        return self.others.texts[path] if path in self.others.texts else self.plan.text(path)
 
     def _encoded(self, rendered: Mapping[str, Rendered]) -> dict[str, bytes]:
         return {path: self.workspace.sources[path].document.encode(made.text) for path, made in rendered.items()}
 
     @cached_property
     def changes(self) -> dict[str, FileChange]:
-        return {
+        found = {
             path: FileChange(self.workspace.sources[path].data, data, self.plan.original(path), self.text(path))
             for path, data in self._encoded(self._rendered).items()
-        } | self.pins.changes
+        } | self.others.changes
+        return {path: change for path, change in found.items() if change.before != change.after}
 
     def overlay(self, groups: Iterable[int] | None = None) -> dict[str, bytes]:
         """The new content of each file that these groups of edits change; by default, all."""
@@ -56,7 +62,8 @@ class Port:
         changes = [self._change(index, finding) for index, finding in enumerate(self.plan.findings)]
         statuses = [finding.status for finding in self.plan.findings]
         edits, todos = ([c for c, status in zip(changes, statuses) if status == wanted] for wanted in ("fixed", "todo"))
-        return Rewrite(edits, todos, lambda groups: {**beneath, **self.overlay(groups)})
+        others = self.others.overlay([rule.name for rule in self._work.rules])
+        return Rewrite(edits, todos, lambda groups: {**beneath, **self.overlay(groups), **others})
 
     def _change(self, index: int, finding: Finding) -> Change:
         spans = [(edit.path, edit.span) for edit in finding.edits if isinstance(edit, Edit)]
@@ -84,7 +91,9 @@ class Port:
         found = [self._item(index, finding) for index, finding in enumerate(self.plan.findings)]
         stated = {(item.path, item.rule, item.code) for item in found}
         found += (item for item in self.still_open if (item.path, item.rule, item.code) not in stated)
-        found += self._not_python(found) + self.pins.items
+        found += self._not_python(found) + [
+            item for item in self.others.items if item.status != "fixed" or item.path in self.changes
+        ]
         return sorted(found, key=lambda item: (item.path, item.cell or 0, item.line))
 
     def _item(self, index: int, finding: Finding) -> Item:
@@ -92,6 +101,7 @@ class Port:
         if made := self._rendered.get(finding.path):
             same = self._port_lines(finding.path, line, line)
             port_line = same[-1] if same else max(sum(origin < line for origin in made.origins), 1)
+        port_line = self.others.line_in_port(finding.path, port_line)
         unsafe = finding.status == "todo" and bool(finding.edits)
         return self._placed(finding.rule, finding.status, finding.message, finding.path, line, port_line, unsafe, index)
 

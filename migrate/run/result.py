@@ -36,7 +36,8 @@ class Item:
 
 
 class FileChange(NamedTuple):
-    before: bytes
+    before: bytes | None
+    """None for a new file."""
     after: bytes
     before_text: str
     after_text: str

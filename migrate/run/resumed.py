@@ -77,6 +77,10 @@ class Resumed(Plan):
     def with_findings(self, findings: Sequence[Finding]) -> Plan:
         return Resumed(findings, self._whole, self._made, self._on_disk, self.frozen)
 
+    @property
+    def applied(self) -> list[Finding]:
+        return [*self._made, *super().applied]
+
     def original(self, path: str) -> str:
         return self._on_disk[path] if path in self._on_disk else super().original(path)
 

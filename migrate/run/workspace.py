@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from fixers.bases.file_rule import FileRule
 from fixers.dating.signs import code_clues
+from fixers.engine.catalogue import catalogue
 from fixers.linking.parts import LARGE
 from fixers.linking.summary import Project, Summary, summarise
 from fixers.syntax import SourceError, parse_module
 from migrate.project.boundary import is_marked, top_of
-from migrate.project.sources.discover import Discovery, discover
+from migrate.project.sources.discover import SUFFIXES, Discovery, discover
 from migrate.project.sources.document import Document, check_size, decode_document
 from migrate.run.cache import Cache
 from migrate.run.workers import Workers
@@ -64,7 +66,9 @@ def open_workspace(
             found = discover(root, exclude, within=prefix)
             workspace.editable.update(found.paths)
             workspace.skipped.update(found.skipped)
-        else:
+        elif prefix.endswith(SUFFIXES) or not any(
+            isinstance(it, FileRule) and it.reads(prefix) for it in catalogue().values()
+        ):
             workspace.editable.add(prefix)
     context, place = _context(workspace, paths[0].resolve() == root, bool(exclude))
     for name in sorted({*workspace.editable, *context}):

@@ -84,7 +84,7 @@ def test_python_2_in_one_file_dates_the_others():
         ("requirements.txt", "./wheels/torch-0.4.1-cp36-cp36m-linux_x86_64.whl\n", ((0, 4), (0, 4))),
         ("dev-requirements.txt", "torch~=1.6.0\n", ((1, 6), (1, 6))),
         ("conda.yaml", "dependencies:\n  - pytorch 1.4.0\n", ((1, 4), (1, 4))),
-        ("pyproject.toml", 'torch = "^1.7"\n', ((1, 7), (1, 13))),
+        ("pyproject.toml", '[tool.poetry.dependencies]\ntorch = "^1.7"\n', ((1, 7), (1, 13))),
         ("requirements.txt", "pytorch-lightning==1.2.0\n", ((0, 4), NEWEST_TORCH)),
         ("environment.yml", "dependencies:\n  - pytorch=1.0.1=py3.6\n", ((1, 0), (1, 0))),
         ("setup.py", "setup(install_requires=['torch>=1.8'])\n", ((1, 8), NEWEST_TORCH)),

@@ -1,11 +1,7 @@
-"""Pins follow the migration through every command."""
-
-import random
+"""Pins, and the other files that are not Python, follow the migration through every command."""
 
 import pytest
 
-from migrate.project.tree import Tree
-from migrate.run.pins import raise_pins
 from tests.support.repositories import git, isolate, run
 
 PROJECT = {
@@ -32,73 +28,6 @@ def project(tmp_path, monkeypatch):
 
 def holds(root, side):
     return all((root / name).read_bytes() == sides[side] for name, sides in PROJECT.items())
-
-
-def raised(text, target=(2, 14)):
-    pins = raise_pins(Tree(None, {"pins": text.encode()}), ["pins"], target)
-    return pins.changes["pins"].after.decode() if pins.changes else text, [item.status for item in pins.items]
-
-
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        ("torch == 1.4.0+cu100 ; sys_platform == 'linux'", "torch == 2.14.* ; sys_platform == 'linux'"),
-        ("\ufefftorch>=1.0,<2", "\ufefftorch>=2.14"),
-        ("  - pytorch::pytorch=0.4.1=py27_cuda9.0_1", "  - pytorch::pytorch=2.14"),
-        ("  - python=2.7", "  - python=3.11"),
-        ("install_requires = torch~=1.4", "install_requires = torch>=2.14"),
-        ("python_requires = >=2.7, <3", "python_requires = >=3.11"),
-        ('requires-python = "<3.7"', 'requires-python = ">=3.11"'),
-        ('dependencies = ["torch<2", "torchvision==0.5.0"]', 'dependencies = ["torch>=2.14", "torchvision==0.29.*"]'),
-        ('torch = "^1.4"', 'torch = "^2.14"'),
-        ('torch = { version = "1.4.0", optional = true }', 'torch = { version = "2.14.*", optional = true }'),
-    ],
-)
-def test_a_pin_that_rules_out_the_target_is_raised_once(before, after):
-    assert raised(before + "\n")[0] == after + "\n"
-    assert raised(after) == (after, [])
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        *(
-            "torch",
-            "torch>=0.4",
-            "torch==2.14.1",
-            "pytorch-lightning==1.0",
-            "efficientnet-pytorch==0.6",
-            "ipython==5.0",
-        ),
-        *(
-            "  - python=3.12",
-            'python = "^3.6"',
-            "python_requires = >=2.7",
-            "# 'torch==0.4'",
-            "torch==1.0  # torch-migrate: ignore",
-        ),
-        'description = "A port of torch==0.4 code"',
-    ],
-)
-def test_other_lines_stay(line):
-    assert raised(line) == (line, [])
-
-
-@pytest.mark.parametrize("line", ["torch==1.4.0 \\\n    --hash=sha256:00", "wheels/torch-0.3.1-cp27-none-any.whl"])
-def test_hashes_and_wheels_are_left_to_a_person(line):
-    assert raised(line) == (line, ["todo"])
-
-
-def test_torchvision_matches_the_target():
-    assert raised("torchvision==0.2.1", (2, 1))[0] == "torchvision==0.16.*"
-
-
-def test_a_raised_pin_allows_the_target():
-    draw = random.Random(0)
-    for _ in range(200):
-        operator = draw.choice(["==", "===", "=", "<", "<=", ">", ">=", "~=", "^", "~", ""])
-        spec, target = f"{operator}{draw.randrange(3)}.{draw.randrange(15)}.1", (2, draw.randrange(15))
-        assert raised(raised(f"torch{spec}", target)[0], target)[1] == [], spec
 
 
 def test_preview_apply_and_undo(project):
@@ -133,3 +62,27 @@ def test_branch_commits_them_last(project):
     git(project, "checkout", "-q", "torch-migrate")
     assert (project / "requirements.txt").read_bytes() == PROJECT["requirements.txt"][1]
     assert git(project, "log", "--format=%s").splitlines() == ["Migrate pins: 2 edits", "Migrate nn: 1 edit", "Start"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+def test_a_file_keeps_its_encoding_and_line_ends(project, encoding):
+    (project / "requirements.txt").write_bytes("enum34\r\ntorch==1.4.0\r\n# café".encode(encoding))
+    assert run("apply", project, *ERA).status == 0
+    assert (project / "requirements.txt").read_bytes() == "torch==2.14.*\r\n# café".encode(encoding)
+
+
+def test_a_named_file_is_taken_for_what_it_is(project):
+    report = run("preview", project / "requirements.txt", *ERA, "--format", "json").json
+    assert report["changed"] == ["requirements.txt"] and {each["status"] for each in report["findings"]} == {"fixed"}
+
+
+def test_setup_py_takes_both_kinds_of_edit_in_one_run_or_two(project):
+    old = "from setuptools import setup\nsetup(install_requires=[\n    'enum34',\n    'torch<1',\n])\nprint 'done'\n"
+    new = "from setuptools import setup\nsetup(install_requires=[\n    'torch>=2.14',\n])\nprint('done')\n"
+    for selections in (["default"], ["pins", "default"], ["python2", "default"]):
+        (project / ".torch-migrate.json").unlink(missing_ok=True)
+        (project / "setup.py").write_text(old)
+        for selection in selections:
+            run("apply", project, "--select", selection)
+        assert (project / "setup.py").read_text() == new, selections
+        assert run("check", project).status == 0

@@ -8,7 +8,7 @@ import pytest
 from fixers.engine.catalogue import catalogue
 from fixers.releases.era import NEWEST_TORCH, show_version
 from tests.support.fixtures import FOLDER, after_of, marked, migrated, read
-from tests.support.rewriting import rewrite
+from tests.support.rewriting import rewrite_whole
 from tests.support.running import run_script
 
 USUAL_IMPORTS = {
@@ -46,10 +46,10 @@ def test_documented_example_is_what_the_rule_does(rule):
     torch, python = map(show_version, rule.example_era)
     path, before = rule.example_files[0], rule.before if "\t" in rule.before else cleandoc(rule.before)
     files = dict.fromkeys(rule.example_files, "") | {path: "\n".join([*imports, before, ""])}
-    done = rewrite(files, torch, python, select=["default", rule.name])
-    shown = "\n".join(line for line in done.texts[path].splitlines() if line not in USUAL_IMPORTS.values())
+    texts, said = rewrite_whole(files, torch, python, select=["default", rule.name])
+    shown = "\n".join(line for line in texts[path].splitlines() if line not in USUAL_IMPORTS.values())
     assert shown.strip() == cleandoc(rule.after)
-    assert rule.name in {finding.rule for finding in done.plan.findings}
+    assert rule.name in {name for name, *_ in said}
 
 
 @fixtures("*/*before.py")

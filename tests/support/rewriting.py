@@ -6,6 +6,7 @@ from textwrap import dedent
 from fixers.analysis.facts import Facts, analyse
 from fixers.analysis.hints import Hints
 from fixers.analysis.interpreter import Interpreter
+from fixers.bases.file_rule import PortedCode, remarks_on, spliced
 from fixers.dating.ranges import Dating
 from fixers.dating.signs import code_clues
 from fixers.engine.catalogue import catalogue, choose
@@ -13,6 +14,7 @@ from fixers.engine.jobs import Job, migrate
 from fixers.engine.plan import Plan
 from fixers.linking.summary import Project, summarise
 from fixers.releases.era import NEWEST_TORCH, Era, parse_version
+from fixers.requirements.edited import releases_needed
 from fixers.syntax import parse_module
 
 
@@ -60,3 +62,17 @@ def analysed(files, torch="0.3", python="3.6", hints=True):
         run.run()
         facts = Facts(run)
     return facts, project.module(project.numbers["main.py"])
+
+
+def rewrite_whole(files, torch="0.3", python="3.6", select=(), to=NEWEST_TORCH):
+    """With the rules for whole files too. Gives every text, and each finding's rule, status, path and message."""
+    originals = {path: text for path, text in files.items() if path.endswith(".py")}
+    done, rules = rewrite(originals, torch, python, select, to=to), choose(catalogue().values(), select)
+    edited = releases_needed(done.plan.applied, rules, done.texts)
+    texts = files | done.texts
+    remarks = list(remarks_on(texts, rules, PortedCode(to, originals, done.texts, edited=edited)))
+    for path in {remark.path for _, remark in remarks}:
+        splices = [splice for _, remark in remarks if remark.path == path for splice in remark.splices]
+        texts[path] = spliced(texts.get(path, ""), splices)
+    said = [(each.rule, each.status, each.path, each.message) for each in done.plan.findings]
+    return texts, said + [(rule, each.status, each.path, each.message) for rule, each in remarks]

@@ -1,1 +1,1 @@
-"""The versions of torch, torchvision and Python that a project asks for."""
+"""The packages and the Python that a project asks for."""

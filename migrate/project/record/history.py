@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from fixers.releases.pins import pins_in
-from migrate.project.pin_files import decode
+from migrate.project.pin_files import pins_of
 from migrate.project.record.fingerprints import Marks, fingerprint, line_marks
 from migrate.project.record.originals import texts_before_record
 from migrate.project.record.storage import Entry, Pass, RaisedPin, read_passes
@@ -29,6 +28,12 @@ class History:
     """What was added to a migrated project."""
     last_commits: list[date] = field(default_factory=list)
     """When the code had last changed before it was migrated."""
+
+    @property
+    def moved(self) -> bool:
+        """Whether a run has edited the code or raised torch."""
+        edited = any(entry.changed and not path.endswith("setup.py") for path, entry in self.ports.items())
+        return edited or any(package == "torch" for _, package, _ in self.raised)
 
     @property
     def raised(self) -> dict[tuple[str, str, str], str]:
@@ -109,12 +114,7 @@ def _likest(lines: set[str], entries: Iterable[Entry]) -> Entry | None:
 
 
 def _stands(pin: RaisedPin, tree: Tree) -> bool:
-    try:
-        return any(
-            (each.package, each.spec) == (pin.package, pin.now) for each in pins_in(decode(tree.read(pin.path))[0])
-        )
-    except (OSError, UnicodeError):
-        return False
+    return any((each.package, each.spec) == (pin.package, pin.now) for each in pins_of(tree, pin.path))
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ SUFFIXES = (".py", ".pyw", ".ipynb")
 _TOOL_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages", "dist-packages", "__MACOSX"})
 _VENDORED = frozenset({"vendor", "_vendor", "vendored", "third_party", "third-party", "thirdparty", "3rdparty"})
 _SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#![^\r\n]*\b(?:python[\d.]*m?|pypy\d?|uv run)\b")
+_CI_FOLDERS = (".github", ".circleci", ".buildkite", ".ci", ".devcontainer")
 _LITTER = ("._", ".#")
 """What macOS and Emacs leave beside a file, under its name."""
 _ENVIRONMENT = "a virtual environment"
@@ -41,11 +42,17 @@ def folder_excuse(name: str, entries: Iterable[str]) -> str | None:
 
 
 def discover(
-    root: Path, exclude: Sequence[str] = (), everything: bool = False, within: str = "", depth: int | None = None
+    root: Path,
+    exclude: Sequence[str] = (),
+    everything: bool = False,
+    within: str = "",
+    depth: int | None = None,
+    wanted: Callable[[os.DirEntry[str]], bool] | None = None,
 ) -> Discovery:
     """`exclude` holds gitignore patterns. With `everything`, git-ignored and vendored code is found too.
 
-    The search starts at the folder `within`, and goes `depth` folders further down.
+    The search starts at the folder `within`, and goes `depth` folders further down. It is for Python, unless
+    `wanted` picks other files.
     """
     found = Discovery([], {})
     start = f"{within}/" if within else ""
@@ -71,7 +78,7 @@ def discover(
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
             path = prefix + entry.name + "/" * is_folder
-            if not (is_folder or _holds_python(entry)) or excluded(path):
+            if not (is_folder or (wanted or _holds_python)(entry)) or excluded(path):
                 continue
             if ignores.covers(folder / entry.name, is_folder, patterns):
                 if not is_folder or _has_sources(entry.path):
@@ -89,6 +96,23 @@ def discover(
     found.paths.sort()
     found.skipped.update(_unfollowed(root, links, found.paths))
     return found
+
+
+def discover_others(root: Path, path: Path, exclude: Sequence[str], ending: str) -> list[str]:
+    """The files at or under `path` whose own paths end so. The hidden folders of CI services are searched too."""
+    pattern = re.compile(f"/(?:{ending})$", re.IGNORECASE)
+
+    def wanted(entry: os.DirEntry[str]) -> bool:
+        tail = f"/{os.path.basename(os.path.dirname(entry.path))}/{entry.name}"
+        return bool(pattern.search(tail)) and entry.is_file() and not entry.name.startswith(_LITTER)
+
+    if not path.is_dir():
+        return [path.relative_to(root).as_posix()] if pattern.search(path.as_posix()) else []
+    folders = (
+        each for each in (path, *(path / name for name in _CI_FOLDERS)) if each.is_dir() and each.resolve() == each
+    )
+    starts = ("/".join(folder.relative_to(root).parts) for folder in folders)
+    return [name for start in starts for name in discover(root, exclude, within=start, wanted=wanted).paths]
 
 
 def _excuse(folder: Path, names: set[str]) -> str | None:

@@ -1,0 +1,1 @@
+"""What a project asks to have installed, in any of its files, and what its port needs."""

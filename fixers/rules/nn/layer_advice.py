@@ -9,19 +9,16 @@ _WEIGHT_NORM = "torch.nn.utils.weight_norm"
 class LayerAdvice(Rule):
     """Point out changes to layers that are better left than rewritten.
 
-    The successors of `weight_norm` and `register_backward_hook` save other keys and see other gradients. Batch norm's
+    The successor of `weight_norm` saves other keys. Batch norm's
     scale now starts at 1, and instance norm no longer saves running statistics.
     """
 
     name = "layer-advice"
     calls = (_WEIGHT_NORM, f"{_WEIGHT_NORM}.weight_norm", "torch.nn.BatchNorm*", "torch.nn.InstanceNorm*")
-    methods = ("register_backward_hook",)
     before = after = "layer = nn.utils.weight_norm(nn.Linear(2, 2))"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         name = context.name(call.func) or ""
-        if call.method == "register_backward_hook":
-            return note("This warns. register_full_backward_hook is its successor, but passes other gradients.")
         if name.startswith(_WEIGHT_NORM):
             return note("This warns. parametrizations.weight_norm is its successor, but saves other keys.")
         if "Batch" in name and context.predates("batch-norm-weight-ones").maybe:

@@ -2,10 +2,11 @@ from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from fixers.analysis.values import BOOL, FLOAT, Function
+from fixers.analysis.values import BOOL, FLOAT
 from fixers.context import Context
 from fixers.findings import Proposal, note, todo
 from fixers.queries.callees import applications
+from fixers.queries.hooks import hook_functions, returns_something
 from fixers.queries.training.losses import loss_at
 from fixers.releases.changes import changes
 from fixers.rule import Rule
@@ -101,11 +102,8 @@ def _crossed(at: At) -> bool:
 
 
 def _hook_returns(at: At) -> bool:
-    functions = [atom for hook in at.node.args for atom in at.context.value(hook).of(Function)]
-    hooks = [at.context.facts.project.node(function.site) for function in functions]
-    returns = [it for hook in hooks if isinstance(hook, n.FunctionDef) for it in hook.find(n.Return)]
-    results = [it.value for it in returns if it.value] + [it.body for it in hooks if isinstance(it, n.Lambda)]
-    return any(at.context.value(it).tensors or isinstance(it, n.BinOp | n.Tuple) for it in results)
+    hooks = (function for hook in at.node.args for function in hook_functions(hook, at.context))
+    return any(returns_something(hook, at.context) for hook in hooks)
 
 
 def _deletes_a_layer(at: At) -> bool:

@@ -55,7 +55,6 @@ _ADVICE = {
     "pstrf": "torch has no pivoted Cholesky factorisation; use scipy.linalg.lapack.dpstrf.",
 }
 _MARKERS = tuple(f"torch._jit_internal.weak_{kind}" for kind in ("module", "script", "script_method"))
-_ZERO_GRADIENTS = "torch.autograd.gradcheck.zero_gradients"
 
 
 class RemovedTorchNames(TableRule):
@@ -71,7 +70,6 @@ class RemovedTorchNames(TableRule):
         **{f"torch.{old}": Move(new) for old, new in _MOVED.items()},
         **{f"torch.{old}": Advice(text) for old, text in _ADVICE.items()},
         **dict.fromkeys(_MARKERS, Inline("marked", "$marked")),
-        _ZERO_GRADIENTS: Inline("x", "$x.grad is None or $x.grad.zero_()"),
         "torch.has_cuda": Expression("torch.backends.cuda.is_built()"),
         "torch.has_cudnn": Expression("torch.backends.cudnn.is_available()"),
         "torch.distributions.utils._finfo": Inline("tensor", "torch.finfo($tensor.dtype)"),
@@ -90,11 +88,4 @@ class RemovedTorchNames(TableRule):
             start, below = file.text.rindex("@", 0, node.start), file.next_line_start(node.end)
             dropped = context.edit.splice(node, start, below + len(file.indent_at(below)), "")
             return fixed("Drop the decorator, which TorchScript no longer needs.", dropped)
-        if name == _ZERO_GRADIENTS and isinstance(parent, n.Call) and len(parent.args) == 1:
-            statement, (subject,) = parent.parent, parent.args
-            if not (context.value(subject).is_tensor and isinstance(subject, n.Name | n.Attribute)):
-                return super().use(node, name, Advice("Zero the .grad of each tensor that has one."), context)
-            if isinstance(statement, n.ExprStatement) and statement.parent and statement.parent.label != "inline":
-                written = context.edit.replace(statement, "if $x.grad is not None:\n    $x.grad.zero_()", x=subject)
-                return fixed("Zero the gradient directly.", written)
         return super().use(node, name, row, context)

@@ -7,14 +7,13 @@ _DEPRECATED = {
     "torch.jit.script": "torch.compile is no drop-in replacement",
     "torch.jit.trace": "torch.export is no drop-in replacement",
     "torch.quantization.quantize_dynamic": "its successor is the separate package torchao",
-    "torch.testing.assert_allclose": "assert_close has tighter tolerances, and also compares dtypes",
 }
 
 
 class RetiredFeatures(Rule):
     """Report features that torch has retired without an equal successor.
 
-    TorchScript, dynamic quantisation and `assert_allclose` still work, with a warning. Named tensors are gone.
+    TorchScript and dynamic quantisation still work, with a warning. Named tensors are gone.
     """
 
     name = "retired-features"

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import math
+import os
 import re
 import sys
 from collections import abc, namedtuple
@@ -88,6 +89,9 @@ def _from_text(today: Function, source: Any, *scopes: Any, **kwargs: Any) -> Any
 def _map(today: Function, function: Any, *iterables: Any) -> Any:
     return today(call(function), *iterables)
 
+
+if release.before("local-rank-hyphen") and "LOCAL_RANK" in os.environ:
+    sys.argv[1:2] = [re.sub("^--local-rank=", "--local_rank=", word) for word in sys.argv[1:2]]
 
 if release.before("collections-abc"):
     moved(ALWAYS, {f"collections.{name}": f"collections.abc:{name}" for name in abc.__all__ if name != "ByteString"})

@@ -70,6 +70,17 @@ restored("loader-internals-moved", "torch.utils.data.dataloader.numpy_type_map")
 )
 restored("loader-internals-moved", "torch.distributions.utils._finfo")(lambda tensor: torch.finfo(tensor.dtype))
 restored("tensor-module-private", "torch.autograd.variable.__call__", "torch.tensor.__call__")(torch.tensor)
+moved(
+    "type-variables-private",
+    {
+        f"torch.utils.data.{home}.{name}": f"torch.utils.data.dataset:_{name}"
+        for home in ("dataset", "dataloader", "sampler", "distributed")
+        for name in ("T", "T_co")
+    },
+)
+changed("onnx-exporter-default", "torch.onnx.export")(
+    lambda today, *args, **kwargs: today(*args, **{"dynamo": False, **kwargs})
+)
 
 
 @restored(ALWAYS, "torch.jit.script", "torch.jit.script_method")

@@ -38,6 +38,8 @@ def become(request: dict[str, Any], hidden: Hidden) -> Callable[[], object]:
     os.chdir(request["cwd"])
     _take_environment(request["env"])
     _forget_the_importer()
+    gc.freeze()
+    _skip_destructors()
     words = target(request["words"]) or []
     sys.orig_argv = [sys.executable, *request["words"]]
     sys.argv = words[:1] + words[2:] if words[0] in ("-m", "-c") else words
@@ -57,19 +59,26 @@ def before_the_end(preloaded: Container[str]) -> None:
     Thawing them takes most of a second, so it is done only for an open file or a `__del__`. Otherwise it is enough that
     Python empties the program's modules, as it does with those that are still held.
     """
-    streams = {id(part) for each in (sys.__stdin__, sys.__stdout__, sys.__stderr__) for part in _layers(each)}
-    for each in gc.get_objects():
-        kind = type(each)
-        if hasattr(kind, "__del__") and kind is not GeneratorType and id(each) not in streams:
-            with contextlib.suppress(Exception):
-                if issubclass(kind, io.IOBase) and each.closed:
-                    continue
-            return gc.unfreeze()
-    return _kept.extend(module for name, module in list(sys.modules.items()) if name not in preloaded)
+    if any(map(_has_work_at_its_end, gc.get_objects())):
+        gc.unfreeze()
+    else:
+        _kept.extend(module for name, module in list(sys.modules.items()) if name not in preloaded)
 
 
-def _layers(stream: Any) -> list[object]:
-    return [stream, buffer := getattr(stream, "buffer", None), getattr(buffer, "raw", None)]
+def _has_work_at_its_end(value: Any) -> bool:
+    if not hasattr(kind := type(value), "__del__") or kind is GeneratorType:
+        return False
+    with contextlib.suppress(Exception):
+        return not issubclass(kind, io.IOBase) or (not value.closed and value.writable())
+    return True
+
+
+def _skip_destructors() -> None:
+    """Torch's C++ spends a long time freeing memory at exit. Handlers that the program adds come before these two."""
+    with contextlib.suppress(AttributeError):  # only glibc has `on_exit`, which passes the status
+        libc = ctypes.CDLL(None)
+        libc.on_exit(libc._exit, None)
+        libc["__cxa_atexit"](libc.fflush, None, None)
 
 
 def _take_streams(descriptors: list[int]) -> None:

@@ -1,9 +1,10 @@
-"""What comparing examples/classifier on one seed costs, beside running its two sides plainly.
+"""What the default `verify` of examples/classifier costs, timing included, in plain runs of it.
 
-The 0.3 original cannot run plainly on today's torch, so the port stands for both plain runs.
-Usage: python benchmarks/verify_cost.py [ROUNDS]
+The 0.3 original cannot run plainly on today's torch, so the port stands for it. With --epochs the example trains for
+longer: 2,500 epochs take about two minutes. Run it on an idle machine with at least two cores.
 """
 
+import argparse
 import json
 import os
 import resource
@@ -17,7 +18,10 @@ from pathlib import Path
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "classifier"
 TOOL = str(Path(sys.executable).with_name("torch-migrate"))
-TARGET = 2.0
+SHORT_TARGET = 5.0
+"""In plain runs."""
+LONG_TARGET = 1.5
+"""In pairs of plain runs for each seed."""
 
 
 def timed(words: list[str], cwd: Path) -> tuple[float, float, bytes]:
@@ -28,23 +32,40 @@ def timed(words: list[str], cwd: Path) -> tuple[float, float, bytes]:
     return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output
 
 
+def projects(home: Path, epochs: int | None) -> tuple[Path, Path]:
+    original = Path(shutil.copytree(EXAMPLE, home / "original"))
+    if epochs:
+        source = (original / "main.py").read_text()
+        assert "range(1, 4)" in source
+        (original / "main.py").write_text(source.replace("range(1, 4)", f"range(1, {epochs + 1})"))
+    port = Path(shutil.copytree(original, home / "port"))
+    subprocess.run([TOOL, "apply", str(port)], capture_output=True)
+    return original, port
+
+
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, help="by default 3, or 1 with --epochs")
+    parser.add_argument("--epochs", type=int, help="measure a long run against its own target")
+    options = parser.parse_args()
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     clock, processor = [], []
     with tempfile.TemporaryDirectory() as home:
-        port = Path(shutil.copytree(EXAMPLE, Path(home, "classifier")))
-        subprocess.run([TOOL, "apply", str(port)], capture_output=True)
-        options = ["--run", "python main.py", "--seeds", "1", "--no-speed", "--format", "json"]
-        for _ in range(int(sys.argv[1]) if sys.argv[1:] else 3):
-            first = timed([sys.executable, "main.py"], port)
-            compared = timed([TOOL, "verify", str(EXAMPLE), str(port), *options], port)
-            second = timed([sys.executable, "main.py"], port)
-            assert json.loads(compared[2])["verification"]["verdict"] == "equivalent"
-            clock.append(compared[0] / (first[0] + second[0]))
-            processor.append(compared[1] / (first[1] + second[1]))
-    ratios = statistics.median(clock), statistics.median(processor)
-    print(f"verifying over two plain runs: {ratios[0]:.2f} on the clock, {ratios[1]:.2f} in processor time")
-    return max(ratios) > TARGET
+        original, port = projects(Path(home), options.epochs)
+        subprocess.run([sys.executable, "-c", "import torch._dynamo"], check=True)  # fills the system's file cache
+        for _ in range(options.rounds or (1 if options.epochs else 3)):
+            plain = timed([sys.executable, "main.py"], port)
+            whole = timed([TOOL, "verify", ".", "--run", "python main.py", "--format", "json"], original)
+            found = json.loads(whole[2])["verification"]
+            assert found["verdict"] == "equivalent" and found["speed"], found["reason"]
+            print(f"a plain run: {plain[0]:.1f} s; verify, with {found['seeds']} seeds and timing: {whole[0]:.1f} s")
+            runs = 2 * found["seeds"] if options.epochs else 1
+            clock.append(whole[0] / plain[0] / runs)
+            processor.append(whole[1] / plain[1] / runs)
+    unit, target = ("pairs of plain runs a seed", LONG_TARGET) if options.epochs else ("plain runs", SHORT_TARGET)
+    wall = statistics.median(clock)
+    print(f"{wall:.2f} {unit} on the clock (target: {target}), {statistics.median(processor):.2f} in processor time")
+    return wall > target
 
 
 if __name__ == "__main__":

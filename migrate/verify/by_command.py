@@ -63,7 +63,7 @@ def _verify(bench: Bench) -> Verification:
         culprit = find_culprit(trial, migration, comparison, ruling.difference, seed)
     ran, never = coverage.split(edits)
     ran_well = ruling.verdict != "differs" and not (failure_of(comparison.original) or failure_of(comparison.port))
-    speed = _speed(trial, bool(edits)) if request.options.speed and ran_well else None
+    speed = _speed(trial, bool(edits), comparison.port) if request.options.speed and ran_well else None
     trial.notes += link_notes(bench.linked, ruling.verdict == "equivalent")
     return Verification(
         ruling.verdict,
@@ -89,9 +89,9 @@ def _losses_before(comparison: Comparison) -> int:
     return sum(event["order"] < order for event in comparison.port.events("loss"))
 
 
-def _speed(trial: Trial, edited: bool) -> Speed | None:
+def _speed(trial: Trial, edited: bool, compared: Trace) -> Speed | None:
     try:
-        return measure_speed(trial.bench, trial.original, trial.port, edited)
+        return measure_speed(trial.bench, trial.original, trial.port, edited, compared)
     except NotTimed as reason:
         trial.notes.append(f"Speed was not measured: {reason}.")
         return None

@@ -6,6 +6,7 @@ from dataclasses import replace
 from statistics import fmean, median
 
 from migrate.verify.running.runtime import Bench, Side
+from migrate.verify.running.trace import Trace
 from migrate.verify.speed import statistics
 from migrate.verify.speed.figures import PHASES, Ratio, Speed, Times
 from migrate.verify.speed.laps import NotTimed, Timing, warm_laps
@@ -24,11 +25,11 @@ BRIEF_SECONDS = 0.05
 Round = dict[str, Timing]
 
 
-def measure_speed(bench: Bench, original: Side, port: Side, edited: bool) -> Speed:
+def measure_speed(bench: Bench, original: Side, port: Side, edited: bool, compared: Trace | None = None) -> Speed:
     """Raises NotTimed."""
     if bench.learnt.get("simulate_device"):
         raise NotTimed("a simulated device says nothing about the speed of a real one")
-    sides = choose_sides(bench, original, port, edited)
+    sides = choose_sides(bench, original, port, edited, compared)
     speed = _in_rounds(bench, sides)
     if speed.overall.verdict == "same" or not bench.request.options.trace_lines:
         return speed

@@ -1,13 +1,18 @@
 """Decide what can honestly be timed against the port."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from migrate.verify.edits import Coverage
 from migrate.verify.running.failures import failure_of
 from migrate.verify.running.runtime import Bench, Side
+from migrate.verify.running.trace import Trace
 from migrate.verify.speed.figures import Basis
+from migrate.verify.speed.rounds import WORK_SECONDS
 from migrate.verify.trial import Trial
 
+FEWEST_STEPS = 24
+"""A timed run makes at least this many laps."""
 NOT_THE_RELEASE = "This says nothing about the old release's speed; for that, use --legacy-python or --legacy-env."
 MEASURED: dict[str, str] = {
     "release and rewrite": "Timed: the original on the old interpreter, against the port on the new.",
@@ -32,10 +37,12 @@ class Sides:
         return {"original": self.original, "port": self.port} | ({"between": self.between} if self.between else {})
 
 
-def choose_sides(bench: Bench, original: Side, port: Side, edited: bool) -> Sides:
+def choose_sides(bench: Bench, original: Side, port: Side, edited: bool, compared: Trace | None = None) -> Sides:
+    """`compared` is a recorded run of the port."""
+    agree = partial(_agree, bench, port, _timed_steps(compared) if compared else None)
     if original.emulated:
         untouched = Side(bench.copy(bench.request.original), port.interpreter, legacy=True)
-        if not edited or _agree(bench, untouched, port, "the untouched original on today's torch"):
+        if not edited or agree(untouched, "the untouched original on today's torch"):
             return Sides("rewrite", MEASURED["untouched"], untouched, port)
         return Sides("era layer", MEASURED["era layer"], original, port)
     if original.interpreter == port.interpreter or not edited:
@@ -43,18 +50,25 @@ def choose_sides(bench: Bench, original: Side, port: Side, edited: bool) -> Side
         return Sides(basis, MEASURED[basis], original, port)
     sides = Sides("release and rewrite", MEASURED["release and rewrite"], original, port)
     moved = replace(original, interpreter=port.interpreter)
-    if _agree(bench, moved, port, "the original on the new interpreter"):
+    if agree(moved, "the original on the new interpreter"):
         return replace(sides, between=moved)
     moved = replace(port, interpreter=original.interpreter)
-    if _agree(bench, replace(moved, legacy=True), port, "the port on the old interpreter"):
+    if agree(replace(moved, legacy=True), "the port on the old interpreter"):
         return replace(sides, between=moved)
     return sides
 
 
-def _agree(bench: Bench, candidate: Side, port: Side, what: str) -> bool:
+def _timed_steps(compared: Trace) -> int | None:
+    """Only the beginning of a long run is timed. These steps cover that, though recording slowed them severalfold."""
+    steps = max(FEWEST_STEPS, int(compared.steps * 4 * WORK_SECONDS / compared.run.exit.seconds))
+    return steps if steps < compared.steps else None
+
+
+def _agree(bench: Bench, port: Side, steps: int | None, candidate: Side, what: str) -> bool:
     """Code that runs but computes something else would be the wrong thing to time."""
     bench.progress(f"Before timing, trying {what}")
     request, learnt = bench.request, dict(bench.learnt)
+    bench.learnt |= {"steps": steps} if steps else {}
     comparison = Trial(bench, candidate, port, Coverage(request.original, request.port, [])).compare(0)
     bench.learnt = learnt
     for trace in (comparison.original, comparison.port):

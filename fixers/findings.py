@@ -20,7 +20,7 @@ class Proposal:
     at: Node | None = None
     certain: bool = False
     about: tuple[Node, ...] = ()
-    """For a `general` rule: the places of which no other rule may have spoken."""
+    """For a `general` rule: the places of which no other rule may have spoken. Any other rule claims them."""
 
     def of(self, *places: Node) -> "Proposal":
         return replace(self, about=places)

@@ -8,6 +8,7 @@ from fixers.edits.model import Change
 from fixers.findings import fixed, todo
 from fixers.queries import bindings
 from fixers.queries.arguments import bind_values
+from fixers.rewrites.rows import Advice
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -30,12 +31,6 @@ class Inline(NamedTuple):
 
     parameters: str
     template: str
-
-
-class Advice(NamedTuple):
-    """What a person should do. For a removed module, add rows for the members that have a successor."""
-
-    text: str
 
 
 Row = Move | Expression | Inline | Advice

@@ -10,14 +10,15 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import File, Node
 from fixers.syntax.targets import is_stored
 
-_LOAD_THEIR_SUBMODULES = ("torch", "torchvision", "numpy", "os")
+_LOAD_THEIR_SUBMODULES = ("torch", "torchvision", "numpy", "os", "pytorch_lightning")
 _NOT_LOADED = (
     "torch.utils.checkpoint",
     "torch.utils.model_zoo",
     "torch.utils.cpp_extension",
     "torch.utils.tensorboard",
+    "pytorch_lightning.cli",
 )
-_CUSTOMARY = {"numpy": "np", "pandas": "pd"}
+_CUSTOMARY = {"numpy": "np", "pandas": "pd", "pytorch_lightning": "pl"}
 
 
 def module_to_import(name: str) -> str:

@@ -24,6 +24,17 @@ Filler = Node | Code | str | int | float | None | Sequence[Node | Code | str]
 """A node is kept with its own edits; a string is a template; a sequence is joined with commas and may be empty."""
 
 _HOLE = "__hole_"
+_PACKAGES = LIBRARIES | {
+    "librosa",
+    "lightning",
+    "packaging",
+    "pytorch_lightning",
+    "skimage",
+    "soundfile",
+    "timm",
+    "torchmetrics",
+    "transformers",
+}
 _BUILTINS = {name for name in dir(builtins) if name[0].islower()}
 
 
@@ -56,7 +67,7 @@ def _analyse(template: str) -> tuple[str, tuple[_Slot, ...], int]:
             slots.append(_Slot(start, end, "hole", node.label[len(_HOLE) :], need, in_brackets(node)))
         elif type(node) is n.Name and node.label in _BUILTINS and not is_stored(node):
             slots.append(_Slot(start, end, "name", f"builtins.{node.label}"))
-        elif type(node) is n.Name and node.label in LIBRARIES and isinstance(node.parent, n.Attribute):
+        elif type(node) is n.Name and node.label in _PACKAGES and isinstance(node.parent, n.Attribute):
             while isinstance(node.parent, n.Attribute):
                 node = node.parent
             slots.append(_Slot(start, node.end - offset, "name", node.text))

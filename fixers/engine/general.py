@@ -27,7 +27,7 @@ class Said(NamedTuple):
 
     @classmethod
     def of(cls, rule: Rule, finding: Finding, at: Node, about: Sequence[Node], ignored: bool) -> "Said":
-        return cls(rule, finding, ignored, tuple(map(_place, about or [at])) if rule.general else ())
+        return cls(rule, finding, ignored, tuple(map(_place, about or [at] * rule.general)))
 
 
 def _place(node: Node) -> Topic:
@@ -37,15 +37,17 @@ def _place(node: Node) -> Topic:
 
 
 def unspoken(general: Sequence[Said], others: Iterable[Said]) -> list[Said]:
-    by_path = defaultdict(list)
+    by_path, claimed = defaultdict(list), set()
     for each in others if general else ():
         if not each.rule.general and each.finding.status != "note":
+            claimed |= {(each.finding.path, place.span) for place in each.about}
             for path in {each.finding.path, *(edit.path for edit in each.finding.edits)}:
                 by_path[path].append(each.finding)
     return [
         each
         for each in general
-        if not any(_speaks(it, each.finding.path, place) for it in by_path[each.finding.path] for place in each.about)
+        if claimed.isdisjoint((each.finding.path, place.span) for place in each.about)
+        and not any(_speaks(it, each.finding.path, place) for it in by_path[each.finding.path] for place in each.about)
     ]
 
 

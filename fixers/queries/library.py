@@ -8,7 +8,8 @@ from fixers.analysis.values import NOTHING, Array, Class, Tensor
 from fixers.analysis.version_tests import tests_of
 from fixers.context import Context
 from fixers.linking.modules import LIBRARIES
-from fixers.releases.interfaces import Timeline, package_of
+from fixers.releases import changes
+from fixers.releases.interfaces import Timeline, package_of, packages, read_release
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
@@ -35,14 +36,28 @@ def imported_name(alias: n.Alias) -> str:
     return f"{alias.parent.label}.{alias.label}" if isinstance(alias.parent, n.ImportFrom) else alias.label
 
 
-def is_recorded(name: str, context: Context) -> bool:
-    """Not if the project has a module of that name, which it may reach in a way that was not followed."""
+def is_outside(module: str, context: Context) -> bool:
+    """Whether no file or folder of the project has the name of this top-level module."""
     paths = context.facts.project.numbers
     own = context.once("own modules", lambda: {part.removesuffix(".py") for path in paths for part in path.split("/")})
+    return module not in own
+
+
+def is_recorded(name: str, context: Context) -> bool:
+    """Not if the project has a module of that name, which it may reach in a way that was not followed."""
     top = name.partition(".")[0]
     if top in LIBRARIES or not package_of(name):
         return bool(package_of(name))
-    return top not in own and (package_of(name) != "python" or context.maybe_python2 or _is_of_python_3(top, context))
+    return is_outside(top, context) and (
+        package_of(name) != "python" or context.maybe_python2 or _is_of_python_3(top, context)
+    )
+
+
+def will_meet(change: str, context: Context) -> bool:
+    """Whether the port runs on a release with this change. It does not if the project has its own copy."""
+    modules = packages()[changes.package_of(change)]["modules"]
+    installed = read_release(context.interfaces.versions[modules[0]])
+    return installed >= changes.release_of(change) and is_recorded(modules[0], context)
 
 
 def _is_of_python_3(module: str, context: Context) -> bool:

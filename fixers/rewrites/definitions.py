@@ -26,7 +26,7 @@ def below_imports(template: str, at: Node, context: Context) -> list[Edit]:
     follower = next((each for each in module.children if last is None or each.start > last.start), module)
     position = file.next_line_start(last.end) if last else file.line_start(follower.start)
     newline, text = file.newline_at(position), cleandoc(template)
-    gap = 2 if text.startswith("def ") else 1
+    gap = 2 if text.startswith(("def ", "class ", "@")) else 1
     code = concatenate(["\n" * gap * bool(last), context.edit.code(follower, text), "\n"])
     code = replace(code, parts=tuple(p.replace("\n", newline) if isinstance(p, str) else p for p in code.parts))
     blank = len(re.findall(r"\r\n?|\n", re.compile(r"\s*").match(file.text, position)[0]))  # type: ignore[index]
@@ -45,3 +45,12 @@ def _last_opening_import(module: Node) -> Node | None:
         elif not docstring and not re.match(r"(sys|os|matplotlib|mpl|warnings)\.|__\w+__ =", statement.text):
             break
     return last
+
+
+def use_helper(source: str, node: Node, context: Context) -> list[Edit]:
+    """Define the function or class of this source in the node's file, and put its name in the node's place."""
+    defined = re.search(r"(?:def|class) (\w+)", source)
+    assert defined
+    name = free_name(defined[1], node, context, replaces=context.name(node) or "")
+    renamed = source[: defined.start(1)] + name + source[defined.end(1) :]
+    return [*below_imports(renamed, node, context), context.edit.splice(node, node.start, node.end, name)]

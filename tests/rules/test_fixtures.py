@@ -1,6 +1,7 @@
 """Every rule against its fixtures and its documented example."""
 
 import re
+from importlib import import_module
 from inspect import cleandoc
 
 import pytest
@@ -11,6 +12,7 @@ from tests.support.fixtures import FOLDER, after_of, marked, migrated, read
 from tests.support.rewriting import rewrite_whole
 from tests.support.running import run_script
 
+SLOW_TO_IMPORT = ("pytorch_lightning", "torchmetrics", "timm")
 USUAL_IMPORTS = {
     "np": "import numpy as np",
     "torch": "import torch",
@@ -72,6 +74,8 @@ def test_port_runs(path, tmp_path):
         pytest.skip("a person must act first")
     assert "assert" in read(path), "a fixture asserts what the old release gave"
     (tmp_path / "main.py").write_bytes(path.read_bytes())
+    for library in filter(read(path).__contains__, SLOW_TO_IMPORT):
+        import_module(library)  # once for all the forks
     ran = run_script(tmp_path)
     assert (ran.status, re.findall(r".*Warning: .*", ran.stderr)) == (0, []), ran.stderr
 

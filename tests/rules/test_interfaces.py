@@ -80,9 +80,9 @@ def test_each_place_of_one_cause_says_the_same_so_that_reports_can_join_them():
 
 
 def test_a_module_of_the_project_is_not_the_library():
-    files = {"main.py": "import gym.spaces.prng\ngym.spaces.prng.seed()\n"}
+    files = {"main.py": "import librosa.filters\nlibrosa.filters.dct()\n"}
     assert said(files) == [("removed-name", "todo")]
-    assert said(files | {"gym/__init__.py": ""}) == []
+    assert said(files | {"librosa/__init__.py": ""}) == []
 
 
 def test_an_argument_that_silently_changed_place_goes_by_the_release():

@@ -203,7 +203,7 @@ class DatedCall:
             hard = [step for step in group if step.action == "person"]
             when = self.entry.when(self._change((hard or group)[0], start))
             places = [step.argument for step in group if step.argument]
-            about = (self.call.func, *places, *[self.call] * (group is together))
+            about = (self.call.func, *places, *[self.call] * (len(places) < len(group)))
             if hard:
                 faults = "; ".join(map(self._complaint, hard))
                 yield todo(f"The parameters of {self.name} changed {when}: {faults}.", at=hard[0].argument).of(*about)

@@ -21,8 +21,8 @@ class ChangedHook(Rule):
     before = after = """
         import pytorch_lightning as pl
         class Model(pl.LightningModule):
-            def on_epoch_end(self):
-                self.shrink()
+            def training_step_end(self, parts):
+                return parts.mean()
     """
     general = True
     kinds = (n.ClassDef,)

@@ -6,18 +6,18 @@ from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_RETIRED = {"apex.amp": "apex-amp-removed", "torchtext": "torchtext-retired"}
+_RETIRED = {"torchtext": "torchtext-retired"}
 
 
 class RetiredPackages(Rule):
     """Report an import of a companion of torch that has no release for today's.
 
-    torchtext's last release was built for torch 2.3, and Apex has dropped its mixed precision in favour of torch's.
+    torchtext's last release was built for torch 2.3.
     """
 
     name = "retired-packages"
     references = (*_RETIRED, *(f"{name}.*" for name in _RETIRED))
-    before = after = "from apex import amp"
+    before = after = "import torchtext"
 
     def transform(self, node: Node, context: Context) -> Outcome:
         retired = _retired(node, context)

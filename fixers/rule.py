@@ -48,6 +48,8 @@ class Rule(BaseFix):
     """It acts even in compatibility code that today's releases never run, as a rule for syntax must."""
     general: ClassVar[bool] = False
     """It speaks only where no other rule does, selected or not."""
+    precaution: ClassVar[bool] = False
+    """Its edits are mostly for what the analysis cannot rule out, so a watched run may show one to be needless."""
     explicit: ClassVar[bool] = False
     """Off unless selected."""
     run_order: ClassVar[int] = 5

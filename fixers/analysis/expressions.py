@@ -61,10 +61,10 @@ def record(frame: Frame, node: Node, value: Value) -> Value:
             value = value.made_at(site)
         elif len(value.atoms) > 1 and type(node) in _READS and value.unknown:
             value = Value(value.atoms, value.sources | {site})  # the unknown part may have no source of its own
-        if site in frame.hints.settled:
-            value = frame.hints.refine(site, value, frame.activation.scope.site, frame.split)
         if frame.seen and (seen := frame.seen.get(node.file.path, {}).get((node.start, node.end))):
             value = observed(value, seen, site)
+        if site in frame.hints.settled:
+            value = frame.hints.refine(site, value, frame.activation.scope.site, frame.split)
         old = frame.values.setdefault(site, value)
         if old is not value:
             frame.values[site] = join(old, value)

@@ -135,6 +135,8 @@ def observed(value: Value, seen: Collection[Observation], site: int) -> Value:
             return join_all(as_value(_completed(as_tensor(atom), other) or other) for other in atoms)
         if type(atom) is Tensor and atom.shape is None:  # in 0.3, an element of it may have been a number
             return join_all(as_value(_completed(atom, other) or other) for other in atoms)
+        if type(atom) is Array and any(getattr(other, "of_objects", False) for other in atoms):
+            return Value(frozenset(atoms))  # the rows that the analysis took for a further dimension
         if type(atom) is Tensor or type(atom) is Array:
             return join_all(as_value(made) for other in atoms if (made := _completed(atom, other))) or atom
         return atom
@@ -151,7 +153,7 @@ def _completed(known: Any, seen: Any) -> Atom | None:
     made = type(known)(*(theirs if ours is None else ours for ours, theirs in zip(known, seen)))
     sizes = zip(known.shape or seen.shape or (), seen.shape or ())
     shape = None if seen.shape is None else tuple(theirs if ours is None else ours for ours, theirs in sizes)
-    made = made._replace(shape=shape, zero_dim=seen.zero_dim)
+    made = made._replace(shape=shape, zero_dim=seen.zero_dim or known.zero_dim)
     if type(made) is Tensor:
         made = made._replace(volatile=known.volatile, layout=known.layout or seen.layout)
     return made
@@ -163,7 +165,7 @@ def _atom_of(seen: Observation, site: int) -> Atom:
         dtype = dtype_class(seen.dtype)
         return Tensor(dtype, seen.shape, seen.variable, seen.zero_dim, layout, seen.requires_grad, False, seen.device)
     if seen.kind == "array":
-        return Array(dtype_class(seen.dtype), seen.shape, seen.zero_dim)
+        return Array(dtype_class(seen.dtype), seen.shape, seen.zero_dim, seen.dtype == "object")
     if seen.kind in ("int", "float", "bool", "str", "none"):
         return Scalar(seen.kind, boxed=seen.zero_dim)
     if seen.kind in ("list", "dict"):

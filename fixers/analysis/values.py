@@ -60,6 +60,8 @@ class Array(NamedTuple):
     shape: Shape | None = None
     zero_dim: bool = False
     """It came from a tensor that is `zero_dim`."""
+    of_objects: bool | None = False
+    """Only a watched run shows this. None stands for sometimes."""
     tag: str = "array"
 
     @property

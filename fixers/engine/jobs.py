@@ -17,6 +17,7 @@ from fixers.engine.catalogue import catalogue
 from fixers.engine.dispatch import Dispatcher
 from fixers.engine.general import Said, unspoken
 from fixers.engine.plan import Plan, settle
+from fixers.engine.watched import reconciled
 from fixers.findings import Finding, Proposal, todo
 from fixers.linking.parts import split
 from fixers.linking.summary import Project
@@ -100,6 +101,17 @@ def migrate(job: Job, each: Callable[[Sequence[Job]], Sequence[Examined]] = exam
     plan = Plan(findings, job.project, _merged(part.readers for part in parts))
     plan.rendered, plan.faults = _merged(part.rendered for part in parts), _merged(part.faults for part in parts)
     return Migration(plan, job.datings, _merged(part.doubtful for part in parts))
+
+
+def migrate_watched(
+    job: Job,
+    unwatched: Migration,
+    seen: Observations,
+    each: Callable[[Sequence[Job]], Sequence[Examined]] = examine_each,
+) -> Migration:
+    """Migrate again, with what a run of the original showed."""
+    made = migrate(job._replace(seen=seen, will_watch=False), each)
+    return made._replace(plan=reconciled(unwatched.plan, made.plan, job.rules))
 
 
 def _merged(mappings: Iterable[Mapping[Any, Any]]) -> dict[Any, Any]:

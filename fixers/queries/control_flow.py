@@ -126,6 +126,28 @@ def is_backward(node: Node) -> bool:
     return isinstance(node, n.Call) and node.method == "backward"
 
 
+def runs_backward(code: Node, context: Context) -> bool:
+    """Here or in any function that it calls."""
+
+    def leading_there() -> frozenset[int]:
+        project, found = context.facts.project, set[int]()
+        numbers = (number for number, summary in enumerate(project.summaries) if "backward" in summary.mentioned)
+        waiting: list[Node] = [it for number in numbers for it in project.file(number).of(n.Call) if is_backward(it)]
+        while waiting:
+            node: Node | None = waiting.pop()
+            while node is not None and node.site not in found and not isinstance(node, n.ClassDef):
+                if isinstance(node, n.FunctionDef | n.Lambda):
+                    waiting += [
+                        it for it in context.facts.callers(node) if isinstance(it, n.Call) and it.site not in found
+                    ]
+                    break
+                found.add(node.site)
+                node = node.parent
+        return frozenset(found)
+
+    return code.site in context.once(runs_backward, leading_there)
+
+
 def is_zero_grad(node: Node) -> bool:
     return isinstance(node, n.Call) and node.method == "zero_grad"
 

@@ -186,7 +186,7 @@ def mentioning(word: str, context: Context) -> Iterator[Node]:
     project = context.facts.project
     for number, summary in enumerate(project.summaries):
         if word in summary.mentioned or word in summary.members:
-            yield from (x for x in project.file(number).nodes if x.label == word and type(x) in (n.Name, n.Attribute))
+            yield from (x for x in project.file(number).labelled(word) if type(x) in (n.Name, n.Attribute))
 
 
 def namesakes(name: Node) -> list[Node]:

@@ -40,6 +40,17 @@ class File:
         return self._by_kind.get(kind, ())
 
     @cached_property
+    def _by_label(self) -> dict[str, list["Node"]]:
+        found = defaultdict(list)
+        for node in self.nodes:
+            found[node.label].append(node)
+        return found
+
+    def labelled(self, label: str) -> Sequence["Node"]:
+        """The nodes with this label, in post-order."""
+        return self._by_label.get(label, ())
+
+    @cached_property
     def line_starts(self) -> list[int]:
         return [0, *(found.end() for found in LINE_BREAK.finditer(self.text))]
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from fixers.dating.ranges import Dating
 from fixers.engine.catalogue import choose
-from fixers.engine.jobs import Examined, Job, examine, migrate
+from fixers.engine.jobs import Examined, Job, examine, migrate, migrate_watched
 from fixers.engine.plan import Plan
 from fixers.releases.era import CURRENT_PYTHON, Era
 from fixers.rule import Rule
@@ -125,7 +125,7 @@ class Run:
 
             if seen := watch(self.original, self.era, settings.verify, made.doubtful, self.progress):
                 self.progress("rewriting with what was seen")
-                made = migrate(job._replace(seen=seen, will_watch=False), self._examine)
+                made = migrate_watched(job, made, seen, self._examine)
         plan, self._datings = made.plan, made.datings
         if on_disk := {path: workspace.project.text(path) for path in self._recovered if path in workspace.editable}:
             plan = resume(plan, on_disk, self.history.ports)

@@ -2,9 +2,11 @@
 
 from fixers.analysis.values import Container, Items, Scalar, Value
 from fixers.context import Context
-from fixers.queries.uses import call_taking
+from fixers.queries.uses import call_taking, method_on, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+
+_STACKERS = ("numpy.stack", "numpy.vstack", "numpy.concatenate")
 
 
 def _length(value: Value, context: Context) -> int | str | None:
@@ -69,3 +71,28 @@ def size_given(row: Node, context: Context) -> Node | None:
         return row.arg(2, "size")
     counted = row.func.label in ("range", "arange") and len(row.args) == 1
     return row.arg(0) if counted or row.func.label in ("rand", "randn", "zeros", "ones", "permutation") else None
+
+
+def is_used_as_ragged(array: Node, rows: Value, context: Context) -> bool:
+    """Whether the code asks each row for its own length, or stacks a column whose records hold more than numbers."""
+    row = context.facts.elements(rows)
+    if not rows.only(Container, Items) or not row.only(Container, Items):
+        return False
+    fields = context.facts.items(row) or []
+    mixed = any(it.is_number for it in fields) and any(it.unknown for it in fields)
+    for use in context.facts.uses(array):
+        loop = use.parent
+        if isinstance(loop, n.ForClause) and use is loop.iterable and not fields:
+            if any(passed_to(it, context) == "builtins.len" for it in context.facts.uses(loop.target)):
+                return True
+        elif mixed and any(passed_to(it, context) in _STACKERS for it in _parts_of(use, context)):
+            return True
+    return False
+
+
+def _parts_of(use: Node, context: Context) -> list[Node]:
+    """The uses of `use[...]`, also of its transposition."""
+    turned = (method_on(use) or use.parent) if use.parent and use.parent.label in ("T", "transpose") else None
+    wholes = context.facts.uses(turned) if turned else [use]
+    parts = [it.parent for it in wholes if isinstance(it.parent, n.Subscript) and it is it.parent.value]
+    return [it for part in parts for it in context.facts.uses(part)]

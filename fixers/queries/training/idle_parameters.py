@@ -1,23 +1,56 @@
 """Whether some parameter can get a gradient in one step and none in a later one."""
 
-from fixers.analysis.values import NOTHING, Instance, Object
+from collections.abc import Iterator
+
+from fixers.analysis.library.tensors import requires_grad
+from fixers.analysis.values import NOTHING, Container, Instance, Object, Ref, Scalar, Tensor
 from fixers.context import Context
-from fixers.queries.control_flow import executed, function_of, is_backward, loops_around, runs_once
+from fixers.queries.control_flow import (
+    executed,
+    function_of,
+    is_backward,
+    later,
+    loops_around,
+    reachable,
+    runs_backward,
+    runs_once,
+)
+from fixers.queries.training.optimizers import stepped
 from fixers.queries.uses import mentioning
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
 
+_CHOICES = (n.If, n.IfExp, n.For, n.Subscript, n.Call)
 _DRAWS = {"random", "rand", "randn", "randint", "randrange", "choice", "sample", "uniform", "bernoulli", "item"}
 
 
 def reason_to_idle(start: Node, context: Context) -> Node | None:
     """A choice, in the training step that `start` belongs to, of what takes part in the loss."""
     nodes = list(executed([_step_around(start, context)], context))
+    steps = [it for it in nodes if _is_own_step(it, start, context)]
+    nodes = _up_to_own_step(nodes, start, steps)
     last = max((i for i, node in enumerate(nodes) if is_backward(node)), default=len(nodes))
     forward = {node.site for node in nodes[: last + 1]}
-    choices = (node for node in nodes if _chooses(node, forward, context))
-    return next(choices, None) or _late_freeze(start, context)
+    choices = (it for it in nodes if type(it) in _CHOICES and _chooses(it, forward, context))
+    return next((it for it in choices if not _holds_every_step(it, steps)), None) or _late_freeze(start, context)
+
+
+def _is_own_step(node: Node, start: Node, context: Context) -> bool:
+    optimizer = stepped(node, context) if isinstance(node, n.Call) else None
+    return optimizer is not None and optimizer.text == start.children[0].children[0].text
+
+
+def _up_to_own_step(nodes: list[Node], start: Node, steps: list[Node]) -> list[Node]:
+    """Where a block clears the gradients and then steps, what follows is cleared before that optimizer steps again."""
+    last = steps[-1] if steps else None
+    follows = last is not None and start.parent is not None and last.parent in later(start.parent)
+    return nodes[: nodes.index(last)] if last and follows else nodes
+
+
+def _holds_every_step(choice: Node, steps: list[Node]) -> bool:
+    """Then it decides whether there is a step at all, and not what takes part in one."""
+    return isinstance(choice, n.If) and len(choice.branches) == 1 and bool(steps) and all(map(choice.contains, steps))
 
 
 def _step_around(node: Node, context: Context) -> Node:
@@ -26,7 +59,7 @@ def _step_around(node: Node, context: Context) -> Node:
     while (scope := function_of(node)) not in seen:
         seen.add(scope)
         for body in [*(loop.body for loop in loops_around(node)), getattr(scope, "body", scope)]:
-            if any(map(is_backward, executed([body], context))):
+            if runs_backward(body, context):
                 return body
         node = next(iter(context.facts.callers(scope)), node)
     return node
@@ -50,8 +83,46 @@ def _chooses(node: Node, forward: set[int], context: Context) -> bool:
             return len(context.value(layer).atoms - {NOTHING}) > 1 and _is_parameter(layer)
         case _:
             return False
-    inside = (it for part in parts for it in part.walk() if it.site in forward)
-    return any(_varies(test, context) for test in tests) and any(_joins_graph(it, context) for it in inside)
+    inside = (it for part in parts for it in _telling_parts(part, context) if it.site in forward)
+    return any(_joins_graph(it, context) for it in inside) and any(_varies(test, context) for test in tests)
+
+
+def _telling_parts(arm: Node, context: Context) -> Iterator[Node]:
+    """Leaves out statements that only show a tensor, and those that work on one with no weights and put it back."""
+    match arm:
+        case n.Print() | n.ExprStatement(value=n.Call(func=n.Name(label="print"))) if not _runs_weights(arm, context):
+            return
+        case n.Assign(targets=[n.Name() as target]) | n.AugAssign(target=n.Name() as target):
+            tracked = {it.label for it in arm.value.find(n.Name) if _is_tracked(it, context)}
+            result = context.value(arm.value if isinstance(arm, n.Assign) else arm)
+            kept = tracked == {target.label} or not tracked and isinstance(arm, n.AugAssign)
+            if kept and result.is_tensor and result.common("grad") and not _runs_weights(arm, context):
+                return
+    yield arm
+    for child in arm.children:
+        yield from _telling_parts(child, context)
+
+
+def _runs_weights(statement: Node, context: Context) -> bool:
+    """Or may do so, since it calls or reads what the analysis does not know."""
+    for node in reachable(statement, context):
+        if isinstance(node, n.Call) and (_learns(node.func, context) or _calls_unknown(node, context)):
+            return True
+        held = isinstance(node, n.Attribute | n.Subscript) and not _is_tracked(node.children[0], context)
+        if held and context.value(node).tensors and _is_tracked(node, context):
+            return True
+    return False
+
+
+def _calls_unknown(call: n.Call, context: Context) -> bool:
+    return context.value(call.func).unknown and not (
+        call.receiver and context.value(call.receiver).only(Tensor, Scalar)
+    )
+
+
+def _is_tracked(node: Node, context: Context) -> bool:
+    value = context.value(node)
+    return requires_grad(value) is not False and not value.only(Instance, Object, Ref) or bool(value.of(Container))
 
 
 def _draws(node: Node) -> bool:
@@ -104,7 +175,7 @@ def _varies(test: Node, context: Context) -> bool:
         return NOTHING in atoms and len(atoms) > 1 and isinstance(test.left, n.Name)
     scope, loops = function_of(test), loops_around(test)
     region = scope if isinstance(scope, n.FunctionDef) else loops[-1] if loops else test
-    changing = {it.label for it in region.find(n.Name) if is_stored(it)}
+    changing = {it.label for it in region.find(n.Name) if is_stored(it)} - _counters(test, context)
     for node in test.walk():
         if _draws(node) or isinstance(node, n.Attribute) and reassigned(node.label, context):
             return True
@@ -115,10 +186,27 @@ def _varies(test: Node, context: Context) -> bool:
     return False
 
 
+def _counters(test: Node, context: Context) -> set[str]:
+    """The indices of loops over layers, which count alike in every step."""
+    found = set()
+    for loop in loops_around(test):
+        match loop:
+            case n.For(target=n.Tuple(children=[index, _]), iterable=n.Call(args=[layers]) as call):
+                if context.name(call.func) == "builtins.enumerate" and context.facts.is_a(layers, "torch.nn."):
+                    found.add(index.label)
+    return found
+
+
 def reassigned(attribute: str, context: Context) -> bool:
     """Whether an attribute of this name may change once the program is set up."""
-    stores = (it for it in mentioning(attribute, context) if isinstance(it, n.Attribute) and is_stored(it))
-    return any(loops_around(it) or function_of(it).label != "__init__" and not runs_once(it, context) for it in stores)
+
+    def found() -> bool:
+        stores = (it for it in mentioning(attribute, context) if isinstance(it, n.Attribute) and is_stored(it))
+        return any(
+            loops_around(it) or function_of(it).label != "__init__" and not runs_once(it, context) for it in stores
+        )
+
+    return context.once(("reassigned", attribute), found)
 
 
 def _late_freeze(start: Node, context: Context) -> Node | None:
@@ -143,4 +231,4 @@ def _may_freeze(attribute: Node, context: Context) -> bool:
 def _after_training_starts(node: Node, context: Context) -> bool:
     scope = function_of(node)
     before = [it for it in getattr(scope, "body", scope).children if it.start <= node.start]
-    return any(map(is_backward, executed(before, context)))
+    return any(runs_backward(it, context) for it in before)

@@ -4,11 +4,14 @@ from fixers.findings import fixed, todo
 from fixers.queries.control_flow import bound_to, function_of, loops_around
 from fixers.queries.graphs.writes import is_relu, whole, without_grad, written_by
 from fixers.queries.methods import MAY_SHARE_MEMORY
+from fixers.queries.origins import steps_back
 from fixers.queries.uses import is_in_place
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
+
+_CUTTERS = ("chunk", "split", "unbind")
 
 
 class SavedResultWrite(Rule):
@@ -52,9 +55,13 @@ class SavedResultWrite(Rule):
             edits = [context.edit.wrap(cut.call, "[piece.clone() for piece in $it]")]
         else:
             edits = [context.edit.wrap(it, "$it.clone()") for it in relus]
+        shared = cut and (_read_after(cut.subject, node) or _held_elsewhere(cut.subject, context))
+        if cut and shared and _splits_evenly(cut, context):
+            message = "A piece from chunk can no longer be written to; tensor_split gives the same views."
+            return fixed(message, context.edit.rename(cut.call.func, "tensor_split"))
         if cut and _read_after(cut.subject, node):
             return todo(f"A piece from {cut.op} can no longer be written to. Slice {cut.subject.text} instead.")
-        if cut and _held_elsewhere(cut.subject, context):
+        if cut and shared:
             message = f"A piece from {cut.op} can no longer be written to if it requires grad."
             return todo(f"{message} Copy it, or slice {cut.subject.text} if that must show the write.", edits)
         return fixed("Autograd needs the tensor that this overwrites.", edits)
@@ -71,14 +78,39 @@ def _in_autograd_function(node: Node, context: Context) -> bool:
 
 
 def _cut(node: Node, context: Context) -> TensorCall | None:
-    source = bound_to(node) if isinstance(node, n.Name) else node
-    call = context.tensor_call(source) if source else None
-    return call if call and call.op in ("chunk", "split", "unbind") and context.value(call.subject).tensors else None
+    """The call that cut this piece, here or in another function."""
+    picked = (_picked_from(it) for it in context.facts.origins(node))
+    wholes = [bound_to(node) if isinstance(node, n.Name) else node, *picked]
+    calls = (context.tensor_call(it) for each in wholes if each for it in (each, *steps_back(each, context)))
+    return next((it for it in calls if it and it.op in _CUTTERS and context.value(it.subject).tensors), None)
+
+
+def _picked_from(origin: Node) -> Node | None:
+    if isinstance(origin, n.Subscript):
+        return origin.value
+    owner = origin.enclosing(n.Assign, n.For, n.ForClause) if is_stored(origin) else None
+    return owner.value if isinstance(owner, n.Assign) else getattr(owner, "iterable", None)
+
+
+def _splits_evenly(cut: TensorCall, context: Context) -> bool:
+    """Then `tensor_split` cuts where `chunk` did. Both give the first of two pieces any odd element."""
+    pieces, dim, shape = cut.arg(0), cut.arg(1, "dim"), context.value(cut.subject).shape
+    if cut.op != "chunk" or pieces is None or not isinstance(cut.call.func, n.Attribute):
+        return False
+    count, axis = context.value(pieces).const, context.value(dim).const if dim else 0
+    size = shape[axis] if shape and isinstance(axis, int) and -len(shape) <= axis < len(shape) else None
+    return isinstance(count, int) and (size % count == 0 if size else count == 2 and _is_unpacked(cut.call, context))
+
+
+def _is_unpacked(pieces: Node, context: Context) -> bool:
+    """Which shows that there were two: of a single element, `chunk` makes one piece."""
+    users = [use.parent for use in context.facts.uses(pieces)]
+    return bool(users) and all(isinstance(it, n.Assign) and isinstance(it.targets[0], n.Tuple) for it in users)
 
 
 def _read_after(base: Node, write: Node) -> bool:
     """Whether the tensor that was cut up would have shown the write, further on or in a loop's next turn."""
-    if not isinstance(base, n.Name):
+    if not isinstance(base, n.Name) or function_of(base) is not function_of(write):
         return False
     places = [it for it in function_of(write).find(n.Name) if it.label == base.label]
     ahead = [it for it in places if it.start > write.end]

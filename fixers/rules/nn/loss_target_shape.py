@@ -22,6 +22,7 @@ class LossTargetShape(Rule):
     name = "loss-target-shape"
     kinds = (n.Call,)
     run_order = 8
+    precaution = True
     before = "loss = F.mse_loss(prediction, y)"
     after = "loss = F.mse_loss(prediction, y.view_as(prediction))"
 

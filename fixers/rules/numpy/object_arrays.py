@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from fixers.analysis.values import Array, Container, Instance, Items, as_value
+from fixers.analysis.values import Array, Container, Instance, Items, Scalar, Stream, Tensor, Value, as_value
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
-from fixers.queries.numbers.ragged_rows import is_ragged, size_given
+from fixers.queries.numbers.ragged_rows import is_ragged, is_used_as_ragged, size_given
 from fixers.queries.saved_files.places import Place, places_of, same_file
 from fixers.queries.uses import call_of
 from fixers.rule import Outcome, Rule
@@ -32,17 +32,27 @@ class ObjectArrays(Rule):
         if context.name(call.func) == "numpy.load":
             return _load(call, context)
         rows = context.value(call.args[0])
-        if call.argument(1, "dtype") or not is_ragged(rows, context):
+        if call.argument(1, "dtype") or rows.only(Array, Tensor, Scalar):
             return None
         edit = context.edit.add_argument(call, "dtype=object")
-        if rows.every(lambda atom: is_ragged(as_value(atom), context, surely_at=call)):
+        seen = {it.of_objects for it in context.value(call).of(Array)} if _may_hold_rows(rows, context) else set()
+        if seen == {True} or rows.every(lambda atom: is_ragged(as_value(atom), context, surely_at=call)):
             return fixed("Rows of different lengths need dtype=object.", edit)
         doubt = "If these rows differ in length, they now need dtype=object."
-        if not context.before("ragged-arrays"):
+        likely = seen - {False} or is_ragged(rows, context) or is_used_as_ragged(call, rows, context)
+        if not likely or not context.before("ragged-arrays"):
             return None
         if sizes := _sizes_listed(call.args[0], context):
             return fixed(doubt, context.edit.add_argument(call, f"dtype=object if len(set({sizes})) > 1 else None"))
         return todo(doubt, edit)
+
+
+def _may_hold_rows(value: Value, context: Context) -> bool:
+    """Dicts and instances make an array of objects today too."""
+    held = context.facts.elements(value)
+    return held.unknown or any(
+        type(it) in (Array, Items, Stream) or getattr(it, "kind", "") == "list" for it in held.atoms
+    )
 
 
 def _sizes_listed(rows: Node, context: Context) -> str | None:

@@ -9,7 +9,8 @@ from tests.support.fixtures import FOLDER
 
 FIXTURES = """
     array-to-number/sources. joined-iterable/sometimes. mask-arithmetic/loader. mask-shape/ ragged-argument/
-    saved-data-write/ stale-graph/helpers. stale-graph/loops. tensor-iteration/rows. view-detach/
+    overlapping-write/stored. saved-data-write/
+    stale-graph/helpers. stale-graph/loops. tensor-iteration/rows. view-detach/
 """
 
 

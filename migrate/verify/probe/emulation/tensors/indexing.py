@@ -51,6 +51,33 @@ def _write(today: Function, tensor: Tensor, index: Any, value: Any) -> None:
         return today(tensor, index, value.clone())
 
 
+def _last_of_each(target: Tensor, source: Any) -> tuple[Tensor, Any]:
+    """Elements that share memory were written in turn, so the last one stayed."""
+    if isinstance(source, Tensor):
+        source = source.expand_as(target)
+    for dim in (dim for dim, stride in enumerate(target.stride()) if not stride):
+        target = target.narrow(dim, -1, 1)
+        source = source.narrow(dim, -1, 1) if isinstance(source, Tensor) else source
+    return target, source
+
+
+@changed("expanded-write-refused", SET, "torch.Tensor.copy_")
+def _write_expanded(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return today(tensor, *args, **kwargs)
+    except RuntimeError as error:
+        if "more than one element of the written-to tensor" not in str(error):
+            raise
+    place, source = (tensor[args[0]], args[1]) if _is_index(args) else (tensor, args[0])
+    place, source = _last_of_each(place, source)
+    place[...] = source
+    return tensor
+
+
+def _is_index(args: tuple[Any, ...]) -> bool:
+    return len(args) == 2 and not isinstance(args[0], Tensor)
+
+
 @changed("scatter-scalar-source", *forms("scatter"))
 def _scatter(today: Function, *args: Any, **kwargs: Any) -> Tensor:
     """A 0-dim source counted as a number."""

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from fixers.releases.calendar import BESIDE, Release, calendar, day_of, release_on, show_release
-from fixers.releases.era import Era, Version, parse_version
+from fixers.releases.era import Era, Version
 
 TABLE = Path(__file__).with_suffix(".tsv")
 UNMATCHED = TABLE.with_name("unmatched.tsv")
-"""From the sweep: the functions that meet a change which is not emulated, each with the torch that ended it."""
+"""From the sweep: the subjects that meet a change which is not emulated, each with the release that ended it."""
 
 _SPELLINGS = {"numpy": "NumPy", "pillow": "Pillow", "python": "Python", "pyyaml": "PyYAML", "scipy": "SciPy"}
 
@@ -127,10 +127,11 @@ def to_restore(era: Era, packages: Mapping[str, tuple[Release, Release]]) -> dic
     }
 
 
-def unmatched(era: Era) -> dict[str, list[str]]:
-    """For each change that is not emulated, the functions in which the sweep found it and which the era predates."""
-    found: dict[str, list[str]] = {change.id: [] for change in changes().values() if change.emulated == "no"}
-    for change, function, first in (line.split("\t") for line in UNMATCHED.read_text("utf-8").splitlines()[1:]):
-        if era.torch < parse_version(first):
-            found[change].append(function)
-    return found
+def unmatched(era: Era, packages: Mapping[str, tuple[Release, Release]]) -> dict[str, list[str]]:
+    """By change that is not emulated, the sweep's subjects in which the likeliest release still had the old result."""
+    likeliest = {name: releases[1] for name, releases in packages.items()} | {"torch": era.torch}
+    found = defaultdict(list)
+    for change, subject, first in (line.split("\t") for line in UNMATCHED.read_text("utf-8").splitlines()[1:]):
+        if likeliest[package_of(change)] < tuple(map(int, first.split("."))):
+            found[change].append(subject)
+    return dict(found)

@@ -11,6 +11,8 @@ from migrate.project.tree import read_source
 from migrate.verify.blame import find_culprit
 from migrate.verify.compare.runs import Comparison
 from migrate.verify.edits import Coverage, changes_between
+from migrate.verify.reference import doubts
+from migrate.verify.reference.alignments import compare_either_way
 from migrate.verify.request import Request
 from migrate.verify.running.failures import failure_of
 from migrate.verify.running.links import link_notes
@@ -58,6 +60,11 @@ def _verify(bench: Bench) -> Verification:
     seed, comparison, ruling = _run_seeds(trial)
     if ruling.verdict == "equivalent" and coverage.none_ran(edits):
         ruling = Ruling("inconclusive", "The two agreed, but the command ran none of the edits.")
+    assumed = doubts.assumed_in(comparison.original)
+    if assumed and ruling.verdict != "inconclusive" and not failure_of(comparison.port):
+        ruling = replace(ruling, reason=f"{ruling.reason} {doubts.rests_on(assumed)}")
+    if bench.reference == "emulated" and failure_of(comparison.original) and not comparison.original.run.exit.limit:
+        trial.notes.append(f"The original may only have failed under the emulation. {doubts.real_reference(request)}")
     culprit = None
     if migration and ruling.verdict == "differs" and ruling.difference:
         culprit = find_culprit(trial, migration, comparison, ruling.difference, seed)
@@ -81,6 +88,7 @@ def _verify(bench: Bench) -> Verification:
         culprit=culprit,
         tests=tuple(comparison.tests),
         speed=speed,
+        assumed=tuple(assumed),
     )
 
 
@@ -104,13 +112,15 @@ def _run_seeds(trial: Trial) -> tuple[int, Comparison, Ruling]:
     last: tuple[int, Comparison, Ruling] | None = None
     for seed in range(seeds):
         trial.bench.progress(f"Running the original and the port (seed {seed + 1} of {seeds})")
-        comparison = trial.compare(seed)
-        ruling = _rule(request, comparison)
+        comparison = compare_either_way(trial, seed)
+        doubts.excuse_orders(trial, comparison.original, seed)
+        ruling = _within_the_emulation(request, comparison, _rule(request, comparison))
         if last and (failure := failure_of(comparison.original)):
             trial.notes.append(f"On seed {seed + 1} the original itself {failure.message}; that seed was left out.")
             break
         traces = comparison.original, comparison.port
         trial.notes += [event["text"] for trace in traces for event in trace.others["note"]] + comparison.total.notes
+        trial.notes += doubts.notes_on(comparison.original)
         repeated = last is not None and _fingerprint(last[1].original) == _fingerprint(comparison.original)
         last = seed, comparison, ruling
         if ruling.verdict != "equivalent":
@@ -158,6 +168,20 @@ def _rule(request: Request, comparison: Comparison) -> Ruling:
             "differs", f"{first.difference.message[0].upper()}{first.difference.message[1:]}.", first.difference
         )
     return _agreement(comparison)
+
+
+def _within_the_emulation(request: Request, comparison: Comparison, ruling: Ruling) -> Ruling:
+    """An original that met a change which is not emulated did not compute what the old release would have."""
+    met = doubts.unmatched_in(comparison.original)
+    if ruling.verdict == "differs":
+        crashed = failure_of(comparison.port) or any(test.status == "broken" for test in comparison.tests)
+        met = [] if crashed else [event for event in met if doubts.may_explain(request, comparison, event)]
+    if ruling.verdict == "inconclusive" or not met:
+        return ruling
+    outcome = "agreed" if ruling.verdict == "equivalent" else "differ"
+    opening = f"The two {outcome}, but the original did not run as on its own release:"
+    reason = f"{opening} {doubts.describe(met[0])} {doubts.real_reference(request)}"
+    return Ruling("inconclusive", reason, ruling.difference)
 
 
 def _both_out_of_time(comparison: Comparison) -> bool:

@@ -82,6 +82,8 @@ class Verification:
     tests: tuple[TestResult, ...] = ()
     modules: tuple[ModuleResult, ...] = ()
     speed: SpeedReport | None = None
+    assumed: tuple[str, ...] = ()
+    """The changes that an emulated reference restored, and whose releases were never measured."""
 
     def to_json(self) -> dict[str, Any]:
         return {field.name: _plain(getattr(self, field.name)) for field in fields(self)}

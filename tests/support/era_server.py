@@ -16,7 +16,7 @@ def run(job):
     os.chdir(job["folder"])
     for descriptor, name in ((1, "stdout"), (2, "stderr")):
         os.dup2(os.open(name, os.O_WRONLY | os.O_CREAT), descriptor)
-    SETTINGS.update(root=job["folder"], out=job["folder"], watch=job["watch"], era=job["era"])
+    SETTINGS.update(root=job["folder"], out=job["folder"], watch=job["watch"], era=job["era"], **job.get("more", {}))
     from migrate.verify.probe import emulation as era
 
     era.install()

@@ -40,7 +40,7 @@ class Difference(NamedTuple):
     old: str
     new: str
     layer: str
-    """`same` as the old release, `noted`, or `missed`; `-` if the layer was not run."""
+    """`same` as the old release, `met` if it reports a change that it lacks, or `missed`; `-` if it was not run."""
 
 
 def recorded(folder: Path) -> list[str]:
@@ -52,7 +52,7 @@ def _layer(real: Result, emulated: Result | None, part: str) -> str:
         return "-"
     if not {part, "raises"} & {*differing(real, emulated)}:
         return "same"
-    return "noted" if "note" in emulated else "missed"
+    return "met" if "met" in emulated else "missed"
 
 
 def find(folder: Path) -> Iterator[Difference]:

@@ -266,9 +266,9 @@ def _work(jobs, place, path):
             place[:] = struct.pack("i", number + 1)
             signal.alarm(100)
             parts = result(function, kind)
-            if layer and layer.notes:
-                parts.append(_part("note", min(layer.notes)))
-                layer.notes.clear()
+            if layer and layer.met:
+                parts.append(_part("met", " ".join(sorted({each[0] for each in layer.met}))))
+                layer.met.clear()
             output.write("%s\t%s\t%s\n" % (kind, name, json.dumps(parts)))
             output.flush()
 

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fixers.dating.ranges import Dating
-from fixers.releases.calendar import Release
+from fixers.releases.calendar import Release, show_release
 from fixers.releases.changes import UNMATCHED, changes
 from fixers.releases.era import Era
 from tools.sweep.differences import KINDS, Difference, find, plainest, recorded
 
 FOLDER = Path(__file__).parents[2] / "tests" / "fixtures" / "sweep"
 NO_ROW = "-"
-_LAYERS = ("missed", "noted", "same", "-")
+_LAYERS = ("missed", "met", "same", "-")
 
 
 class Cause(NamedTuple):
@@ -95,14 +95,6 @@ def _write(path: Path, rows: list[tuple[str, ...]]) -> None:
     path.write_text("".join("\t".join(row) + "\n" for row in rows))
 
 
-def _functions(subject: str) -> list[str]:
-    """The names under which the era layer can watch a subject."""
-    home, _, name = subject.partition(".")
-    if not name.isidentifier():
-        return []
-    return {"F": [f"torch.nn.functional.{name}"], "torch": [subject], "Tensor": [f"torch.{subject}"]}.get(home, [])
-
-
 def write(folder: Path) -> None:
     versions = {name: json.loads((folder / f"{name}.json").read_text()) for name in recorded(folder)}
     packages = sorted(next(iter(versions.values())))
@@ -114,14 +106,27 @@ def write(folder: Path) -> None:
     grouped: dict[tuple[str, ...], list[Difference]] = defaultdict(list)
     for each in plainest(find(folder)):
         grouped[cause_of(each), each.subject, each.first].append(each)
-    rows, watched = [], {}
-    for (change, subject, first), members in sorted(grouped.items()):
-        worst = min(members, key=lambda it: (_LAYERS.index(it.layer), KINDS.index(it.kind), len(it.source), it.source))
-        rows.append((change, str(len(members)), *worst))
-        if change != NO_ROW and changes()[change].emulated == "no":
-            for function in _functions(subject):
-                watched[change, function] = max(first, watched.get((change, function), first), key=[*versions].index)
+    keep(
+        [
+            Group(change, str(len(members)), min(members, key=_badness))
+            for (change, _, _), members in sorted(grouped.items())
+        ]
+    )
+
+
+def _badness(it: Difference) -> tuple[int, int, int, str]:
+    return _LAYERS.index(it.layer), KINDS.index(it.kind), len(it.source), it.source
+
+
+def keep(found: list[Group]) -> None:
+    """Write the differences, and from them the subjects that the layer has to watch."""
+    watched: dict[tuple[str, str], Release] = {}
+    for change, _, example in found:
+        if change != NO_ROW and (changes()[change].emulated, changes()[change].effect) == ("no", "silent"):
+            first: Release = sides(change, example)[1][:2]
+            watched[change, example.subject] = max(first, watched.get((change, example.subject), first))
+    rows = [(group.change, group.count, *group.example) for group in found]
     _write(FOLDER / "differences.tsv", [("change", "count", *Difference._fields), *rows])
-    _write(UNMATCHED, [("change", "function", "first"), *((*key, first) for key, first in watched.items())])
-    if left := [row for row in rows if row[0] == NO_ROW and row[3] not in ("raises", "backward")]:
-        sys.exit(f"{len(left)} silent differences have no row. They are marked `{NO_ROW}` in differences.tsv.")
+    _write(UNMATCHED, [("change", "subject", "first"), *((*key, show_release(it)) for key, it in watched.items())])
+    if left := [group for group in found if group.change == NO_ROW]:
+        sys.exit(f"{len(left)} differences have no row. They are marked `{NO_ROW}` in differences.tsv.")

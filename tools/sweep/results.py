@@ -54,7 +54,7 @@ def differing(old: Result, new: Result) -> list[str]:
     """The parts that differ, the gravest first. What the old release refused does not count."""
     if "raises" in old or "raises" in new:
         return [] if "raises" in old else ["raises"]
-    parts = [part for part in old if part != "note" and _differs(old, new, part)]
+    parts = [part for part in old if part != "met" and _differs(old, new, part)]
     return sorted(parts, key=lambda part: ASPECTS.index(aspect_of(part)))
 
 

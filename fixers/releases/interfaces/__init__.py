@@ -8,7 +8,7 @@ import json
 import lzma
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ from fixers.releases.era import CURRENT_PYTHON, NEWEST_TORCH, Version
 from fixers.releases.interfaces.signatures import Signature, read_signature
 
 _FOLDER = Path(__file__).parent
-_SECOND_NAMES = {"lightning.pytorch": "pytorch_lightning"}
+SECOND_NAMES = {"lightning.pytorch": "pytorch_lightning"}
 
 
 def read_release(version: str) -> Release:
@@ -44,7 +44,7 @@ def package_of(dotted: str) -> str | None:
 
 
 def _usual(dotted: str) -> str:
-    for second, first in _SECOND_NAMES.items():
+    for second, first in SECOND_NAMES.items():
         if f"{dotted}.".startswith(f"{second}."):
             return first + dotted[len(second) :]
     return dotted
@@ -202,9 +202,13 @@ class Interfaces:
     def named(self, name: str) -> Iterator[tuple[str, Timeline]]:
         """Every member of this name, with the key of its module or class. This reads all the recordings."""
         for package in packages():
-            for owner, members in _recording(package)["owners"].items():
-                if name in members:
-                    yield owner, self._entry(package, _recording(package)["rows"][members[name]])
+            yield from ((owner, entry) for owner, _, entry in self.members(package, (name,)))
+
+    def members(self, package: str, names: Collection[str]) -> Iterator[tuple[str, str, Timeline]]:
+        """Every member of a package that has one of these names, with the key of its module or class, and the name."""
+        for owner, members in _recording(package)["owners"].items():
+            for name in (name for name in members if name in names):
+                yield owner, name, self._entry(package, _recording(package)["rows"][members[name]])
 
     def _entry(self, package: str, row: dict[str, Any]) -> Timeline:
         return Timeline(package, row, _index(package, self._targets.get(package, (9999,))))

@@ -1,10 +1,12 @@
 """Turn the comparison of the classes into a verdict that claims no more than they showed."""
 
+import shlex
 from dataclasses import replace
 
 from migrate.verify.modules import orders
 from migrate.verify.modules.project import ModuleIndex, Target, lines_of
 from migrate.verify.modules.recipes import Prospect
+from migrate.verify.reference.doubts import rests_on
 from migrate.verify.request import Change, Request
 from migrate.verify.verification import Difference, ModuleResult, TestResult, Verification
 from migrate.words import count
@@ -63,7 +65,8 @@ def _reason(result: Verification) -> str:
     never, edits = len(result.edits_never_run), len(result.edits_never_run) + len(result.edits_run)
     if result.verdict == "equivalent":
         rest = f"; {never} of {count(edits, 'edit')} never ran" if never else ""
-        return f"{tally}{rest}. Nothing outside the modules ran."
+        assumed = f" {rests_on(result.assumed)}" if result.assumed else ""
+        return f"{tally}{rest}. Nothing outside the modules ran.{assumed}"
     if "none of the edits" in result.reason:
         return f"{tally}, but none of the edits is in code that they ran. {USE_RUN}"
     return _plain(result.reason)
@@ -118,7 +121,7 @@ def _likeliest_line(target: Target, difference: Difference) -> int:
 
 
 def _plain(text: str) -> str:
-    return text.replace(orders.NOTEBOOK_SUFFIX, "")
+    return text.replace(orders.NOTEBOOK_SUFFIX, "").replace(f" --run {shlex.quote(orders.COMMAND)}", "")
 
 
 def _at_source(change: Change) -> Change:

@@ -17,9 +17,28 @@ LARGEST_ALIGNED_EPSILON = 1e-6
 OLD_ADAM_CODE = "math.sqrt(bias_correction2) / bias_correction1"
 LONG_SUM = 128  # terms
 
-ADAM_NOTE = "Adam added its epsilon before the bias correction then; the original was given today's formula."
+NOTES = {
+    "adam-epsilon": "Adam added its epsilon before the bias correction then; the original was given today's formula.",
+    "batch-norm-weight-ones": "BatchNorm's weight started at random then; the original was given today's start, at 1.",
+    "centre-crop-pads": "A centre crop could lie one pixel further on then; the original was given today's.",
+    "pillow-gray-rounds": "Colour jitter rounded gray values down then; the original was given today's rounding.",
+    "save-image-rounds": "`save_image` cut the fraction off each pixel then; the original was given today's rounding.",
+}
 LARGE_EPSILON_NOTE = "Adam has a large eps, which acted differently then; the original was left with the old formula."
-NORM_NOTE = "BatchNorm's weight started at random then; the original was given today's start, at 1."
+
+
+def applies(change):
+    # type: (str) -> bool
+    """Whether this side is given today's behaviour. It is not where the port restores the old one."""
+    left = [entry.split()[0] for entry in SETTINGS["unaligned"]]
+    return bool(SETTINGS["legacy"] and SETTINGS["pin"]) and change not in left
+
+
+def report(change):
+    # type: (str) -> None
+    if NOTES[change] not in log.State.notes:
+        log.emit("aligned", change=change)
+    log.note(NOTES[change])
 
 
 def _stands_before(change):
@@ -44,7 +63,8 @@ def install(torch):
         if "step" in vars(getattr(torch.optim, "AdamW", object)):
             hooks.wrap(torch.optim.AdamW, "step", _adam_step)
     if _stands_before("batch-norm-weight-ones"):
-        hooks.wrap(torch.nn.modules.batchnorm._BatchNorm, "reset_parameters", _reset_norm)
+        reset = _reset_norm if applies("batch-norm-weight-ones") else _reset_norm_at_random
+        hooks.wrap(torch.nn.modules.batchnorm._BatchNorm, "reset_parameters", reset)
     if changes.running_before("vectorised-kernels"):
         return
     if changes.running_before("log-softmax-precision"):
@@ -75,10 +95,21 @@ def _log_softmax(native, scores, dim, *args, **kwargs):
     return native(scores, dim, *args, **kwargs)
 
 
-def keeps_old_epsilon(optimizer, group):
-    # type: (Any, dict[str, Any]) -> bool
-    is_adam = isinstance(optimizer, sys.modules["torch"].optim.Adam)
-    return Adam.old and is_adam and group["eps"] > LARGEST_ALIGNED_EPSILON
+def compared_epsilon(optimizer, group):
+    # type: (Any, dict[str, Any]) -> Any
+    """What the port's `eps` must be at this step. None for a large one, whose effect shows in the updates."""
+    if not (Adam.old and isinstance(optimizer, sys.modules["torch"].optim.Adam)):
+        return group.get("eps")
+    if group["eps"] > LARGEST_ALIGNED_EPSILON:
+        return None
+    return group["eps"] / (_root(optimizer, group) if "adam-epsilon as a setting" in SETTINGS["unaligned"] else 1)
+
+
+def _root(optimizer, group):
+    # type: (Any, dict[str, Any]) -> float
+    """Of the bias correction in the coming step."""
+    steps = max([int(optimizer.state.get(parameter, {}).get("step", 0)) for parameter in group["params"]] + [0])
+    return math.sqrt(1 - group["betas"][1] ** (steps + 1))
 
 
 def _adam_step(native, optimizer, *args, **kwargs):
@@ -86,14 +117,16 @@ def _adam_step(native, optimizer, *args, **kwargs):
     """Either formula becomes the other when its epsilon is scaled by the root of the bias correction."""
     saved = [group["eps"] for group in optimizer.param_groups]
     for group in optimizer.param_groups:
-        steps = max([int(optimizer.state.get(parameter, {}).get("step", 0)) for parameter in group["params"]] + [0])
-        root = math.sqrt(1 - group["betas"][1] ** (steps + 1))
         large = group["eps"] > LARGEST_ALIGNED_EPSILON
-        log.note(LARGE_EPSILON_NOTE if large else ADAM_NOTE)
-        if large and SETTINGS["emulated"]:
-            group["eps"] /= root
-        elif not large and not SETTINGS["emulated"]:
-            group["eps"] *= root
+        aligned = not large and applies("adam-epsilon")
+        if large:
+            log.note(LARGE_EPSILON_NOTE)
+        elif aligned:
+            report("adam-epsilon")
+        if not aligned and SETTINGS["emulated"]:
+            group["eps"] /= _root(optimizer, group)
+        elif aligned and not SETTINGS["emulated"]:
+            group["eps"] *= _root(optimizer, group)
     try:
         return native(optimizer, *args, **kwargs)
     finally:
@@ -106,7 +139,7 @@ def _reset_norm(native, module):
     if not module.affine:
         native(module)
         return
-    log.note(NORM_NOTE)
+    report("batch-norm-weight-ones")
     module.affine = False  # so that it makes no draw for the weight
     try:
         native(module)
@@ -115,3 +148,10 @@ def _reset_norm(native, module):
     module.weight.data.fill_(1)
     if module.bias is not None:
         module.bias.data.zero_()
+
+
+def _reset_norm_at_random(native, module):
+    # type: (Any, Any) -> None
+    native(module)
+    if module.affine and SETTINGS["emulated"]:
+        module.weight.data.uniform_()

@@ -51,7 +51,7 @@ def install():
 
 def _pin():
     # type: () -> None
-    from . import align
+    from . import align, align_images
     from .pin import dropout, generators, nudges, sets, streams, tensors, ties
 
     generators.install()
@@ -60,6 +60,7 @@ def _pin():
     hooks.after_import("torch", dropout.install)
     if SETTINGS["legacy"]:
         hooks.after_import("torch", align.install)
+        align_images.install()
     if SETTINGS["sort_sets"]:
         sets.install()
     if SETTINGS["order_ties"]:

@@ -17,6 +17,9 @@ SETTINGS = {
     "legacy": False,  # whether this is the original
     "emulated": False,  # whether it runs under the era layer
     "era": None,  # what applies of the table of changes: see running/era_settings.py
+    "libraries": {},  # the hooks and calls of installed libraries to watch: see running/library_watches.py
+    "unaligned": [],  # changes for which the original keeps the old behaviour, as the port restores it
+    "other_order": False,  # give equal values another order: see emulation/unmatched/orders.py
     "seed": 0,
     "pin": True,  # pin randomness, and align what no rewrite can undo
     "record": True,  # record tensors, text and files, on a virtual clock

@@ -14,9 +14,8 @@ def era_settings(era: Era) -> dict[str, Any]:
     versions = {"torch": torch, "torchvision": packages["torchvision"][1]}
     return {
         "before": to_restore(era, packages),
-        "unmatched": {
-            change: {"what": changes()[change].what, "functions": names} for change, names in unmatched(era).items()
-        },
+        "unmatched": unmatched(era, packages),
+        "assumed": [it.id for it in changes().values() if (it.evidence, it.effect) == ("assumed", "silent")],
         "releases": {change.id: change.first for change in changes().values() if change.package == "torch"},
         "versions": {package: show_release((*release, 0)[:3]) for package, release in versions.items()},
     }

@@ -25,6 +25,7 @@ from migrate.verify.running.era_settings import era_settings
 from migrate.verify.running.forking.importers import CALLER, IMPORTERS, can_fork
 from migrate.verify.running.forking.program import AFRESH, PROBE_PACKAGE
 from migrate.verify.running.forking.sources import mention_torch, show_hashes
+from migrate.verify.running.library_watches import library_watches
 from migrate.verify.running.links import Stamp
 from migrate.verify.running.process import DEFAULT_TIMEOUT, Exit, Limits, default_memory, run_shell
 from migrate.verify.running.scratch import Scratch, make_scratch, walk_files
@@ -107,6 +108,7 @@ class Bench:
             return Side(scratch, self.legacy_python, legacy=True)
         from migrate.verify.instrument import instrument_tree
 
+        self.learnt["libraries"] = library_watches(scratch.root, self.request.era)
         notes = instrument_tree(scratch.root, self.request.era)
         return Side(scratch, self.python, legacy=True, emulated=True, notes=tuple(notes))
 

@@ -16,9 +16,9 @@ def run_folder():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=Path(__file__).parents[3], **pipes) as server:
 
-        def run(folder, era, sites=None):
+        def run(folder, era, sites=None, **more):
             assert instrument_tree(folder, era, sites) == []
-            job = {"folder": str(folder), "era": era_settings(era), "watch": sites is not None}
+            job = {"folder": str(folder), "era": era_settings(era), "watch": sites is not None, "more": more}
             print(json.dumps(job), file=server.stdin, flush=True)
             assert server.stdout.readline() == "0\n", (folder / "stderr").read_text()
             return (folder / "stdout").read_text()

@@ -1,11 +1,14 @@
 """Pillow's old names, defaults and rounding."""
 
+from importlib import import_module
 from typing import Any
 
 from PIL import Image, ImageChops, ImageMath
 
+from .. import align_images, log
+from ..settings import SETTINGS
 from .facade import moved
-from .registry import Function, changed, defaulting, noting, patched, restored
+from .registry import Function, changed, defaulting, patched, restored
 from .release import note
 
 moved(
@@ -42,6 +45,8 @@ def _truncated_gray(today: Function, image: Any, mode: Any = None, *args: Any, *
         )
         gray = luma if mode == "I" else luma.convert("L")
         if ImageChops.difference(gray.convert("L"), result.convert("L")).getbbox():
+            if align_images.aligns_gray():
+                return result
             note("Pillow cut the fraction off gray values then, and rounds them now")
         result.paste(Image.merge("LA", (gray, result.getchannel("A"))) if mode == "LA" else gray)
     return result
@@ -59,6 +64,12 @@ def _truncated_size(today: Function, image: Any, size: Any, resample: int = Imag
     image.im, image._size = small.im, small.size
 
 
-changed("image-shapes-drawn", "PIL.ImageDraw.ImageDraw.ellipse")(noting("image-shapes-drawn"))
-changed("pillow-details", "PIL.ImageOps.fit")(noting("pillow-details"))
-changed("jpeg-decoder", "PIL.Image.open")(noting("jpeg-decoder", lambda image, args, kwargs: image.format == "JPEG"))
+@changed("jpeg-decoder", "PIL.Image.open")
+def _decoded(today: Function, *args: Any, **kwargs: Any) -> Any:
+    image = today(*args, **kwargs)
+    if image.format == "JPEG" and SETTINGS["out"]:
+        log.note("Pillow decoded JPEG files a little otherwise then; the original was given today's pixels.")
+    return image
+
+
+import_module(".unmatched.pictures", __package__)

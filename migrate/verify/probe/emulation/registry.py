@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial, wraps
 from typing import Any, TypeVar
 
-from ..settings import SETTINGS
-from .release import ALWAYS, before, note
+from .release import ALWAYS, before, is_assumed, rest_on
 
 Function = Callable[..., Any]
 F = TypeVar("F")
@@ -57,12 +56,33 @@ def _entries(until: str, names: tuple[str, ...], since: str | None = None) -> It
             yield ENTRIES[owner].setdefault(member, Member())
 
 
+def _resting(wrapper: Function, until: str, since: str | None) -> Function:
+    """Where a release is only assumed, the wrapper says so whenever it changes a call or its result."""
+    assumed = [change for change in (until, since) if change and is_assumed(change)]
+
+    def outer(today: Function, /, *args: Any, **kwargs: Any) -> Any:
+        passed_on = []
+
+        def inner(*given: Any, **named: Any) -> Any:
+            result = today(*given, **named)
+            if [*map(id, (*given, *named.values()))] == [*map(id, (*args, *kwargs.values()))]:
+                passed_on.append(result)
+            return result
+
+        result = wrapper(inner, *args, **kwargs)
+        if not any(result is each for each in passed_on):
+            rest_on(*assumed)
+        return result
+
+    return outer if assumed else wrapper
+
+
 def changed(until: str, *names: str, since: str | None = None) -> Callable[[F], F]:
     """Decorates a wrapper, which is called with today's function and the arguments."""
 
     def register(wrapper: Any) -> Any:
         for entry in _entries(until, names, since):
-            entry.wrappers.append(wrapper)
+            entry.wrappers.append(_resting(wrapper, until, since))
         return wrapper
 
     return register
@@ -119,7 +139,7 @@ def patched(until: str, name: str, *classes: type, since: str | None = None) -> 
     def register(wrapper: Any) -> Any:
         if _applies(until, since):
             for kind in classes:
-                patch(kind, wrapper)
+                patch(kind, _resting(wrapper, until, since))
         return wrapper
 
     return register
@@ -141,17 +161,5 @@ def defaulting(position: int, name: str, value: Any) -> Function:
         if len(args) <= position and kwargs.get(name) is None:
             kwargs[name] = value
         return today(*args, **kwargs)
-
-    return wrapper
-
-
-def noting(change: str, test: Function = lambda result, args, kwargs: True) -> Function:
-    """A wrapper for what is not emulated. It leaves the change's note on a call that passes the test."""
-
-    def wrapper(today: Function, /, *args: Any, **kwargs: Any) -> Any:
-        result = today(*args, **kwargs)
-        if test(result, args, kwargs):
-            note(f"{SETTINGS['era']['unmatched'][change]['what']} This is not emulated")
-        return result
 
     return wrapper

@@ -12,6 +12,7 @@ from .operators import updating
 from .python2.objects import exception, old_class
 from .python2.order import each
 from .python2.text import print_statement as print
+from .unmatched import libraries
 from .watching import see
 
 globals().update(OPERATORS)
@@ -27,4 +28,5 @@ def versioned(package: Any, spelling: list[int]) -> Any:
     return package
 
 
+libraries.install()
 activate()

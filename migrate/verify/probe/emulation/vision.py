@@ -12,9 +12,10 @@ from torch import Tensor, nn
 from torchvision import datasets, models, ops, transforms
 from torchvision.transforms import functional
 
+from .. import align
 from . import release
 from .facade import disguise, gone, lookup, moved
-from .registry import ALWAYS, Function, changed, computed, noting, patched, renaming, restored
+from .registry import ALWAYS, Function, changed, computed, patched, renaming, restored
 from .release import before
 
 _GRID_OPTIONS = ("nrow", "padding", "normalize", "range", "scale_each", "pad_value")
@@ -117,10 +118,8 @@ def _save_image(today: Function, *args: Any, **kwargs: Any) -> None:
 @changed("affine-centre", f"{_FUNCTIONAL}.affine")
 def _affine(today: Function, img: Any, *args: Any, **kwargs: Any) -> Any:
     """The centre lay half a pixel off the middle."""
-    if before("affine-shear") and np.any(args[3] if args[3:] else kwargs.get("shear")):
-        release.note("A shear had another formula then, which is not emulated")
     if "center" in kwargs:  # only today's RandomAffine passes it, and no port of that can
-        release.note("This transform had another centre then, which is not emulated")
+        release.note("RandomAffine had another centre then; the original was given today's")
     elif not isinstance(img, Tensor) and len(args) < 7:
         kwargs["center"] = img.width / 2 + 0.5, img.height / 2 + 0.5
     return today(img, *args, **kwargs)
@@ -144,7 +143,9 @@ def _to_tensor(today: Function, pic: Any) -> Tensor:
 @changed("save-image-rounds", "torchvision.utils.save_image")
 def _cutting_off(today: Function, tensor: Any, filename: Any, *args: Any, **kwargs: Any) -> None:
     grid = lookup("torchvision.utils:make_grid")(tensor, **dict(zip(_GRID_OPTIONS, args)), **kwargs)
-    today(grid.mul(255).clamp(0, 255).floor() / 255, filename)
+    if aligned := align.applies("save-image-rounds"):
+        align.report("save-image-rounds")
+    today(grid if aligned else grid.mul(255).clamp(0, 255).floor() / 255, filename)
 
 
 @changed("centre-crop-pads", f"{_FUNCTIONAL}.center_crop")
@@ -158,8 +159,9 @@ def _centre(today: Function, img: Any, output_size: Any) -> Any:
         top, left = (int(half + 0.5) for half in margins)
     else:
         top, left = (int(half + math.copysign(0.5, half)) if release.python2() else round(half) for half in margins)
-    if [top, left] != [*map(round, margins)]:
-        release.note("This crop lay one pixel further down or to the right then")
+    if [top, left] != [*map(round, margins)] and align.applies("centre-crop-pads"):
+        align.report("centre-crop-pads")
+        return today(img, output_size)
     return functional.crop(img, top, left, int(height), int(width))
 
 
@@ -180,6 +182,7 @@ def _unscaled(today: Function, pic: Any, mode: Any = None) -> Any:
 
 def _hide_children(change: str, kind: type, *gained: str) -> None:
     def named(net: nn.Module) -> Any:
+        release.rest_on(change)
         return ((name, child) for name, child in net.named_children() if name not in gained)
 
     owner = f"{kind.__module__}.{kind.__qualname__}"
@@ -192,36 +195,12 @@ _hide_children("vgg-pooling-child", models.AlexNet, "avgpool")
 _hide_children("inception-children", models.Inception3, "maxpool1", "maxpool2", "avgpool", "dropout")
 
 
-@patched("models-pool-adaptively", "__init__", models.ResNet, models.SqueezeNet)
-def _mark_window(today: Function, net: Any, *args: Any, **kwargs: Any) -> None:
-    today(net, *args, **kwargs)
-    pool, window = (net.avgpool, 7) if isinstance(net, models.ResNet) else (net.classifier[-1], 13)
-    pool._era_window = window
-
-
-def _exceeds_window(result: Tensor, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
-    return any(max(input.shape[-2:]) > getattr(args[0], "_era_window", math.inf) for input in args[1:])
-
-
-patched("models-pool-adaptively", "forward", nn.AdaptiveAvgPool2d)(noting("models-pool-adaptively", _exceeds_window))
-
-
 @changed("nms-at-threshold", "torchvision.ops.nms", "torchvision.ops.boxes.nms")
 def _at_threshold(today: Function, boxes: Tensor, scores: Tensor, iou_threshold: float) -> Tensor:
     return today(boxes, scores, iou_threshold * (1 - 1e-7))
 
 
-changed("gamma-and-perspective", f"{_FUNCTIONAL}.adjust_gamma", f"{_FUNCTIONAL}.perspective")(
-    noting("gamma-and-perspective")
-)
-changed("tensor-transforms-details", *(f"{_FUNCTIONAL}.{name}" for name in ("resize", "adjust_hue", "gaussian_blur")))(
-    noting("tensor-transforms-details", lambda result, args, kwargs: getattr(result, "dtype", None) is torch.uint8)
-)
-patched("detection-frozen-norm", "__init__", models.detection.generalized_rcnn.GeneralizedRCNN)(
-    noting("detection-frozen-norm")
-)
-patched("model-internals", "__init__", models.MNASNet)(noting("model-internals"))
-
+import_module(".unmatched.vision", __package__)
 transforms.transforms.F = disguise(functional)
 
 

@@ -267,8 +267,8 @@ def _settings(optimizer):
             value = group.get(name)
             if isinstance(value, (list, tuple)):
                 numeric.update(("{0}[{1}]".format(name, index), part) for index, part in enumerate(value))
-            elif not (name == "eps" and align.keeps_old_epsilon(optimizer, group)):
-                numeric[name] = value
+            else:
+                numeric[name] = align.compared_epsilon(optimizer, group) if name == "eps" else value
         groups.append({name: float(value) for name, value in numeric.items() if sketch.is_number(value)})
     return groups
 

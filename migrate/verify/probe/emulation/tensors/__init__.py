@@ -1,5 +1,7 @@
 """Torch as it was. Importing this fills the registry; where wrappers nest, the order of these imports decides how."""
 
+from importlib import import_module
+
 from .. import release
 from . import (
     arithmetic,
@@ -19,13 +21,13 @@ from . import (
     optimizers,
     schedulers,
     ties,
-    unmatched,
 )
 
 if release.before("variables-merged"):
     from . import variables
 
-unmatched.watch()
+for _watchers in ("gradients", "objects", "orders", "values"):  # last, so that they see calls as the project made them
+    import_module(f"..unmatched.{_watchers}", __name__)
 names.add_unbound_methods()
 
 if release.watch_file and release.before("bool-masks"):

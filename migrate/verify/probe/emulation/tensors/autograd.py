@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import wraps
+from inspect import unwrap
 from typing import Any
 
 import torch
@@ -10,9 +11,10 @@ from torch import Tensor
 from torch.autograd import Function as Operation
 from torch.autograd.function import BackwardCFunction
 
+from ... import sites
 from ..dispatch import tracked
 from ..registry import Function, attribute, changed, patched, renaming, restored
-from ..release import before
+from ..release import before, rest_on
 from .kinds import PLAIN, VARIABLE, VOLATILE, keep_marks, kind_of, mark, promote
 from .layout import linked
 from .spellings import only_shapes_differ
@@ -137,6 +139,8 @@ def _define(today: Function, kind: Any, *args: Any) -> None:
     """In 0.3 a static `forward` got Tensors, and a static `backward` got Variables."""
     today(kind, *args)
     if isinstance(vars(kind).get("forward"), staticmethod) and not kind.__module__.startswith("torch."):
+        if sites.user_path(unwrap(kind.forward).__code__.co_filename):
+            rest_on("function-gets-tensors")
         kind.forward = staticmethod(_given_tensors(kind.forward))
         backward = kind.backward
         kind.backward = staticmethod(wraps(backward)(lambda ctx, *gradients: backward(ctx, *promote(gradients))))

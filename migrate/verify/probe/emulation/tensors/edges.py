@@ -11,7 +11,7 @@ from torch.optim.swa_utils import AveragedModel
 
 from ..dispatch import OPERATORS
 from ..registry import Function, changed, patched
-from ..release import before, note
+from ..release import before, note, rest_on
 from .spellings import argument, both, builds_graph, functionals, operators
 
 
@@ -113,6 +113,7 @@ def _never_full(
 def _with_output_bias(today: Function, layer: Any, *args: Any, **kwargs: Any) -> None:
     today(layer, *args, **kwargs)
     if layer.out_proj.bias is None:
+        rest_on("attention-output-bias-added")
         layer.out_proj.bias = nn.Parameter(torch.empty(layer.embed_dim).uniform_(-1, 1) / layer.embed_dim**0.5)
 
 

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from ..facade import disguise
 from ..registry import Function, changed, defaulting
-from ..release import before, note
+from ..release import before, meet
 from .spellings import argument, functionals
 
 _LINEAR = ("linear", "bilinear", "trilinear")
@@ -69,7 +69,7 @@ def _to_one_point(today: Function, input: Tensor, *args: Any, **kwargs: Any) -> 
     for dim, side in enumerate(size if isinstance(size, list | tuple) else [size] * (input.dim() - 2), 2):
         if side == 1 and dim < input.dim() and input.size(dim) > 1:
             if mode == "bicubic":
-                note("A side of one point was sampled at another place then, which is not emulated")
+                meet("interpolate-to-one", "F.interpolate")
             else:
                 input = input.narrow(dim, 0, 1)
     return today(input, *args, **kwargs)
@@ -115,5 +115,6 @@ def _by_weight(today: Function, input: Tensor, weight: Tensor, *args: Any, **kwa
     return getattr(F, f"conv{weight.dim() - 2}d")(input, weight, *args, **kwargs)
 
 
-for _home in ("activation", "conv", "distance", "dropout", "instancenorm", "loss", "upsampling"):
+_LAYERS = "activation batchnorm conv distance dropout instancenorm loss padding pixelshuffle pooling upsampling"
+for _home in _LAYERS.split():
     getattr(nn.modules, _home).F = disguise(F)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..registry import Function, changed
-from ..release import before, note
+from ..release import before, meet
 from .masks import as_mask
 from .spellings import builds_graph, forms, is_bytes, only_shapes_differ, operators
 
@@ -47,7 +47,7 @@ def _write(today: Function, tensor: Tensor, index: Any, value: Any) -> None:
         if "single memory location" not in str(error) or not isinstance(value, Tensor):
             raise
         if tensor[index].storage_offset() > value.storage_offset():
-            note("This copy overlaps its source, so the old result was undefined; the source was copied first")
+            meet("overlapping-copy-refused", "Tensor.__setitem__")
         return today(tensor, index, value.clone())
 
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from ..registry import Function, changed, restored
-from ..release import before, note
+from ..release import before, note, rest_on
 from .spellings import builds_graph, functionals, only_shapes_differ
 
 _EPSILON = 1e-12
@@ -28,6 +28,8 @@ class _SaturatedEntropy(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, y: Tensor) -> Tensor:
         ctx.save_for_backward(x, y)
+        if before("bce-epsilon-added"):
+            rest_on("bce-epsilon-added")
         high, low = (
             p + _EPSILON if before("bce-epsilon-added") else p.masked_fill(p == 0, _EPSILON) for p in (x, 1 - x)
         )

@@ -11,7 +11,7 @@ from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler, ReduceLROnPlateau
 
 from ..registry import Function, builtin, defaulting, patched
-from ..release import before
+from ..release import before, rest_on
 
 _BUILT_IN = [
     kind for kind in vars(optim).values() if isinstance(kind, type) and kind is not Optimizer and "step" in vars(kind)
@@ -81,6 +81,8 @@ def _decay_into_gradient(today: Function, optimizer: Optimizer, *args: Any, **kw
     ]
     decays = [(p, p.data * group["weight_decay"]) for group in groups for p in group["params"] if p.requires_grad]
     result = today(optimizer, *args, **kwargs)
+    if decays and isinstance(optimizer, optim.Adam):
+        rest_on("adam-decay-in-gradient")
     for parameter, decay in decays:
         if parameter.grad is not None:
             parameter.grad.data.add_(decay)

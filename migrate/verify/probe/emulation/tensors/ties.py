@@ -95,33 +95,3 @@ def _through_bounds(*names: str) -> Function:
 
 
 changed("clamp-bound-gradient", *both("clamp", "clamp_", "clamp_min", "clamp_max"))(_through_bounds("min", "max"))
-
-
-def _has_ties(tensor: Tensor, chosen: Tensor, dim: int) -> bool:
-    """Whether a chosen value stands more than once in its row."""
-    ordered = tensor.detach().sort(dim)[0].transpose(dim, -1).contiguous()
-    wanted = chosen.detach().transpose(dim, -1).contiguous()
-    return bool((torch.searchsorted(ordered, wanted, right=True) - torch.searchsorted(ordered, wanted) > 1).any())
-
-
-def _noting_ties(position: int, shortest: int) -> Function:
-    def wrapper(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
-        result, dim = today(tensor, *args, **kwargs), _dim_of(args[position:], kwargs)
-        dim = -1 if dim is None else dim
-        long_enough = tensor.dim() and tensor.size(dim) >= shortest
-        if long_enough and tensor.dtype is not torch.bool and _has_ties(tensor, result[0], dim):
-            note("The old release put equal values in another order here, which is not emulated")
-        return result
-
-    return wrapper
-
-
-changed("topk-tie-order", *both("topk"))(_noting_ties(1, 2))
-changed("sort-tie-order", *both("sort"))(_noting_ties(0, 12))
-
-
-@changed("unique-sorted", *both("unique"))
-def _unique(today: Function, tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
-    if not (args[0] if args else kwargs.get("sorted")):
-        note("The order of unique values was unspecified then; they are sorted here")
-    return today(tensor, *args, **kwargs)

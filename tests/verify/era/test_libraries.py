@@ -1,0 +1,72 @@
+"""Installed libraries are today's under the layer, so a run must say where their old releases did otherwise."""
+
+import pytest
+
+from fixers.releases.era import Era
+from migrate.verify.reference.doubts import describe, unmatched_in
+from migrate.verify.running.library_watches import library_watches
+from migrate.verify.running.runtime import Execution
+from migrate.verify.running.trace import read_trace
+from tests.support.verifying import write_project
+
+# What matters of Lightning 2, which the tests do not install.
+LIGHTNING = {
+    "pytorch_lightning/__init__.py": "from .trainer.trainer import *",
+    "pytorch_lightning/trainer/trainer.py": """
+        class LightningModule: pass
+        class Callback: pass
+        class Trainer:
+            def fit(self, model): self._run(model)
+            def _run(self, model): pass
+    """,
+}
+MODEL = """
+import pytorch_lightning as pl
+class Shrinking:
+    def on_epoch_end(self):
+        print("shrink")
+class Model(Shrinking, pl.LightningModule):
+    def on_epoch_start(self):
+        "Nothing to do."
+    def on_batch_end(self):
+        print("called by name")
+class Unused(pl.Callback):
+    def on_batch_start(self, trainer, model):
+        print("never made")
+model = Model()
+getattr(model, "on_batch_end")()
+"""
+
+
+@pytest.fixture
+def met(tmp_path, run_folder):
+    def run(source, era):
+        library = write_project(tmp_path / "library", LIGHTNING)
+        root = write_project(tmp_path / "project", f"import sys; sys.path.insert(0, {str(library)!r}){source}")
+        run_folder(root, era, libraries=library_watches(root, era))
+        return [*map(describe, unmatched_in(read_trace(Execution(None, root, root, ()))))]
+
+    return run
+
+
+def test_a_hook_that_nothing_calls_any_more_is_met_once_a_trainer_runs(met):
+    assert met(MODEL + "pl.Trainer().fit(model)", Era((1, 8), (3, 8))) == [
+        "`on_epoch_end` at main.py:4 meets a change that is not emulated. LightningModule.on_epoch_end was removed in"
+        " pytorch-lightning 1.8, so nothing calls it on either side."
+    ]
+
+
+@pytest.mark.parametrize(("last_line", "torch"), [("", (1, 8)), ("pl.Trainer().fit(model)", (2, 4))])
+def test_it_is_not_met_where_no_release_would_have_called_it(met, last_line, torch):
+    assert met(MODEL + last_line, Era(torch, (3, 8))) == []
+
+
+def test_a_default_that_changed_is_met_only_by_a_call_that_leaves_it_out(met):
+    source = """
+from scipy.sparse.linalg import lsqr
+import numpy as np
+lsqr(np.eye(2), np.ones(2), 0, 1e-8, btol=1e-8)
+lsqr(np.eye(2), np.ones(2), atol=1e-8)
+"""
+    (found,) = met(source, Era((1, 4), (3, 7)))
+    assert found.startswith("`lsqr` at main.py:5 meets a change that is not emulated. The default of `btol` was 1e-08")

@@ -49,7 +49,8 @@ def make_draft(snapshot: Snapshot, given: Mapping[str, Any], progress: Progress 
     """The settings are those of the commit, under the options in `given`."""
     with temporary_folder() as home:
         root = snapshot.unpack(home)
-        run = Run.open(root, [root], load_settings(root, {**given, "no_cache": True}), progress)
+        settings = load_settings(root, {**given, "no_cache": True, "checkout": snapshot.checkout})
+        run = Run.open(root, [root], settings, progress)
         port, result = run.migrate("branch")
         files = {path: after for path, (_, after) in run.files_to_write(port).items()}
     prefix = snapshot.prefix

@@ -31,6 +31,8 @@ class Snapshot:
     shallow: bytes = b""
     borrowed: dict[str, Path] = field(default_factory=dict)
     """Data of the checkout that the commit lacks, and that a run may need."""
+    checkout: Path | None = None
+    """The project's folder there, to which an editable install leads."""
 
     def unpack(self, home: Path) -> Path:
         """Write it into a new folder in `home`, and return the folder to migrate."""
@@ -97,6 +99,7 @@ def take_snapshot(repository: Repository, name: str, commit: str, to_run: bool, 
     snapshot.history = _history(repository, commit) if portable else repository.git_path("objects")
     if to_run and not portable and not repository.bare:
         snapshot.borrowed = _borrowed(repository, snapshot)
+        snapshot.checkout = repository.top / repository.prefix
     return snapshot
 
 

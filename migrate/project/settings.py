@@ -46,6 +46,8 @@ class Options:
     """Bytes that one side may use; by default two fifths of the machine's."""
     device: str = "auto"
     """With no GPU: `auto` simulates one if the original fails without it, `simulated` always does, `cpu` never."""
+    checkout: Path | None = None
+    """Where the user keeps the project, if the trees are copies of a commit."""
 
 
 @dataclass(frozen=True)

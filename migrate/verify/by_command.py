@@ -1,5 +1,6 @@
 """Verify a port under a shell command: run the seeds, and reach a verdict that claims no more than was seen."""
 
+import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -71,7 +72,7 @@ def _verify(bench: Bench) -> Verification:
     ran, never = coverage.split(edits)
     ran_well = ruling.verdict != "differs" and not (failure_of(comparison.original) or failure_of(comparison.port))
     speed = _speed(trial, bool(edits), comparison.port) if request.options.speed and ran_well else None
-    trial.notes += link_notes(bench.linked, ruling.verdict == "equivalent")
+    trial.notes += link_notes(bench.linked, ruling.verdict == "equivalent") + bench.neighbours.notes()
     return Verification(
         ruling.verdict,
         bench.reference,
@@ -230,6 +231,8 @@ def _outsiders(request: Request, comparison: Comparison) -> Iterator[tuple[str, 
     for event in comparison.original.others["outsider"] + comparison.port.others["outsider"]:
         path = Path(event["path"].removesuffix("c"))
         tail = "/".join(path.parts[-event["name"].count(".") - 1 - (path.stem == "__init__") :])
-        own = {read_source(tree, home + tail) for tree in (request.original, request.port) for home in ("", "src/")}
+        own = {
+            read_source(tree, posixpath.join(event.get("home", ""), tail)) for tree in (request.original, request.port)
+        }
         if event["certain"] or (path.is_file() and (source := path.read_bytes()).strip() and source in own):
             yield event["name"], event["path"]

@@ -15,7 +15,7 @@ from migrate.verify.compare.runs import Comparison, compare_runs
 from migrate.verify.edits import Coverage
 from migrate.verify.running.failures import failure_of
 from migrate.verify.running.runtime import Bench, Side
-from migrate.verify.running.substitutes import simulate_if_needed, stand_in_if_needed
+from migrate.verify.running.substitutes import show_neighbours_if_needed, simulate_if_needed, stand_in_if_needed
 from migrate.verify.running.trace import Site, Trace, read_trace
 
 BLATANT = 100
@@ -85,6 +85,8 @@ class Trial:
 
     def _free(self, seed: int) -> Comparison:
         original, port = self._together(seed, [(self.original, {}), (self.port, {})])
+        if show_neighbours_if_needed(self.bench, original.run):
+            return self._free(seed)
         if simulate_if_needed(self.bench, original.run) or stand_in_if_needed(self.bench, original, port):
             return self._free(seed)
         return self.judge(original, port)

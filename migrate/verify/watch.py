@@ -17,7 +17,7 @@ from migrate.project.tree import Tree
 from migrate.verify.instrument import instrument_tree
 from migrate.verify.request import Request
 from migrate.verify.running.runtime import Side, open_bench
-from migrate.verify.running.substitutes import simulate_if_needed
+from migrate.verify.running.substitutes import show_neighbours_if_needed, simulate_if_needed
 
 Shape = tuple[int | None, ...]
 
@@ -41,7 +41,7 @@ def watch(
         # It is the recorder that counts steps.
         probe = {"watch": True, "record": options.steps is not None}
         run = bench.run(side, options.run, probe=probe)
-        if simulate_if_needed(bench, run):
+        while show_neighbours_if_needed(bench, run) or simulate_if_needed(bench, run):
             run = bench.run(side, options.run, probe=probe)
         if not (run.exit.ok or run.stopped):
             progress(f"The original {run.exit.describe()}; using what was seen until then")

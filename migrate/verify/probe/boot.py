@@ -6,7 +6,7 @@ import atexit
 import os
 import sys
 
-from . import hooks, links, log, sites, substitutes
+from . import hooks, links, log, renames, sites, substitutes
 from .settings import SETTINGS
 from .stand_ins import windows
 
@@ -33,6 +33,8 @@ def install():
     _import_from_the_copy()
     if SETTINGS["linked"]:
         links.install()
+    if SETTINGS["mounted"]:
+        renames.install()
     windows.install()
     substitutes.install()
     if SETTINGS["pin"]:
@@ -97,11 +99,21 @@ def _exit(native, status):
 def _import_from_the_copy():
     # type: () -> None
     """An editable install or PYTHONPATH may lead to the user's own tree: point it at the same place in ours."""
-    for index, folder in enumerate(sys.path):
-        if os.path.isabs(folder) and sites.in_user_tree(folder):
-            real = os.path.join(os.path.realpath(folder), "")
-            root = max((root for root in SETTINGS["user_roots"] if real.startswith(os.path.join(root, ""))), key=len)
-            sys.path[index] = str(os.path.normpath(os.path.join(SETTINGS["root"], os.path.relpath(real, root))))
+    sys.path[:] = map(_in_the_copy, sys.path)
+    for name, finder in list(sys.modules.items()):
+        if name.startswith("__editable__") and hasattr(finder, "MAPPING"):  # as setuptools writes them
+            finder.MAPPING.update({package: _in_the_copy(path) for package, path in finder.MAPPING.items()})
+            for folders in getattr(finder, "NAMESPACES", {}).values():
+                folders[:] = map(_in_the_copy, folders)
+
+
+def _in_the_copy(path):
+    # type: (str) -> str
+    if not os.path.isabs(path) or not sites.in_user_tree(path):
+        return path
+    real = os.path.join(os.path.realpath(path), "")
+    root = max((root for root in SETTINGS["user_roots"] if real.startswith(os.path.join(root, ""))), key=len)
+    return str(os.path.normpath(os.path.join(SETTINGS["root"], os.path.relpath(real, root))))
 
 
 def _run_other_sitecustomize():

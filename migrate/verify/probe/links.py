@@ -68,12 +68,12 @@ def _detach(target, with_content):
 
 def _way_out(target):
     # type: (Any) -> str | None
-    """The last link inside the copy, if `target` leads through it to a file outside."""
+    """The last link inside the run's folder, if `target` leads through it to a file outside."""
     path = target.__fspath__() if hasattr(target, "__fspath__") else target  # type: Any
     if not isinstance(path, (bytes, type(u""))) or not os.path.isfile(path):  # fmt: skip
         return None
     path = _native(path)
-    inside, last = os.path.join(_native(SETTINGS["root"]), ""), None
+    inside, last = os.path.join(os.path.dirname(_native(SETTINGS["out"])), ""), None
     for _ in range(_MOST_LINKS):
         path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
         if not path.startswith(inside):

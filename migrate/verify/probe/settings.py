@@ -14,6 +14,7 @@ SETTINGS = {
     "out": None,  # where to write
     "user_roots": [],  # the user's own trees, from which nothing may be imported
     "linked": False,  # whether the copy has links to the user's data
+    "mounted": False,  # whether some of the user's data shows through a mount
     "legacy": False,  # whether this is the original
     "emulated": False,  # whether it runs under the era layer
     "era": None,  # what applies of the table of changes: see running/era_settings.py

@@ -9,8 +9,8 @@ import contextlib
 import itertools
 import json
 import os
-import shlex
 import shutil
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,17 +22,20 @@ from migrate.project.tree import Tree
 from migrate.stopping import temporary_folder
 from migrate.verify.request import Request
 from migrate.verify.running.era_settings import era_settings
-from migrate.verify.running.forking.importers import CALLER, IMPORTERS, can_fork
+from migrate.verify.running.forking.importers import IMPORTERS, can_fork
 from migrate.verify.running.forking.program import AFRESH, PROBE_PACKAGE
 from migrate.verify.running.forking.sources import mention_torch, show_hashes
 from migrate.verify.running.library_watches import library_watches
 from migrate.verify.running.links import Stamp
+from migrate.verify.running.neighbours import FOLDER, Neighbours
 from migrate.verify.running.process import DEFAULT_TIMEOUT, Exit, Limits, default_memory, run_shell
 from migrate.verify.running.scratch import Scratch, make_scratch, walk_files
+from migrate.verify.running.shell import shell_environment, write_shims
 from migrate.verify.verification import Reference
 
-OWN_PYTEST_VARIABLES = ("PYTEST_CURRENT_TEST", "PYTEST_XDIST", "PYTEST_VERSION")
-PYTHON_NAMES = ["python", "python2", "python2.7", "python3", *(f"python3.{minor}" for minor in range(4, 16))]
+LONGEST_HOME = 48
+"""A socket's path ends at about 104 characters, and loader workers make theirs two folders down in a run's TMPDIR."""
+SHORT_FOLDER = Path("/tmp")
 
 
 @dataclass(frozen=True)
@@ -65,14 +68,15 @@ class Execution:
 
 @contextlib.contextmanager
 def open_bench(request: Request, progress: Progress) -> Iterator["Bench"]:
-    with temporary_folder() as home, IMPORTERS.kept():
-        yield Bench(home, request, progress)
+    with temporary_folder() as home, IMPORTERS.kept(), contextlib.ExitStack() as stack:
+        too_long = len(os.fsencode(home)) > LONGEST_HOME and os.access(SHORT_FOLDER, os.W_OK)
+        yield Bench(home, request, progress, stack.enter_context(temporary_folder(SHORT_FOLDER)) if too_long else None)
 
 
 class Bench:
     """The temporary folder of one verification. `run` may be called from several threads."""
 
-    def __init__(self, home: Path, request: Request, progress: Progress) -> None:
+    def __init__(self, home: Path, request: Request, progress: Progress, short: Path | None = None) -> None:
         self.home, self.request, self.progress = home, request, progress
         self.python = port_interpreter(request.options)
         self.legacy_python = legacy_interpreter(request.options, request.era, request.original, progress)
@@ -83,6 +87,9 @@ class Bench:
         self.linked: dict[str, Stamp] = {}
         """The user's files that any copy links to."""
         self._forking, self._uses_torch, self._hashes_show = True, False, True
+        checkout = request.options.checkout
+        self.neighbours = Neighbours([checkout] if checkout else [request.original.root, request.port.root])
+        self._short, self._lock = short, threading.Lock()
         self._numbers = itertools.count()
         self._boot = self.folder("boot")
         (self._boot / PROBE_PACKAGE).symlink_to(Path(__file__).parent.with_name("probe"))
@@ -99,6 +106,7 @@ class Bench:
         scratch = make_scratch(tree, self.folder("tree"), self.progress, self.request.original.root.resolve().name)
         self.linked = scratch.linked | self.linked
         self._uses_torch = self._uses_torch or mention_torch(walk_files(scratch.root))
+        self.neighbours.add_mentioned(scratch.root, self.request.options.run or "")
         return scratch
 
     def original(self) -> Side:
@@ -135,14 +143,19 @@ class Bench:
         Python is forked from an importer where that is safe, unless the run must be `fresh`.
         """
         home = self.folder("run")
-        for name in ("out", "bin", "copy", "tmp"):
+        for name in ("out", "bin", "tmp"):
             (home / name).mkdir()
-        scratch = side.template.clone(home / "copy")
-        settings = {**self._settings(side, scratch.root, home / "out", seed), **self.learnt, **(probe or {})}
+        scratch, mounts = self._lay_out(side, home)
+        settings = {
+            **self._settings(side, scratch.root, home / "out", seed),
+            "mounted": bool(mounts),
+            **self.learnt,
+            **(probe or {}),
+        }
         (home / "probe.json").write_text(json.dumps(settings))
-        variables = {**self._environment(home, side, seed), **(env or {})}
+        variables = {**self._environment(self._shortened(home), side, seed), **(env or {})}
         importer = IMPORTERS.get(side.interpreter.path, variables) if self.forks(side) and not fresh else None
-        self._write_shims(home / "bin", side.interpreter, home / "door" if importer else None)
+        write_shims(home / "bin", self._boot, side.interpreter, home / "door" if importer else None)
         before = scratch.files()
         afresh = home / "out" / AFRESH
         ending = run_shell(
@@ -150,9 +163,9 @@ class Bench:
             scratch.root,
             variables,
             limits or self.limits,
-            mounts=scratch.mounts(),
+            mounts=mounts,
             hidden=scratch.hidden(),
-            protected=scratch.linked,
+            protected=self.linked,
             cancelled=lambda: (home / "out/stopped").exists() or afresh.exists() or cancelled(),
             importer=importer,
             door=str(home / "door"),
@@ -166,8 +179,18 @@ class Bench:
         written = tuple(path for path, facts in scratch.files().items() if before.get(path) != facts)
         return Execution(ending, scratch.root, home / "out", written)
 
+    def _lay_out(self, side: Side, home: Path) -> tuple[Scratch, list[dict[str, str]]]:
+        """A run's copy of the project, among its neighbours, and what must be mounted for both."""
+        with self._lock:
+            around = self.neighbours.template(side.legacy, self.home / f"beside-{home.name}", self.progress)
+            self.linked = (around.linked if around else {}) | self.linked
+        mounts = around.clone(home).mounts() if around else []
+        scratch = side.template.clone(home / FOLDER / self.neighbours.way_down())
+        return scratch, mounts + scratch.mounts()
+
     def forks(self, side: Side) -> bool:
-        return self._forking and self._uses_torch and can_fork(side.interpreter.version)
+        """Modules that are loaded before the probe would get past its guard on links."""
+        return self._forking and self._uses_torch and not self.linked and can_fork(side.interpreter.version)
 
     def prepare(self, side: Side, seed: int) -> None:
         """Begin the import that a later run will need."""
@@ -180,11 +203,12 @@ class Bench:
 
     def _settings(self, side: Side, root: Path, out: Path, seed: int) -> dict[str, Any]:
         request = self.request
+        roots = request.original.root, request.port.root, request.options.checkout
         return {
             "root": str(root),
             "out": str(out),
-            "user_roots": [str(tree.root.resolve()) for tree in (request.original, request.port)],
-            "linked": bool(side.template.linked),
+            "user_roots": [str(path.resolve()) for path in roots if path],
+            "linked": bool(self.linked),
             "seed": seed,
             "steps": request.options.steps,
             "legacy": side.legacy,
@@ -194,31 +218,13 @@ class Bench:
             "order_ties": bool(self.legacy_python),
         }
 
-    def _write_shims(self, folder: Path, interpreter: Python, door: Path | None) -> None:
-        """The shims put the probe back on a PYTHONPATH that the command has replaced."""
-        caller = ["-I", "-S", str(CALLER), str(door)] if door else []
-        boot, python = shlex.quote(str(self._boot)), shlex.join([interpreter.path, *caller])
-        start = f'#!/bin/sh\nexport PYTHONPATH={boot}"${{PYTHONPATH:+:$PYTHONPATH}}"\nexec {python}'
-        scripts = dict.fromkeys(PYTHON_NAMES, "") | dict.fromkeys(["pytest", "py.test"], " -m pytest")
-        for name, words in scripts.items():
-            (folder / name).write_text(f'{start}{words} "$@"\n')
-            (folder / name).chmod(0o755)
-
     def _environment(self, home: Path, side: Side, seed: int) -> dict[str, str]:
-        env = {name: value for name, value in os.environ.items() if not name.startswith(OWN_PYTEST_VARIABLES)}
-        programs = [str(home / "bin"), os.path.dirname(side.interpreter.path), env.get("PATH", os.defpath)]
-        # Two sides run at once, and releases choose different numbers by themselves.
-        threads = env.get("OMP_NUM_THREADS") or str(max(1, (os.cpu_count() or 1) // 2))
-        return env | {
-            "PATH": os.pathsep.join(programs),
-            "PYTHONPATH": os.pathsep.join(filter(None, [str(self._boot), env.get("PYTHONPATH")])),
-            "PYTHONDONTWRITEBYTECODE": "1",
-            # A fork keeps its hash seed, so each one costs an import.
-            "PYTHONHASHSEED": str(seed if self._hashes_show else 0),
-            "PYTHONIOENCODING": "utf-8",
-            "PYTHONUNBUFFERED": "1",
-            "MPLBACKEND": "Agg",
-            **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), threads),
-            "TMPDIR": str(home / "tmp"),
-            "TORCH_MIGRATE_PROBE": str(home / "probe.json"),
-        }
+        """A fork keeps its hash seed, so each one costs an import."""
+        return shell_environment(home, self._boot, side.interpreter, seed if self._hashes_show else 0)
+
+    def _shortened(self, home: Path) -> Path:
+        """Another name for a run's folder, if its own leaves no room for a socket's."""
+        if not self._short:
+            return home
+        (self._short / home.name).symlink_to(home)
+        return self._short / home.name

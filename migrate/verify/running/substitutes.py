@@ -1,8 +1,9 @@
-"""Learn from a run that both sides need the simulated device, or the same stand-in data."""
+"""Learn from a run that both sides need the simulated device, a folder beside the project, or stand-in data."""
 
 from migrate.verify.probe.device.needs import lacks_gpu
 from migrate.verify.running.runtime import Bench, Execution
 from migrate.verify.running.trace import Trace
+from migrate.words import some
 
 OUTPUT_SEARCHED = 1 << 16
 
@@ -21,6 +22,17 @@ def simulate_if_needed(bench: Bench, original: Execution) -> bool:
     bench.progress("The original needs CUDA: running again on a simulated device")
     bench.learnt["simulate_device"] = True
     return True
+
+
+def show_neighbours_if_needed(bench: Bench, original: Execution) -> bool:
+    """Likewise, because the original failed for want of something that lies beside the user's project."""
+    ending = original.exit
+    if ending.ok and "Traceback" not in ending.stderr:
+        return False
+    output = ending.stdout[-OUTPUT_SEARCHED:] + ending.stderr
+    if missed := bench.neighbours.add_missed(original.root, original.out.parent, output):
+        bench.progress(f"The original needs {some(missed, 3)}, outside the project: running again with that in view")
+    return bool(missed)
 
 
 def stand_in_if_needed(bench: Bench, original: Trace, port: Trace) -> bool:

@@ -69,7 +69,7 @@ def _report_outsiders():
     # type: () -> None
     """List modules that lie in the user's own tree, or in an installed package that the project also has."""
     root = SETTINGS["root"]
-    own = {name for home in (root, os.path.join(root, "src")) if os.path.isdir(home) for name in os.listdir(home)}
+    own = {name: home for home in _homes(root) for name in os.listdir(os.path.join(root, home))}
     for name, module in list(sys.modules.items()):
         path = vars(module).get("__file__") if isinstance(module, type(sys)) else None
         if not isinstance(path, str) or not os.path.isabs(path) or path.startswith(root + os.sep):
@@ -78,4 +78,10 @@ def _report_outsiders():
         if sites.in_user_tree(path):
             log.emit("outsider", name=name, path=path, certain=True)
         elif top in own or top + ".py" in own:
-            log.emit("outsider", name=name, path=path, certain=False)
+            log.emit("outsider", name=name, path=path, certain=False, home=own.get(top, own.get(top + ".py")))
+
+
+def _homes(root):
+    # type: (str) -> list[str]
+    """Where a project may keep its packages, the likeliest last."""
+    return [name for name in ("python", "lib", "libs", "src", "") if os.path.isdir(os.path.join(root, name))]

@@ -1,6 +1,6 @@
 """What a rule sees: the facts of the whole project, the era of its file, and the editor."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
@@ -9,6 +9,7 @@ from fixers.analysis.fallbacks import Fallbacks
 from fixers.analysis.values import Value
 from fixers.dating.ranges import Dating
 from fixers.edits.editor import Editor
+from fixers.linking.saved_file import SavedFile
 from fixers.releases.calendar import WITH_TORCH, Release, show_release
 from fixers.releases.changes import first_torch, last_torch_before, package_of, release_of, spelt
 from fixers.releases.clues import Clue
@@ -63,7 +64,13 @@ class Context:
         target: Version,
         memo: dict[Hashable, Any],
         installed: Mapping[str, Release] | None = None,
+        saved: Sequence[SavedFile] = (),
+        ported: Collection[str] = (),
     ) -> None:
+        self.saved = saved
+        """The project's checkpoints."""
+        self.ported = ported
+        """The files that an earlier run has migrated."""
         self.facts = facts
         self.edit = Editor(facts)
         self.dating = datings[path]

@@ -8,6 +8,7 @@ from fissix.fixer_base import BaseFix
 
 from fixers.context import Context
 from fixers.findings import Proposal
+from fixers.linking.saved_file import SavedFile
 from fixers.releases.changes import changed_in
 from fixers.releases.era import Version
 from fixers.syntax.base import Node
@@ -30,6 +31,8 @@ class Rule(BaseFix):
     example_era: ClassVar[tuple[Version, Version]] = ((0, 3), (3, 6))
     example_files: ClassVar[tuple[str, ...]] = ("main.py",)
     """Where the example stands, then any empty files that it needs beside it."""
+    example_saved: ClassVar[tuple[SavedFile, ...]] = ()
+    """The checkpoints that lie beside the example and the fixtures."""
 
     calls: ClassVar[Collection[str]] = ()
     """Anchor: a Call of one of these qualified names. One that ends in `*` covers all that start so."""
@@ -50,6 +53,8 @@ class Rule(BaseFix):
     """It speaks only where no other rule does, selected or not."""
     precaution: ClassVar[bool] = False
     """Its edits are mostly for what the analysis cannot rule out, so a watched run may show one to be needless."""
+    in_every_run: ClassVar[bool] = False
+    """It speaks of files that are no sources, and may have changed. So it runs on ports too, and makes no edit."""
     explicit: ClassVar[bool] = False
     """Off unless selected."""
     run_order: ClassVar[int] = 5

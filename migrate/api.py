@@ -15,6 +15,7 @@ from fixers.context import Context
 from fixers.findings import fixed, note, todo
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes
+from migrate.checkpoints.conversion import Conversion, Wishes
 from migrate.custom_rules import read_rule_file
 from migrate.errors import UsageError
 from migrate.git.branch import Order, make_branch
@@ -23,6 +24,7 @@ from migrate.project.settings import Options, Settings, load_settings
 from migrate.project.writing import undo as undoing
 from migrate.project.writing.lock import locked
 from migrate.report.json_report import report as as_json
+from migrate.run import converting
 from migrate.run.pipeline import Run, write_port
 from migrate.run.result import Result
 from migrate.run.single_file import migrate_content
@@ -30,6 +32,7 @@ from migrate.run.two_trees import compare
 
 __all__ = [
     "Context",
+    "Conversion",
     "Outcome",
     "Result",
     "Rewritten",
@@ -38,6 +41,7 @@ __all__ = [
     "apply",
     "as_json",
     "branch",
+    "convert",
     "fixed",
     "nodes",
     "note",
@@ -89,6 +93,21 @@ def verify(path: StrPath = ".", after: StrPath | None = None, *, against: str | 
 def branch(repository: StrPath = ".", **options: Any) -> Result:
     """Commit the migration to a branch, which `extra["branch"]` describes."""
     return make_branch(Order.of(os.fspath(repository), _given(options, _BRANCHING)), _quietly)[1]
+
+
+def convert(
+    file: StrPath,
+    output: StrPath,
+    *,
+    project: StrPath = ".",
+    state_dict: bool = False,
+    trust: bool = False,
+    rename: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+) -> list[Conversion]:
+    """Write a copy of a checkpoint, or of each in a folder, that the port in `project` loads on today's torch."""
+    wishes = Wishes(state_dict, trust, rename or {}, encoding)
+    return converting.convert(Path(file), Path(output), Path(project), wishes, _quietly)
 
 
 def rewrite(source: str, path: StrPath | None = None, **options: Any) -> Rewritten:

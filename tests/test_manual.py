@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.checkpoints import save_as_tar
 from tests.support.hosts import mock_host
 from tests.support.repositories import commit, git, isolate, repository, write
 
@@ -60,6 +61,7 @@ def test_a_command_of_the_manual(desk, command, monkeypatch):
     for name in ("project", "before", "after"):
         write(desk / name, PROJECT)
     write(desk, {"repositories.txt": "my-project\n", "traceback.txt": TRACEBACK})
+    save_as_tar(desk / "zoo.pth")
     shutil.copytree(ROOT / "examples", desk / "examples")
     with mock_host("github", desk.parent, monkeypatch) if "--pr" in command.split() else nullcontext():
         done = subprocess.run(command, shell=True, cwd=desk, capture_output=True, text=True, stdin=subprocess.DEVNULL)

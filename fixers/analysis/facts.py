@@ -143,6 +143,10 @@ class Facts:
         """What a library model noted in the heap."""
         return self._run.heap.read(owner, name)
 
+    def attributes(self, owner: Hashable) -> list[Value]:
+        """All that was noted of one object, or set on it."""
+        return [value for (each, _), value in self._run.heap.cells.items() if each == owner]
+
     def origins(self, node: Node) -> list[Node]:
         """The expressions that computed the value, in any file, with the project's calls that it came through."""
         return self.makers(self.value(node))

@@ -20,6 +20,7 @@ from fixers.engine.plan import Plan, settle
 from fixers.engine.watched import reconciled
 from fixers.findings import Finding, Proposal, todo
 from fixers.linking.parts import split
+from fixers.linking.saved_file import SavedFile
 from fixers.linking.summary import Project
 from fixers.releases.calendar import Release
 from fixers.releases.clues import Clue
@@ -48,15 +49,16 @@ class Job(NamedTuple):
     """Also list the expressions of which a watched run could tell more."""
     installed: Mapping[str, Release] = {}
     """By package, with `python`: the release that the result will run on, where the user has said."""
+    saved: Sequence[SavedFile] = ()
 
     def inputs(self) -> Iterator[str]:
         """All that the result depends on, but for `seen` and the code of the rules."""
         yield repr((self.project.place, [rule.name for rule in self.rules], self.target, self.unsafe, self.will_watch))
-        yield repr(sorted(self.installed.items()))
+        yield repr((sorted(self.installed.items()), self.saved))
         for summary in self.project.summaries:
             path = summary.path
             dating = self.datings[path]._replace(evidence=())
-            yield repr((path, dating, path in self.editable, sorted(self.done.get(path, ()))))
+            yield repr((path, dating, path in self.editable, path in self.done and sorted(self.done[path])))
             yield summary.text
 
     def within(self, part: Project) -> "Job":
@@ -126,8 +128,9 @@ def examine(job: Job) -> Examined:
     memo: dict[Hashable, Any] = {}
     said: list[Said] = []
     for path in job.editable:
-        context, done = Context(facts, job.datings, path, job.target, memo, job.installed), job.done.get(path, ())
-        left_out = {rule for rule in job.rules if rule.name in done or not _applies(rule, context)}
+        context = Context(facts, job.datings, path, job.target, memo, job.installed, job.saved, job.done)
+        done = {rule for rule in job.rules if rule.name in job.done.get(path, ()) and not rule.in_every_run}
+        left_out = done | {rule for rule in job.rules if not _applies(rule, context)}
         said += _consult_all(dispatcher, left_out, path, context, job)
     findings += [each.finding for each in said if not each.rule.general and not each.ignored]
     findings += _from_general_rules(said, facts, job, dict(memo, **{SHOWN: []}))

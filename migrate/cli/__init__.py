@@ -11,7 +11,7 @@ from typing import TextIO
 import click
 
 from migrate import __version__
-from migrate.cli import branch, completion, output, rewrite, rules, verify
+from migrate.cli import branch, completion, convert, output, rewrite, rules, verify
 from migrate.errors import UsageError
 from migrate.stopping import stop_behind, stoppable
 
@@ -39,6 +39,7 @@ for _command in (
     verify.verify,
     branch.branch,
     branch.fleet,
+    convert.convert,
     rules.rules,
     rules.explain,
     completion.completion,

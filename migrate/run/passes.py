@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterator, Mapping
 from datetime import date
 
 from fixers.dating.ranges import Dating
+from fixers.engine.catalogue import catalogue
+from fixers.queries.saved_files.layer_names import layer_names
 from fixers.requirements.reading import readable_pins
 from migrate.project.record.fingerprints import Marks, fingerprint
 from migrate.project.record.history import History, waiting
@@ -25,7 +27,8 @@ def pass_of(
         about for about, given in (("torch", settings.from_torch), ("python", settings.from_python)) if given
     )
     todos: dict[str, list[OpenTodo]] = {path: [] for path in sorted(workspace.editable)}
-    for item in port.items:
+    asked_again = {name for name, rule in catalogue().items() if rule.in_every_run}
+    for item in (item for item in port.items if item.rule not in asked_again):
         if item.status == "todo" and item.path in todos and (item.group is not None or item in port.still_open):
             todos[item.path].append(OpenTodo(item.path, item.code, item.rule, item.message))
     by_rules_alone = not (settings.verify.run or settings.unsafe or settings.rule_files)
@@ -51,7 +54,17 @@ def pass_of(
     migrated = workspace.editable | history.ports.keys()
     left = waiting(workspace.passed_over - migrated - history.later, migrated)
     number = max((each.number for each in history.passes), default=0) + 1
-    return Pass(number, entries, workspace.known_folder, left, [*_raised(port)], last_commit)
+    return Pass(
+        number, entries, workspace.known_folder, left, [*_raised(port)], last_commit, layers=_renamed_layers(port)
+    )
+
+
+def _renamed_layers(port: Port) -> list[str]:
+    project = port.plan.project
+    paths = {each.path for each in port.plan.findings if each.rule == "dotted-module-name" and each.status == "fixed"}
+    return sorted(
+        {name for path in paths for name in layer_names(project.module(project.numbers[path])) if "." in name}
+    )
 
 
 def closes_todos(new: Pass, history: History, port: Port) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,8 +10,12 @@ from fixers.dating.ranges import Dating
 from fixers.engine.catalogue import choose
 from fixers.engine.jobs import Examined, Job, examine, migrate, migrate_watched
 from fixers.engine.plan import Plan
+from fixers.linking.saved_file import SavedFile
 from fixers.releases.era import CURRENT_PYTHON, Era
 from fixers.rule import Rule
+from migrate.checkpoints.finding import saved_files
+from migrate.checkpoints.layers import Layers
+from migrate.checkpoints.scratch_copies import convert_into
 from migrate.custom_rules import all_rules
 from migrate.environments.interpreter import installed_releases
 from migrate.errors import UsageError
@@ -93,6 +98,14 @@ class Run:
         tree = Tree(root, overlay or {})
         return cls(workspace, settings, progress, tree, paths, revision)
 
+    @cached_property
+    def _layers(self) -> Layers:
+        return Layers(self._project, [name for each in self.history.passes for name in each.layers])
+
+    @cached_property
+    def _saved(self) -> Sequence[SavedFile]:
+        return saved_files(self.workspace.root, self._project, self._layers)
+
     @property
     def era(self) -> Era:
         """For running the original."""
@@ -117,6 +130,7 @@ class Run:
             settings.unsafe,
             will_watch=settings.verify.run is not None,
             installed=self._installed,
+            saved=self._saved,
         )
         made = migrate(job, self._examine)
         workspace.workers.cache.save()
@@ -162,7 +176,8 @@ class Run:
     def _verify(self, port: Port, options: Options) -> "Verification":
         ported = Tree(self.workspace.root, {**self._tree.overlay, **port.overlay()})
         migration = port.migration(self._tree.overlay)
-        return verify(Request(self.original, ported, self.era, options, migration), self.progress)
+        convert = partial(convert_into, root=ported.root, files=self._saved, layers=self._layers)
+        return verify(Request(self.original, ported, self.era, options, migration, convert), self.progress)
 
     def result(self, command: str, port: Port | None) -> Result:
         workspace = self.workspace
@@ -197,7 +212,11 @@ class Run:
     def compare_with(self, port: Tree) -> Result:
         """Verify a port that somebody else made, or that an earlier run did."""
         result = self.result("verify", None)
-        result.verification = verify(Request(self.original, port, self.era, self.settings.verify), self.progress)
+        # A person's port must cope with the files that it has. Ours comes with to-dos that convert them.
+        files = saved_files(port.root, self._project, self._layers) if port.has(RECORD) else ()
+        convert = partial(convert_into, root=port.root, files=files, layers=self._layers)
+        request = Request(self.original, port, self.era, self.settings.verify, convert_into=convert)
+        result.verification = verify(request, self.progress)
         return result
 
     def files_to_write(self, port: Port) -> Mapping[str, tuple[bytes | None, bytes]]:

@@ -57,7 +57,7 @@ def _verify(bench: Bench) -> Verification:
     copies = [side.template.root for side in (original, port)]
     edits = migration.edits if migration else changes_between(request.original, request.port, copies)
     coverage = Coverage(request.original, request.port, [*edits, *(migration.todos if migration else ())])
-    trial = Trial(bench, original, port, coverage, list(original.notes))
+    trial = Trial(bench, original, port, coverage, [*original.notes, *port.notes])
     seed, comparison, ruling = _run_seeds(trial)
     if ruling.verdict == "equivalent" and coverage.none_ran(edits):
         ruling = Ruling("inconclusive", "The two agreed, but the command ran none of the edits.")

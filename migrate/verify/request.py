@@ -1,6 +1,7 @@
 """What the verifier is asked to compare, and how."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from fixers.releases.era import Era
@@ -36,3 +37,5 @@ class Request(NamedTuple):
     options: Options
     migration: Rewrite | None = None
     """None for a port that a person made."""
+    convert_into: Callable[[Path], Iterable[str]] = lambda copy: ()
+    """Puts converted checkpoints in a scratch copy of the port, and gives the notes on that."""

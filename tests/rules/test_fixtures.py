@@ -48,7 +48,7 @@ def test_documented_example_is_what_the_rule_does(rule):
     torch, python = map(show_version, rule.example_era)
     path, before = rule.example_files[0], rule.before if "\t" in rule.before else cleandoc(rule.before)
     files = dict.fromkeys(rule.example_files, "") | {path: "\n".join([*imports, before, ""])}
-    texts, said = rewrite_whole(files, torch, python, select=["default", rule.name])
+    texts, said = rewrite_whole(files, torch, python, select=["default", rule.name], saved=rule.example_saved)
     shown = "\n".join(line for line in texts[path].splitlines() if line not in USUAL_IMPORTS.values())
     assert shown.strip() == cleandoc(rule.after)
     assert rule.name in {name for name, *_ in said}

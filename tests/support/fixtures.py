@@ -26,7 +26,7 @@ def migrated(path, torch=None):
     assert era, f"{path} must start with a line such as `# torch 0.3`"
     python = "3.11" if torch else era[2] or "3.6"
     rule = catalogue()[path.parent.name]
-    return rewrite(read(path), torch or era[1], python, select=["default", rule.name])
+    return rewrite(read(path), torch or era[1], python, select=["default", rule.name], saved=rule.example_saved)
 
 
 def marked(path, word):

@@ -37,7 +37,7 @@ def project_of(files):
     return Project([summarise(module, code_clues(module)) for module in modules])
 
 
-def rewrite(files, torch="0.3", python="3.6", select=(), ignore=(), to=NEWEST_TORCH, unsafe=False, seen=None):
+def rewrite(files, torch="0.3", python="3.6", select=(), ignore=(), to=NEWEST_TORCH, unsafe=False, seen=None, saved=()):
     """`files` is the text of main.py, or texts by path. A text that starts with a newline is dedented.
 
     A `torch` such as `1.0+` is a guess: that release or any later one.
@@ -46,7 +46,7 @@ def rewrite(files, torch="0.3", python="3.6", select=(), ignore=(), to=NEWEST_TO
     dating = Dating.exactly(Era(parse_version(torch.rstrip("+")), parse_version(python)))
     datings = dict.fromkeys(project.numbers, dating._replace(newest=NEWEST_TORCH) if "+" in torch else dating)
     rules = choose(catalogue().values(), select, ignore)
-    plan = migrate(Job(project, datings, rules, project.numbers, target=to, unsafe=unsafe, seen=seen)).plan
+    plan = migrate(Job(project, datings, rules, project.numbers, target=to, unsafe=unsafe, seen=seen, saved=saved)).plan
     texts = {summary.path: summary.text for summary in project.summaries}
     return Rewritten(plan, texts | {path: made.text for path, made in plan.rendered.items()})
 
@@ -64,10 +64,10 @@ def analysed(files, torch="0.3", python="3.6", hints=True):
     return facts, project.module(project.numbers["main.py"])
 
 
-def rewrite_whole(files, torch="0.3", python="3.6", select=(), to=NEWEST_TORCH):
+def rewrite_whole(files, torch="0.3", python="3.6", select=(), to=NEWEST_TORCH, saved=()):
     """With the rules for whole files too. Gives every text, and each finding's rule, status, path and message."""
     originals = {path: text for path, text in files.items() if path.endswith(".py")}
-    done, rules = rewrite(originals, torch, python, select, to=to), choose(catalogue().values(), select)
+    done, rules = rewrite(originals, torch, python, select, to=to, saved=saved), choose(catalogue().values(), select)
     edited = releases_needed(done.plan.applied, rules, done.texts)
     texts = files | done.texts
     remarks = list(remarks_on(texts, rules, PortedCode(to, originals, done.texts, edited=edited)))

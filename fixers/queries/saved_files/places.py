@@ -29,10 +29,14 @@ class Place(NamedTuple):
         """The file's name, with `*` for what is not known."""
         return re.sub(r"\*+", "*", posixpath.basename("".join(it if type(it) is str else "*" for it in self.pieces)))
 
+    @property
+    def is_named(self) -> bool:
+        """Whether more of its name is known than the suffix."""
+        return bool(re.search(r"[^\W_]", self.name.partition(".")[0]))
+
     def is_same(self, other: "Place") -> bool:
         """One expression gives both, or they have one name of their own and nothing tells their folders apart."""
-        named = re.search(r"[^\W_]", posixpath.splitext(self.name)[0])
-        return self == other or bool(named) and self.name == other.name and not self._is_elsewhere(other)
+        return self == other or self.is_named and self.name == other.name and not self._is_elsewhere(other)
 
     def is_other(self, other: "Place") -> bool:
         return "*" not in self.name + other.name and self.name != other.name

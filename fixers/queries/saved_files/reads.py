@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fixers.analysis.scopes import scope_of
 from fixers.context import Context
+from fixers.queries.origins import history
 from fixers.queries.uses import call_taking, method_on, passed_to
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -17,12 +18,22 @@ _CONVERSIONS = {"to", "cuda", "cpu", "float", "double", "half"}
 _TESTS = ("builtins.isinstance", "builtins.hasattr", "builtins.type", "torch.is_tensor")
 
 
-def key_read(use: Node, context: Context) -> str | None:
-    match use.parent:
-        case n.Subscript(index=index) as part if part.value is use and not is_stored(part):
-            key = context.value(index).const
-            return key if isinstance(key, str) else None
-    return None
+def parts_read(load: Node, context: Context) -> dict[str, Node]:
+    """By each key that the result must have, the expression that reads it."""
+    found: dict[object, Node] = {}
+    for use in context.facts.uses(load):
+        part, call = use.parent, method_on(use)
+        if isinstance(part, n.Subscript) and part.value is use and not is_stored(part):
+            found[context.value(part.index).const] = part
+        elif call and call.method == "pop" and len(call.arguments) == 1:
+            found[context.value(call.args[0]).const] = call
+    return {key: part for key, part in found.items() if isinstance(key, str)}
+
+
+def is_loaded(node: Node, context: Context) -> bool:
+    """Whether it may be the result of `torch.load`, or an entry of that."""
+    steps = history(node, context, lambda step: type(step) is n.Subscript)
+    return any(isinstance(step, n.Call) and context.name(step.func) == "torch.load" for step in steps)
 
 
 def is_state_dict(node: Node, context: Context) -> bool:

@@ -8,11 +8,24 @@ from fixers.context import Context
 from fixers.queries.control_flow import binding
 from fixers.queries.origins import history, operation_of
 from fixers.queries.saved_files.places import Place, places_of
+from fixers.queries.saved_files.reads import parts_read
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 MODULE, OBJECT, NUMPY, UNSURE = "a whole module", "a Python object", "a NumPy value", "a value of unknown type"
-_PLAIN = ("torch.device", "torch.dtype", "torch.Size", "torch.float", "torch.long", "torch.double", "torch.int")
+LOOSE, PATH, ARRAY = "an option of unknown type", "a path", "a NumPy array"
+NAMESPACES = frozenset({"argparse.Namespace", "types.SimpleNamespace"})
+"""These stand for themselves."""
+_PLAIN = (
+    "tempfile.TemporaryDirectory",
+    "torch.device",
+    "torch.dtype",
+    "torch.Size",
+    "torch.float",
+    "torch.long",
+    "torch.double",
+    "torch.int",
+)
 _MAX_DEPTH = 6
 
 
@@ -36,28 +49,81 @@ def all_saves(context: Context) -> list[Save]:
     return found
 
 
+class Matches(NamedTuple):
+    """The saves that a load may read."""
+
+    same: list[Save]
+    possible: list[Save]
+    fitting: list[Save]
+    """The same ones, or else those that have all the keys that are read."""
+    unnamed: bool
+    """Whether nothing is known of the path."""
+
+
+def saves_for(load: n.Call, context: Context) -> Matches:
+    file, keys = load.arg(0, "f"), parts_read(load, context).keys()
+    places, saves = places_of(file, context) if file else [], context.once("saves", lambda: all_saves(context))
+    same = [save for save in saves if any(one.is_same(other) for one in places for other in save.places)]
+    possible = same or [
+        save
+        for save in saves
+        if not save.places or not all(one.is_other(other) for one in places for other in save.places)
+    ]
+    fitting = same or [save for save in saves if keys and keys <= save.entries.keys()]
+    return Matches(same, possible, fitting, all(place.name == "*" for place in places))
+
+
 def _written(call: n.Call, context: Context) -> list[tuple[Node, Node | None]]:
     """What is saved, and where. A helper that only passes both on counts once for each of its callers."""
-    payload, file = call.arg(0, "obj"), call.arg(1, "f")
+    pairs = _through_helpers(call, (_given(call, 0, "obj"), _given(call, 1, "f")), context, _MAX_DEPTH)
+    return [
+        (what, where if isinstance(where, Node) else None)
+        for what, where in dict.fromkeys(pairs)
+        if isinstance(what, Node)
+    ]
+
+
+class _Forwarded(NamedTuple):
+    """An argument that a call takes from its function's `*args` or `**kwargs`."""
+
+    offset: int
+    keyword: str
+
+
+_Given = Node | _Forwarded | None
+
+
+def _given(call: n.Call, position: int, keyword: str) -> _Given:
+    stars = [index for index, argument in enumerate(call.arguments) if argument.label == "*"]
+    direct = call.arg(position if not stars or position < stars[0] else None, keyword)
+    return direct or (_Forwarded(position - stars[0], keyword) if stars else None)
+
+
+def _through_helpers(
+    call: n.Call, pair: tuple[_Given, _Given], context: Context, depth: int
+) -> Iterator[tuple[_Given, _Given]]:
     helper = call.enclosing(n.FunctionDef)
-    callers = [it for it in context.facts.callers(helper) if isinstance(it, n.Call)] if helper else []
+    callers = [it for it in context.facts.callers(helper) if isinstance(it, n.Call)] if helper and depth else []
     if not helper or not callers:
-        return [(payload, file)] if payload else []
+        yield pair
+        return
     parameters = helper.parameters.items[isinstance(helper.parent and helper.parent.parent, n.ClassDef) :]
+    starred = next(
+        (binding(it.value) for it in call.arguments if it.label == "*" and isinstance(it.value, n.Name)), None
+    )
 
-    def given(node: Node | None, caller: n.Call, place: int) -> Node | None:
-        forwarded = node is None and call.arguments and call.arguments[0].label == "*"
-        name = call.arguments[0].value if forwarded else node
-        target = binding(name) if isinstance(name, n.Name) else None
+    def outside(given: _Given, caller: n.Call) -> _Given:
+        target = starred if isinstance(given, _Forwarded) else binding(given) if isinstance(given, n.Name) else None
         for position, parameter in enumerate(parameters):
-            if parameter.target is target and forwarded:
-                return caller.arg(position + place, ("obj", "f")[place])
-            if parameter.target is target and not caller.starred and not helper.decorators:
-                return caller.arg(position, parameter.name) or parameter.default or node
-        return node
+            if parameter.target is target and isinstance(given, _Forwarded):
+                return _given(caller, position + given.offset, given.keyword)
+            if parameter.target is target and not helper.decorators:
+                return _given(caller, position, parameter.name or "") or parameter.default or given
+        return None if isinstance(given, _Forwarded) else given
 
-    pairs = dict.fromkeys((given(payload, it, 0), given(file, it, 1)) for it in callers)
-    return [(what, where) for what, where in pairs if what]
+    for caller in callers:
+        found = outside(pair[0], caller), outside(pair[1], caller)
+        yield from [pair] if found == pair else _through_helpers(caller, found, context, depth - 1)
 
 
 def _save(where: str, value: v.Value, places: list[Place], context: Context) -> Save:
@@ -77,8 +143,11 @@ def _refused(value: v.Value, context: Context, depth: int = 0) -> Iterator[str]:
         if type(atom) is v.Unknown or depth == _MAX_DEPTH:
             yield from [] if depth < _MAX_DEPTH and _known_safe(value, context, part=depth > 0) else [UNSURE]
             continue
-        if reason := _reason(atom, context):
-            yield reason
+        if type(atom) is v.Object and atom.name in NAMESPACES:
+            inside = (reason for it in context.facts.attributes(atom) for reason in _refused(it, context, depth + 1))
+            yield from (atom.name, *(LOOSE if reason == UNSURE else reason for reason in inside))
+        elif reason := _reason(atom, context):
+            yield from [reason, *[ARRAY] * (type(atom) is v.Array)]
         for part in _contents(atom, context):
             yield from _refused(part, context, depth + 1)
 
@@ -90,6 +159,8 @@ def _reason(atom: Any, context: Context) -> str | None:
     if kind in (v.Instance, v.Object, v.Ref, v.Class, v.Function):
         if getattr(atom, "name", "").startswith(_PLAIN):
             return None
+        if kind is v.Object and atom.name == "pathlib.Path":
+            return PATH
         modules = any(name.startswith(("torch.nn.", "torchvision.models.")) for name in context.facts.classes(atom))
         if kind is v.Ref or kind is v.Object and atom.name.endswith(("Tensor", "Parameter")):
             return UNSURE  # a name from another package may stand for a number as well as for a class

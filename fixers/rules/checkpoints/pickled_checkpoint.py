@@ -1,25 +1,23 @@
 from fixers.context import Context
-from fixers.edits.model import Edit
-from fixers.findings import fixed, note, todo
-from fixers.queries.saved_files.places import places_of
-from fixers.queries.saved_files.reads import is_state_dict, is_sure, key_read, object_use
-from fixers.queries.saved_files.saves import MODULE, NUMPY, OBJECT, UNSURE, Save, all_saves
+from fixers.findings import Proposal, fixed, note, todo
+from fixers.linking.saved_file import SavedFile
+from fixers.queries.saved_files.on_disk import files_read
+from fixers.queries.saved_files.reads import is_state_dict, is_sure, object_use, parts_read
+from fixers.queries.saved_files.saves import LOOSE, MODULE, NAMESPACES, NUMPY, OBJECT, PATH, UNSURE, Save, saves_for
+from fixers.rewrites.safe_loading import TRUST, has_encoding, is_restricted, likely_classes, listing, unrestricted
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 
-_TRUST = "weights_only=False lets the file run code. Load only files that you trust."
-_OLD_MODULES = (
-    " A module pickled by an old release may load and then lack attributes: save its state_dict there, and load that."
-)
+_OLD_MODULES = " A module pickled by an old release may lack attributes, which `torch-migrate convert` adds."
+_OBJECTS = (MODULE, OBJECT, NUMPY, PATH, *sorted(NAMESPACES))
 
 
 class PickledCheckpoint(Rule):
-    """Let `torch.load` read the objects that the project itself saves.
+    """Let `torch.load` read the objects that its file holds.
 
-    By default it now reads only tensors and plain containers. `weights_only=False` lets a file run code, so it is
-    added only with proof that this load needs it: the project saves a module, another object or a NumPy value to the
-    same file or under a key that is read here, or the result is used as no plain data can be. A save that only may be
-    this file's gives a to-do.
+    By default it now reads only tensors and plain containers. The file itself shows what else it holds, or else the
+    project's saves do. Classes of plain data are listed in `safe_globals`. `weights_only=False` lets a file run code,
+    so it is the last resort, and needs proof that this load reads such a file. A likelihood gives a to-do.
     """
 
     name = "pickled-checkpoint"
@@ -34,46 +32,99 @@ class PickledCheckpoint(Rule):
     """
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
-        if call.argument(None, "weights_only") or call.argument(2, "pickle_module") or call.argument(None, "**"):
+        if not (call.arg(0, "f") and context.predates("load-weights-only").maybe and is_restricted(call, context)):
             return None
-        file = call.arg(0, "f")
-        if file is None or not context.predates("load-weights-only").maybe or is_state_dict(call, context):
+        (named, fitting), saves = files_read(call, context), saves_for(call, context)
+        written = {reason for save in saves.same for reason in save.holds}.intersection(_OBJECTS)
+        if (files := [each for each in named if not each.problem]) and written <= NAMESPACES:
+            return _by_files(call, files, written, context)
+        if is_state_dict(call, context):
             return None
-        places, saves = places_of(file, context), context.once("saves", lambda: all_saves(context))
-        parts = {key: use.parent for use in context.facts.uses(call) if (key := key_read(use, context)) and use.parent}
-        same = [save for save in saves if any(one.is_same(other) for one in places for other in save.places)]
-        possible = same or [
-            save
-            for save in saves
-            if not save.places or not all(one.is_other(other) for one in places for other in save.places)
+        return _by_saves(call, [*files, *(each for each in fitting if each.refused)], context)
+
+
+def _by_files(call: n.Call, files: list[SavedFile], written: set[str], context: Context) -> Outcome:
+    latin1 = any(each.binary_strings for each in files)
+    if not (names := written.union(*(each.refused for each in files))):
+        if latin1 and not has_encoding(call, context) and not any(each.needs_converting for each in files):
+            return fixed(f"Python 2 wrote {files[0].path}.", context.edit.add_argument(call, "encoding='latin1'"))
+        return None
+    file = max(files, key=lambda each: (len(each.calls), len(each.refused)))
+    anything = unrestricted(call, context, latin1)
+    if file.calls:
+        return todo(f"Loading {file.path} calls {', '.join(file.calls[:3])}, which is now refused. {TRUST}", anything)
+    why = f"{file.path} holds {file.shown}." if file.refused else f"The project saves {min(names)} there."
+    if (
+        all(each.listable and not each.obstacle for each in files)
+        and not latin1
+        and (edit := listing(call, names, context))
+    ):
+        return fixed(why, edit)
+    return [fixed(why, anything), note(TRUST)]
+
+
+def _by_saves(call: n.Call, files: list[SavedFile], context: Context) -> Outcome:
+    """`files` are those on disk that it may read."""
+    same, possible, fitting, unnamed = saves_for(call, context)
+    parts = parts_read(call, context)
+    values = [key for key, part in parts.items() if not is_state_dict(part, context)]
+    proofs = [(save, save.holds) for save in same]
+    proofs += [(save, save.entries[key]) for save in fitting if not same and save in possible for key in values]
+    latin1 = context.python2 and any(NUMPY in save.holds for save in fitting or possible)
+    anything = unrestricted(call, context, latin1 or any(each.binary_strings for each in files))
+    current = not context.predates("torch-2").maybe and not context.predates("load-weights-only").surely
+    for reason in _OBJECTS:
+        if save := next((save for save, holds in proofs if reason in holds), None):
+            why = f"{save.where} saves {reason}."
+            return _listed(call, why, fitting, files, context, sure=True) or [
+                fixed(why, anything),
+                note(TRUST + _OLD_MODULES * (reason == MODULE)),
+            ]
+    if (use := object_use(call, context)) and not (same and not any(save.holds for save in same)):
+        shown = f"Line {use.line} of {use.file.path} takes this for an object, and those are now refused."
+        sources = any(save.holds for save in possible) or files and not any(each.calls for each in files)
+        if sources and is_sure(call, use, context):
+            return [fixed(shown, anything), note(TRUST + _OLD_MODULES)]
+        if not current or is_sure(call, use, context):
+            return todo(f"{shown} {TRUST}{_OLD_MODULES}", anything)
+    likely = [f"what {save.where} saves" for save in fitting if save.holds] + [each.path for each in files]
+    if parts and likely and not current:
+        why = f"If this is {likely[0]}, it holds more than the keys that are read here."
+        if listed := _listed(call, why, fitting, files, context, sure=False):
+            return listed
+    nameless = possible if unnamed and not (parts or current) else []
+    for reason in (*_OBJECTS, UNSURE):
+        if save := next((save for save in fitting + nameless * (reason != UNSURE) if reason in save.holds), None):
+            message = f"If this is what {save.where} saves, it holds {reason}, which may now be refused. {TRUST}"
+            return note(message) if reason == UNSURE and current else todo(message, anything)
+    if files and not current:
+        return todo(
+            f"If this reads {files[0].path}, that holds {files[0].shown}, which is now refused. {TRUST}", anything
+        )
+    if fitting or possible and not any(save.holds for save in possible):
+        return None
+    return note(f"It is not known what this file holds. If it is more than tensors, it is now refused. {TRUST}")
+
+
+def _listed(
+    call: n.Call, why: str, saves: list[Save], files: list[SavedFile], context: Context, sure: bool
+) -> list[Proposal]:
+    """Listing a class of plain data lets no code run, so it needs no proof of which file this is.
+
+    A load that is `sure` to read these saves gets a list only if that is sure to be whole.
+    """
+    holds = {reason for save in saves for reason in save.holds}
+    if sure and not holds <= NAMESPACES:
+        return []
+    names = likely_classes(holds - {UNSURE, LOOSE}).union(*(each.refused for each in files))
+    if not names or any(each.obstacle or each.binary_strings or not each.listable for each in files):
+        return []
+    if context.python2 or not (edit := listing(call, names, context)):
+        return []
+    if UNSURE in holds:
+        return [
+            fixed(why, edit),
+            todo(f"The project also saves {UNSURE} there. If that is refused, list its class too."),
         ]
-        fitting = same or [save for save in saves if parts and parts.keys() <= save.entries.keys()]
-        values = [key for key, part in parts.items() if not is_state_dict(part, context)]
-        proofs = [(save, save.holds) for save in same]
-        proofs += [(save, save.entries[key]) for save in fitting if not same and save in possible for key in values]
-        for reason in (MODULE, OBJECT, NUMPY):
-            if save := next((save for save, holds in proofs if reason in holds), None):
-                return [
-                    fixed(f"{save.where} saves {reason}.", _allowed(call, fitting, context)),
-                    note(_TRUST + _OLD_MODULES * (reason == MODULE)),
-                ]
-        edit = _allowed(call, fitting or possible, context)
-        current = not context.predates("torch-2").maybe and not context.predates("load-weights-only").surely
-        if (use := object_use(call, context)) and not (same and not any(save.holds for save in same)):
-            shown = f"Line {use.line} of {use.file.path} takes this for an object, and those are now refused."
-            if any(save.holds for save in possible) and is_sure(call, use, context):
-                return [fixed(shown, edit), note(_TRUST + _OLD_MODULES)]
-            if not current or is_sure(call, use, context):
-                return todo(f"{shown} {_TRUST}{_OLD_MODULES}", edit)
-        for reason in (MODULE, OBJECT, NUMPY, UNSURE):
-            if save := next((save for save in fitting if reason in save.holds), None):
-                message = f"If this is what {save.where} saves, it holds {reason}, which may now be refused. {_TRUST}"
-                return note(message) if reason == UNSURE and current else todo(message, edit)
-        if fitting or possible and not any(save.holds for save in possible):
-            return None
-        return note(f"It is not known what this file holds. If it is more than tensors, it is now refused. {_TRUST}")
-
-
-def _allowed(call: n.Call, saves: list[Save], context: Context) -> Edit:
-    arrays = context.python2 and not call.argument(None, "encoding") and any(NUMPY in save.holds for save in saves)
-    return context.edit.add_argument(call, "weights_only=False" + ", encoding='latin1'" * arrays)
+    advice = note("The list is made from what the project saves. If the load refuses a class, add that.")
+    return [fixed(why, edit), *[advice] * bool(holds - NAMESPACES)]

@@ -2,12 +2,12 @@ import re
 
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
-from fixers.queries.control_flow import bound_to
+from fixers.queries.saved_files.layer_names import FIELD, REGISTERS, names_in_sequential
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_DOT = re.compile(r"(\{[^}]*\}|%[\d.]*[a-z])|\.")
+_DOT = re.compile(rf"({FIELD})|\.")
 """A dot, or a format field, whose own dots stay."""
 
 
@@ -18,15 +18,14 @@ class DottedModuleName(Rule):
     """
 
     name = "dotted-module-name"
-    methods = ("add_module", "register_buffer", "register_parameter")
+    methods = REGISTERS
     calls = ("torch.nn.Sequential",)
     before = "block.add_module('norm.1', nn.BatchNorm2d(8))"
     after = "block.add_module('norm_1', nn.BatchNorm2d(8))"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         if context.name(call.func) == "torch.nn.Sequential":
-            pairs = (it for arg in call.args[:1] for it in (bound_to(arg) or arg).find(n.Tuple))
-            names = [it.children[0] for it in pairs if len(it.children) == 2 and type(it.parent) is n.List]
+            names = names_in_sequential(call)
         else:
             names = (
                 call.args[:1] if call.receiver and not context.facts.defines(call.receiver, call.method or "") else []
@@ -38,8 +37,9 @@ class DottedModuleName(Rule):
         loads = (
             context.facts.project.mentioned & {"load_url", "load"}
             and "load_state_dict" in context.facts.project.mentioned
+            and not any(file.stale for file in context.saved)  # their loads get the to-do
         )
-        advice = "Checkpoints saved under the old names need the same renaming of their keys."
+        advice = "Checkpoints saved under the old names need their keys renamed: torch-migrate convert FILE -o OUT."
         return [fixed("A module's name may not hold a dot.", edits), todo(advice) if loads else note(advice)]
 
 

@@ -3,24 +3,19 @@ from fixers.findings import note
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 
-_WEIGHT_NORM = "torch.nn.utils.weight_norm"
-
 
 class LayerAdvice(Rule):
     """Point out changes to layers that are better left than rewritten.
 
-    The successor of `weight_norm` saves other keys. Batch norm's
-    scale now starts at 1, and instance norm no longer saves running statistics.
+    Batch norm's scale now starts at 1, and instance norm no longer saves running statistics.
     """
 
     name = "layer-advice"
-    calls = (_WEIGHT_NORM, f"{_WEIGHT_NORM}.weight_norm", "torch.nn.BatchNorm*", "torch.nn.InstanceNorm*")
-    before = after = "layer = nn.utils.weight_norm(nn.Linear(2, 2))"
+    calls = ("torch.nn.BatchNorm*", "torch.nn.InstanceNorm*")
+    before = after = "layer = nn.BatchNorm1d(2)"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         name = context.name(call.func) or ""
-        if name.startswith(_WEIGHT_NORM):
-            return note("This warns. parametrizations.weight_norm is its successor, but saves other keys.")
         if "Batch" in name and context.predates("batch-norm-weight-ones").maybe:
             advice = "Batch norm's weight started uniform in [0, 1), and now starts at 1. Only new training differs."
         elif (
@@ -28,9 +23,7 @@ class LayerAdvice(Rule):
             and context.predates("norm-state-keys").maybe
             and "load_state_dict" in context.facts.project.mentioned
         ):
-            advice = (
-                "Old checkpoints hold running_mean and running_var for instance norm. Drop those keys to load them."
-            )
+            advice = "Old checkpoints hold running statistics for instance norm. `torch-migrate convert` drops them."
         else:
             return None
         return note(advice) if context.once(advice, lambda: call.site) == call.site else None

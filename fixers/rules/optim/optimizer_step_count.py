@@ -1,6 +1,7 @@
 from fixers.context import Context
 from fixers.findings import fixed
 from fixers.queries.control_flow import bound_to
+from fixers.queries.saved_files.reads import is_loaded
 from fixers.queries.training.optimizers import classes_of
 from fixers.queries.uses import passed_to
 from fixers.rule import Outcome, Rule
@@ -36,7 +37,7 @@ class OptimizerStepCount(Rule):
                 state, written = node.value, node.parent.children[-1] if stored and node.parent else None
             case _:
                 return None
-        if not _is_state(state, context):
+        if not _is_state(state, context, bool(written)):
             return None
         if written:
             if not context.value(written).is_int:
@@ -58,12 +59,14 @@ def _takes_a_tensor(use: Node, context: Context) -> bool:
     return isinstance(use.parent, n.Attribute) or passed_to(use, context) in ("torch.is_tensor", "builtins.isinstance")
 
 
-def _is_state(node: Node | None, context: Context) -> bool:
-    """Whether it is part of the state of an optimizer that runs torch's own `step`."""
+def _is_state(node: Node | None, context: Context, written: bool) -> bool:
+    """Whether it is part of the state of an optimizer that runs torch's own `step`. Reading suits any optimizer."""
     seen = set()
     while node not in seen:
         seen.add(node)
         match node:
+            case n.Attribute(label="state") if is_loaded(node.value, context):
+                return not written
             case n.Attribute(label="state" | "state_dict"):
                 return bool(classes_of(node.value, context) & _COUNTING) and not context.facts.defines(
                     node.value, "step"

@@ -74,6 +74,8 @@ class Pass:
     pins: Sequence[RaisedPin] = ()
     last_commit: date | None = None
     file: str = NAME
+    layers: Sequence[str] = ()
+    """The dotted names of layers that it replaced, which old checkpoints still have in their keys."""
 
 
 def read_passes(tree: Tree, paths: Collection[str]) -> list[Pass]:
@@ -152,6 +154,7 @@ def _passes(runs: Sequence[Any], folder: Path, root: Path, earlier: Sequence[Pas
             passes.append(
                 Pass(int(run.get("pass", 0)), [], saw, [*map(placed, run.get("left", ()))], pins, day, placed(NAME))
             )
+            passes[-1].layers = [*map(str, run.get("renamed_layers", ()))]
         era = Era(parse_version(run["from"]), parse_version(run["from_python"]))
         at_most = parse_version(run["from_at_most"]) if "from_at_most" in run else None
         rules, stated = frozenset(" ".join(run["rules"]).split()), frozenset(run.get("stated", ()))
@@ -198,6 +201,7 @@ def _as_runs(new: Pass) -> Iterator[dict[str, Any]]:
         "left": list(new.left),
         "pins": [pin._asdict() for pin in new.pins],
         "last_commit": new.last_commit and new.last_commit.isoformat(),
+        **({"renamed_layers": list(new.layers)} if new.layers else {}),
     }
     for entries in groups.values():
         first = entries[0]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from migrate.verify.compare.files import compare_files, compare_raw_output, file_key
 from migrate.verify.compare.findings import NEVER, OrderedDifference, Tally
+from migrate.verify.compare.loading import compare_loads
 from migrate.verify.compare.text import compare_lines
 from migrate.verify.compare.tolerance import ACROSS_RELEASES, SAME_RELEASE, Series
 from migrate.verify.compare.training import TrainingComparison
@@ -48,6 +49,7 @@ def compare_runs(
         sides = [trace.parts.get(part, []) if trace else [] for trace in (original, port, twin)]
         relative = ACROSS_RELEASES if real else SAME_RELEASE
         _compare_part(tallies[part.test], part, sides, relative, complete, realigned)
+    tallies[""].findings += compare_loads(original, port)
     comparison.add(tallies[""])
     outcomes = port.tests
     for name, before in original.tests.items():

@@ -74,12 +74,13 @@ def _pin():
 def _record():
     # type: () -> None
     from .pin import clock
-    from .record import coverage, endings, files, forward, tests, text, training
+    from .record import coverage, endings, files, forward, loading, tests, text, training
 
     for part in (clock, endings, files, tests, text):
         part.install()
     hooks.after_import("torch", lambda torch: log.once("torch"))
     hooks.after_import("torch", forward.install)
+    hooks.after_import("torch", loading.install)
     hooks.after_import("torch", training.install)
     if SETTINGS["lines"]:
         coverage.install()

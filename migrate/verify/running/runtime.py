@@ -124,7 +124,7 @@ class Bench:
         scratch = self.copy(tree or self.request.port)
         if tree is None:
             self._hashes_show = show_hashes(walk_files(scratch.root))
-        return Side(scratch, self.python)
+        return Side(scratch, self.python, notes=tuple(self.request.convert_into(scratch.root)))
 
     def run(
         self,

@@ -6,6 +6,7 @@ from .. import release
 from . import (
     arithmetic,
     autograd,
+    checkpoints,
     data,
     edges,
     factories,

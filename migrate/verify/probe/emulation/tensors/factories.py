@@ -39,12 +39,6 @@ def _any_sequence(today: Function, *args: Any, **kwargs: Any) -> Tensor:
     return today(list(parts), *rest, **kwargs)
 
 
-@changed("load-weights-only", "torch.load")
-def _load(today: Function, *args: Any, **kwargs: Any) -> Any:
-    """A file could hold any object. Latin-1 reads what Python 2 wrote, and has no effect on other files."""
-    return today(*args, **{"weights_only": False, "encoding": "latin1", **kwargs})
-
-
 @restored("zero-gradients-removed", "torch.autograd.gradcheck.zero_gradients")
 def _zero_gradients(value: Any) -> None:
     if not isinstance(value, Tensor):

@@ -14,6 +14,7 @@ from torch.nn.utils.rnn import PackedSequence
 from ..facade import emulated
 from ..registry import Function, attribute, changed, defaulting, patched, renaming, restored
 from ..release import before, is_library, note
+from .checkpoints import DOTTED
 from .masks import as_mask
 from .spellings import only_shapes_differ
 
@@ -53,6 +54,7 @@ def _own_bias(today: Function, layer: nn.Conv2d, input: Tensor, weight: Tensor, 
 def _add_module(today: Function, parent: nn.Module, name: str, module: Any) -> None:
     if "." in name:
         parent._modules[name] = module
+        DOTTED.add(name)
     else:
         today(parent, name, module)
 
@@ -99,13 +101,16 @@ def _load_by_count(today: Function, module: nn.Module, state_dict: Any, strict: 
     for name, layer in module.named_modules():
         if isinstance(layer, _InstanceNorm):
             optional |= {f"{name}.running_{moment}".lstrip(".") for moment in ("mean", "var")}
+    fitted = {}
     for key, value in state_dict.items():
         if key in own:
-            own[key].copy_(value.data.reshape(own[key].shape) if only_shapes_differ(own[key], value) else value.data)
+            shape = own[key].shape
+            fitted[key] = value.data.reshape(shape) if only_shapes_differ(own[key], value) else value.data.expand(shape)
         elif strict and key not in optional:
             raise KeyError(f'unexpected key "{key}" in state_dict')
     if strict and (missing := set(own) - set(state_dict) - optional):
         raise KeyError(f'missing keys in state_dict: "{missing}"')
+    today(module, fitted, False)
 
 
 @changed("load-state-result", f"{MODULE}.load_state_dict")

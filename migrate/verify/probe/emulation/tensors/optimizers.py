@@ -66,6 +66,11 @@ def _count_in_integers(today: Function, optimizer: Optimizer, *args: Any, **kwar
     for state in optimizer.state.values():
         if isinstance(state.get("step"), int):
             state["step"] = torch.tensor(float(state["step"]), device="cpu")
+    return _leaving_integers(today, optimizer, *args, **kwargs)
+
+
+@patched("optimizer-step-tensor", "__setstate__", *_COUNTING)
+def _leaving_integers(today: Function, optimizer: Optimizer, *args: Any, **kwargs: Any) -> Any:
     result = today(optimizer, *args, **kwargs)
     for state in optimizer.state.values():
         if isinstance(step := state.get("step"), Tensor) and not step.dim():

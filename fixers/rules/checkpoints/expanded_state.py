@@ -1,0 +1,52 @@
+from fixers.context import Context
+from fixers.findings import fixed, todo
+from fixers.queries.origins import steps_back
+from fixers.rule import Outcome, Rule
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
+
+_KEEP_STRIDES = ("detach", "t", "transpose", "permute", "unsqueeze", "squeeze", "float", "cpu")
+
+
+class ExpandedState(Rule):
+    """Copy an expanded tensor that becomes a buffer, so that weights can be loaded into it.
+
+    Its elements share memory, and `load_state_dict` now refuses to write there. A parameter like that was also trained
+    as one value, which a copy would change.
+    """
+
+    name = "expanded-state"
+    methods = ("register_buffer",)
+    calls = ("torch.nn.Parameter",)
+    before = """
+        net.register_buffer('taps', torch.ones(4).expand(3, 4))
+        net.load_state_dict(state)
+    """
+    after = """
+        net.register_buffer('taps', torch.ones(4).expand(3, 4).clone())
+        net.load_state_dict(state)
+    """
+
+    def transform(self, call: n.Call, context: Context) -> Outcome:
+        buffer = call.method == "register_buffer"
+        tensor = call.arg(1, "tensor") if buffer else call.arg(0, "data")
+        flag = call.arg(2, "persistent") if buffer else call.arg(1, "requires_grad")
+        off = flag is not None and context.value(flag).const is False
+        if not tensor or buffer and off or not context.predates("load-into-expanded").maybe:
+            return None
+        loads = context.facts.project.mentioned & {"load_state_dict", "load_from_checkpoint"}
+        if not loads or not any(_overlaps(step, context) for step in steps_back(tensor, context)):
+            return None
+        edit = context.edit.wrap(tensor, "$it.clone()")
+        if buffer or off:
+            return fixed("Weights cannot be loaded into an expanded tensor.", edit)
+        return todo("Weights cannot be loaded into an expanded tensor. In a copy, its elements train apart.", edit)
+
+
+def _overlaps(step: Node, context: Context, depth: int = 4) -> bool:
+    if not isinstance(step, n.Call) or not step.receiver or context.facts.defines(step.receiver, step.method or ""):
+        return False
+    if step.method in _KEEP_STRIDES:
+        return bool(depth) and any(_overlaps(it, context, depth - 1) for it in steps_back(step.receiver, context))
+    sizes = [size for it in step.args for size in (it.children if isinstance(it, n.Tuple | n.List) else [it])]
+    return step.method in ("expand", "expand_as") and any(size.text not in ("1", "-1") for size in sizes)

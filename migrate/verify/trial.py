@@ -11,6 +11,7 @@ from threading import Event
 from typing import Any
 
 from migrate.project.tree import Tree, read_source
+from migrate.verify.compare.ranks import name_ranks
 from migrate.verify.compare.runs import Comparison, compare_runs
 from migrate.verify.edits import Coverage
 from migrate.verify.running.failures import failure_of
@@ -67,7 +68,7 @@ class Trial:
         return read_trace(run)
 
     def judge(self, original: Trace, port: Trace, twin: Trace | None = None) -> Comparison:
-        return compare_runs(original, port, self.bench.reference == "real", twin, self.realign)
+        return name_ranks(compare_runs(original, port, self.bench.reference == "real", twin, self.realign))
 
     def _twin(self, **probe: Any) -> dict[str, Any]:
         """Only a real reference has kernels that round otherwise than the port's."""

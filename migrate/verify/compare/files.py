@@ -87,8 +87,8 @@ def compare_raw_output(tally: Tally, original: Trace, port: Trace, twin: Trace |
 def _unrecorded_lines(trace: Trace, order: int) -> list[Event]:
     """What shell commands, C code or a replaced `sys.stdout` printed."""
     recorded = Counter(line for event in trace.events("print") for line in event["raw"].splitlines())
-    if any(part.unordered and any(e.get("raw") for e in events) for part, events in trace.parts.items()):
-        return []  # several processes wrote at once, and their lines may be interwoven
+    if trace.interwoven:
+        return []
     lines = []
     for line in _lines(trace.run.exit.stdout, order):
         recorded[line["text"]] -= 1

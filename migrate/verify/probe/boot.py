@@ -6,7 +6,7 @@ import atexit
 import os
 import sys
 
-from . import hooks, links, log, renames, sites, substitutes
+from . import hooks, links, log, processes, renames, sites, substitutes
 from .settings import SETTINGS
 from .stand_ins import windows
 
@@ -37,6 +37,7 @@ def install():
         renames.install()
     windows.install()
     substitutes.install()
+    processes.install()
     if SETTINGS["pin"]:
         _pin()
     if SETTINGS["record"]:

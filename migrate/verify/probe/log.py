@@ -3,7 +3,6 @@
 from __future__ import absolute_import
 
 import errno
-import itertools
 import os
 import pickle
 import sys
@@ -29,6 +28,7 @@ class State(object):
     forks = 0
     step = 0  # training steps completed
     muted = False  # loader workers run ahead by chance amounts, so what they compute is seen in the batches
+    before_stopping = None  # type: Any
     notes = set()  # type: set[str]
 
 
@@ -38,16 +38,29 @@ def process_name():
     if not State.name:
         script = os.path.basename((getattr(sys, "argv", None) or ["python"])[0])
         script = "".join(letter for letter in script if letter.isalnum() or letter in "._") or "python"
-        for number in itertools.count():
-            try:
-                os.mkdir(os.path.join(SETTINGS["out"], "{0}#{1}".format(script, number)))
-            except OSError as error:
-                if error.errno != errno.EEXIST:
-                    raise
-            else:
-                State.name = "{0}#{1}".format(script, number)
-                break
+        State.name = _numbered(script)
     return State.name
+
+
+def _numbered(stem):
+    # type: (str) -> str
+    number = 0
+    while True:
+        try:
+            os.mkdir(os.path.join(SETTINGS["out"], "{0}#{1}".format(stem, number)))
+            return "{0}#{1}".format(stem, number)
+        except OSError as error:
+            if error.errno != errno.EEXIST:
+                raise
+        number += 1
+
+
+def rename(stem):
+    # type: (str) -> None
+    """The new name holds for all that this process has sent, and is handed on to its children."""
+    name = _numbered(stem)
+    emit("renamed", name=name)
+    State.name, State.forks = name, 0
 
 
 def fork(native):
@@ -123,5 +136,12 @@ def stop():
     if State.part:
         return
     end_process()
-    open(os.path.join(SETTINGS["out"], "stopped"), "w").close()
+    if State.before_stopping:
+        State.before_stopping()
+    mark_stopped()
     os._exit(0)
+
+
+def mark_stopped():
+    # type: () -> None
+    open(os.path.join(SETTINGS["out"], "stopped"), "w").close()

@@ -2,8 +2,14 @@
 
 import re
 
-from migrate.verify.running.trace import Event, Trace
+from migrate.verify.running.trace import Event, Trace, rank_of
 from migrate.verify.verification import Difference
+
+_CONSEQUENCE = re.compile(
+    r"^(Process(Raised|Exited)Exception|ChildFailedError|CalledProcessError|SignalException)"
+    r"|Connection (closed|reset) by peer|gloo/transport|in a child process$"
+)
+"""How a process fails because another has."""
 
 
 def failure_of(trace: Trace) -> Difference | None:
@@ -13,7 +19,9 @@ def failure_of(trace: Trace) -> Difference | None:
     if trace.run.stopped and not errors:
         return None
     if errors and ending.limit is None:
-        return _at(errors[0], f"failed with {errors[0]['message']}")
+        cause = min(errors, key=lambda event: bool(_CONSEQUENCE.search(event["message"])))
+        where = f" on {rank}" if (rank := rank_of(cause["process"])) else ""
+        return _at(cause, f"failed{where} with {cause['message']}")
     tests_failed = any(event["outcome"] == "failed" for event in trace.others["test"])
     if not ending.ok and not (tests_failed and ending.status in (1, 2) and not trace.cut_short):
         return _at(_last_event(trace), ending.describe())

@@ -43,12 +43,19 @@ class Trace:
         return (event for events in self.parts.values() for event in events if event["kind"] == kind)
 
     @property
+    def interwoven(self) -> bool:
+        """Whether several processes printed at once, so that their lines may be mixed."""
+        printing = (part for part, events in self.parts.items() if any(event.get("raw") for event in events))
+        return bool(self.others["renamed"]) or any(part.unordered for part in printing)
+
+    @property
     def steps(self) -> int:
         def steps_in(events: list[Event]) -> int:
             kinds = Counter(event["kind"] for event in events)
             return kinds["step"] or kinds["loss"]
 
-        return sum(map(steps_in, self.parts.values()))
+        others = ("", "rank 0")  # the ranks make their steps together
+        return sum(steps_in(events) for part, events in self.parts.items() if rank_of(part.process) in others)
 
     @property
     def tests(self) -> dict[str, Event]:
@@ -73,12 +80,44 @@ class Trace:
         return tuple(float("nan") if item[4] else item[3][0] for item in sketches if item and len(item[3]) == 1)
 
 
+def rank_of(process: str) -> str:
+    """Such as `rank 1`; empty for a process that joined no group."""
+    return process.partition("#")[0] if process.startswith("rank ") else ""
+
+
 def read_trace(run: Execution) -> Trace:
     trace = Trace(run)
-    processes = [(path.stem, events) for path in run.out.glob("*.events") if (events := list(_read_events(path)))]
-    for process, events in sorted(processes, key=lambda item: item[1][0]["time"]):
-        _add_process(trace, process, events)
+    files = ((path.stem, list(_read_events(path))) for path in run.out.glob("*.events"))
+    processes = {_last_name(name, events): events for name, events in files if events}
+    for process in sorted(processes, key=lambda name: _place_in_line(name, processes)):
+        _add_process(trace, process, processes[process])
+    _interleave_ranks(trace)
     return trace
+
+
+def _last_name(name: str, events: list[Event]) -> str:
+    return next((event["name"] for event in events if event["kind"] == "renamed"), name)
+
+
+def _place_in_line(process: str, processes: dict[str, list[Event]]) -> tuple[float, list[int]]:
+    """Children follow their parent in the order in which it started them, whichever of them was the first to speak."""
+    parent, *births = process.split("+")
+    family = (events[0]["time"] for name, events in processes.items() if name.partition("+")[0] == parent)
+    return min(family), [int(number) for number in births]
+
+
+def _interleave_ranks(trace: Trace) -> None:
+    """Ranks advance together. So a mistake on one comes before the gradients that it spoils on all."""
+    placed = []
+    for part, events in trace.parts.items():
+        seen: Counter[int] = Counter()
+        for event in events if rank_of(part.process) and not part.test else ():
+            seen[event["step"]] += event["kind"] != "print"  # which one rank often does alone
+            group = part.process.partition("#")[2].rstrip("+")
+            placed.append(((int(group), event["step"], seen[event["step"]], part.process, event["order"]), event))
+    orders = sorted(event["order"] for _, event in placed)
+    for order, (_, event) in zip(orders, sorted(placed, key=lambda item: item[0])):
+        event["order"] = order
 
 
 def _add_process(trace: Trace, process: str, events: list[Event]) -> None:
@@ -88,7 +127,7 @@ def _add_process(trace: Trace, process: str, events: list[Event]) -> None:
         event["order"], event["process"] = trace.length, process
         if event["kind"] in COMPARED:
             trace.length += 1
-            trace.parts[Part(forked, test) if test else Part(parent + forked)].append(event)
+            trace.parts[Part(rank_of(process) + forked, test) if test else Part(parent + forked)].append(event)
         elif event["kind"] == "part":
             test = event["name"]
         else:

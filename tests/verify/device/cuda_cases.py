@@ -5,7 +5,7 @@ import os
 import sys
 
 SET_UP = """
-import copy, io, threading
+import contextlib, copy, io, threading
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -13,6 +13,14 @@ import torch.utils.data
 from torch import nn
 from torch.autograd import Variable
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+from torch.utils.data import DataLoader
+@contextlib.contextmanager
+def default_gpu():
+    torch.set_default_tensor_type('torch.cuda.FloatTensor')
+    try:
+        yield
+    finally:
+        torch.set_default_tensor_type(torch.FloatTensor)
 cpu = torch.ones(2, 3)
 gpu = torch.ones(2, 3).cuda()
 def reloaded(value, **options):
@@ -94,6 +102,8 @@ torch.set_default_tensor_type(torch.FloatTensor)
 
 ON_GPU_TODAY = [
     "x = torch.rand(2, device='cuda', generator=torch.Generator(device='cuda'))",
+    "x = gpu.clone().normal_(generator=torch.Generator('cuda').manual_seed(1))",
+    "with default_gpu(): x = next(iter(DataLoader(gpu, shuffle=True, generator=torch.Generator('cuda'))))",
     "with torch.device('cuda'): x = torch.ones(2)",
     "x = torch.jit.trace(lambda a: a + 1, cpu)(gpu) + gpu",
     "x = nn.TransformerEncoderLayer(3, 1, 4).cuda()(gpu)",
@@ -118,6 +128,7 @@ ON_CPU = [
 ]
 
 MIXED = "Expected all tensors to be on the same device"
+NOT_CUDA = "Expected a 'cuda' device type for generator but found 'cpu'"
 REFUSED = {
     "gpu + cpu": MIXED,
     "cpu * gpu.sum()": MIXED,
@@ -139,6 +150,11 @@ REFUSED = {
     "torch.FloatTensor(gpu)": "TypeError: expected TensorOptions(dtype=float, device=cpu",
     "torch.FloatTensor([1], device='cuda')": "legacy constructor expects device type: cpu",
     "pack_padded_sequence(gpu, torch.tensor([2, 2, 1]).cuda())": "'lengths' argument should be a 1D CPU int64 tensor",
+    "torch.rand(2, device='cuda', generator=torch.Generator())": NOT_CUDA,
+    "torch.multinomial(gpu, 1, generator=torch.default_generator)": NOT_CUDA,
+    "with default_gpu(): list(DataLoader(gpu, shuffle=True))": NOT_CUDA,
+    "with default_gpu(): torch.utils.data.random_split(range(4), [2, 2])": NOT_CUDA,
+    "list(DataLoader(cpu, generator=torch.Generator('cuda')))": "Expected a 'cpu' device type for generator",
     "gpu.pin_memory()": "cannot pin 'torch.cuda.FloatTensor'",
     "(gpu.clone().requires_grad_() * 2).backward(cpu)": "invalid gradient at index 0",
 }

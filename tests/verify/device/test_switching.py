@@ -65,3 +65,13 @@ def test_a_port_that_newly_needs_cuda_gets_no_help(tmp_path):
 )
 def test_failures_for_want_of_a_gpu_are_recognised(output, expected):
     assert lacks_gpu(output) == expected
+
+
+def test_shuffling_fails_in_a_port_that_makes_its_tensors_on_the_gpu_by_default(tmp_path):
+    original = (
+        "import torch\ntorch.set_default_tensor_type('torch.cuda.FloatTensor')\ntorch.get_rng_state()\n"
+        "print(len(list(torch.utils.data.DataLoader(range(4), shuffle=True))))\n"
+    )
+    result = compare(tmp_path, original, original.replace("(4)", "(0, 4)"), device="simulated")
+    assert (result.verdict, result.first_difference.line) == ("differs", 4)
+    assert "device type for generator" in result.reason

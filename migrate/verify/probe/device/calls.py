@@ -7,7 +7,7 @@ import sys
 
 import torch
 
-from . import mismatches
+from . import generators, mismatches
 from .cuda_api import is_torch, wants_cuda, words
 from .places import CPU, CUDA, EITHER, mark, move, place_of, place_of_storage, storage_of, tensors_in, type_name
 
@@ -76,11 +76,13 @@ class SimulatedDevice(torch.overrides.TorchFunctionMode):
         special = SPECIAL.get(name)
         if special:
             return special(self, func, args, kwargs)
-        if "device" in kwargs or name in FACTORIES or name in CONVERSIONS or name.startswith("new"):
-            return self._create(name, func, args, kwargs)
         if name.startswith(("_foreach_", "_fused_", "_amp_")):
             return _each_like(func(*args, **kwargs), args[0])
-        return self._compute(name, func, args, kwargs)
+        creates = "device" in kwargs or name in FACTORIES or name in CONVERSIONS or name.startswith("new")
+        result = (self._create if creates else self._compute)(name, func, args, kwargs)
+        if kwargs.get("generator") is not None:
+            self.refuse(generators.mismatch(kwargs["generator"], result), func)
+        return result
 
     def refuse(self, error, func=None):
         # type: (Exception | None, Any) -> None

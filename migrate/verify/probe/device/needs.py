@@ -8,6 +8,7 @@ _NO_GPU = re.compile(
     r"|deserialize object on (a )?CUDA device|type torch\.cuda\.\w+ not available|invalid type: 'torch\.cuda"
     r"|attribute '_cuda_\w+'|Pinned memory requires CUDA|Cannot access accelerator device|from the 'CUDA' backend"
     r"|Tried to instantiate dummy base class|CUDA is not available|assert .*cuda\.(is_available|device_count)\(\)"
+    r"|NCCL is only supported with GPUs|have NCCL built in"
     r"|\b(no|needs?|requires?) (an? )?(GPU|CUDA)\b"
     r"|\b(GPU|CUDA) (\w+ ){0,2}(required|needed|not found|(un|not )available)",
     re.IGNORECASE,

@@ -6,7 +6,7 @@ import threading
 
 import torch
 
-from . import tensor_types
+from . import generators, tensor_types
 from .calls import SimulatedDevice, in_backward
 from .cuda_api import wants_cuda
 from .places import CPU, CUDA, EITHER, mark, place_of, place_of_storage, tensors_in
@@ -26,7 +26,8 @@ def install(strict):
     _follow_scripts()
     _follow_files()
     _scatter_in_data_parallel()
-    _serve_generators()
+    _scatter_in_distributed()
+    generators.install()
 
 
 def _follow_threads(strict):
@@ -121,17 +122,21 @@ def _scatter_in_data_parallel():
     torch.nn.parallel.data_parallel = data_parallel
 
 
-def _serve_generators():
+def _scatter_in_distributed():
     # type: () -> None
-    real = torch.Generator
+    """Given its device, DistributedDataParallel moves each batch there. The rest it does as for a CPU module."""
+    parallel = torch.nn.parallel.DistributedDataParallel
+    initialise, forward = parallel.__init__, parallel.forward
 
-    class GeneratorType(type):
-        def __call__(cls, device="cpu"):
-            # type: (Any) -> Any
-            return real("cpu" if wants_cuda(device) else device)
+    def wrap(self, module, device_ids=None, output_device=None, *args, **kwargs):
+        # type: (Any, Any, Any, Any, *Any, **Any) -> None
+        with torch._C.DisableTorchFunction():
+            initialise(self, module, None, None, *args, **kwargs)
+        self.scatters = bool(device_ids)
 
-        def __instancecheck__(cls, value):
-            # type: (Any) -> bool
-            return isinstance(value, real)
+    def scatter_first(self, *args, **kwargs):
+        # type: (Any, *Any, **Any) -> Any
+        args, kwargs = _scatter((args, kwargs)) if self.scatters else (args, kwargs)
+        return forward(self, *args, **kwargs)
 
-    torch.Generator = GeneratorType("Generator", (), {"__module__": "torch"})
+    parallel.__init__, parallel.forward = wrap, scatter_first

@@ -217,6 +217,9 @@ def _sample(native, sampler):
     size = len(sampler.data_source)
     if getattr(sampler, "generator", None) is not None or not size:
         return native(sampler)
+    if not SETTINGS["legacy"]:
+        # Today's sampler does this, and so fails where tensors are made on a GPU by default.
+        sys.modules["torch"].randperm(1, generator=sys.modules["torch"].Generator())
     wanted, order = len(sampler) if hasattr(sampler, "num_samples") else size, []  # type: tuple[int, list[int]]
     if getattr(sampler, "replacement", False):
         order = streams.integers(streams.TORCH.source("integer", wanted), wanted, 0, size).tolist()
@@ -248,7 +251,7 @@ def _fingerprint(state):
 def _get_state(native):
     # type: (Any) -> Any
     """The native state serves as a name for ours. One native draw makes it a new name, as masks make none."""
-    sys.modules["torch"].rand(1, generator=sys.modules["torch"].default_generator)
+    sys.modules["torch"].FloatTensor(1).uniform_(generator=sys.modules["torch"].default_generator)
     state = native()
     _snapshots[_fingerprint(state)] = streams.TORCH.base, streams.TORCH.counts.copy()
     if len(_snapshots) > KEPT_STATES:

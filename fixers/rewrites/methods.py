@@ -7,6 +7,7 @@ from itertools import groupby
 
 from fixers.context import Context
 from fixers.edits.model import CannotEdit, Edit
+from fixers.edits.splicing import alone_on_its_lines
 from fixers.queries.classes import super_calls
 from fixers.queries.uses import mentioning
 from fixers.syntax import nodes as n
@@ -39,8 +40,12 @@ def open_with(definition: n.FunctionDef | n.ClassDef, lines: Sequence[str], cont
     first, text = definition.body.statements[0], "\n".join(lines)
     if isinstance(definition, n.FunctionDef) and definition.label == "__init__":
         calls = super_calls(definition)
-        if found := [it for it in definition.body.statements if any(map(it.contains, calls))]:
+        found = [it for it in definition.body.statements if any(map(it.contains, calls))]
+        if found and alone_on_its_lines(found[:1]):
             return context.edit.insert_after(found[0], text)
+    if not alone_on_its_lines([first]):
+        line_break = first.file.newline_at(first.start) + first.file.indent_at(first.start)
+        return context.edit.splice(first, first.start, first.start, line_break.join([*lines, ""]))
     gap = "\n" * isinstance(definition, n.ClassDef)
     if isinstance(first, n.ExprStatement) and isinstance(first.value, n.String):
         return _tidy(context.edit.insert_after(first, gap + text))

@@ -1,6 +1,6 @@
 """Functions that a project gets where the Trainer's options are only known when it runs."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from fixers.context import Context
 from fixers.queries.lightning import TRAINERS, places_naming
@@ -8,8 +8,10 @@ from fixers.releases.interfaces.signatures import NOT_LITERAL, Signature
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-TRANSLATED = ("gpus", "distributed_backend", "resume_from_checkpoint", "replace_sampler_ddp")
+TRANSLATED = ("gpus", "distributed_backend", "resume_from_checkpoint", "replace_sampler_ddp", "checkpoint_callback")
 """The old options that `make_trainer` takes."""
+_FOR_DISPLAY = ("progress_bar_refresh_rate", "weights_summary", "flush_logs_every_n_steps")
+"""It passes over these."""
 _OBJECTS = ("callbacks", "plugins")
 
 MAKE_TRAINER = '''
@@ -18,10 +20,15 @@ MAKE_TRAINER = '''
         for name in 'truncated_bptt_steps', 'stochastic_weight_avg', 'auto_lr_find', 'auto_scale_batch_size':
             if getattr(args, name, None):
                 raise ValueError(f'The Trainer no longer has {name}.')
-        old = ['gpus', 'distributed_backend', 'resume_from_checkpoint', 'replace_sampler_ddp']
+        old = ['gpus', 'distributed_backend', 'resume_from_checkpoint', 'replace_sampler_ddp', 'checkpoint_callback']
         given = {name: getattr(args, name, None) for name in [*inspect.signature(ROOT.Trainer).parameters, *old]}
         options = {name: value for name, value in {**given, **options}.items() if value is not None}
-        gpus, backend, checkpoint, sampler = (options.pop(name, None) for name in old)
+        gpus, backend, checkpoint, sampler, saver = (options.pop(name, None) for name in old)
+        for name in 'progress_bar_refresh_rate', 'weights_summary', 'flush_logs_every_n_steps':
+            options.pop(name, None)
+        if isinstance(saver, ROOT.Callback):
+            options['callbacks'] = [*options.get('callbacks', []), saver]
+        options.setdefault('enable_checkpointing', saver is not False)
         if str(options.get('accelerator')).startswith(('ddp', 'dp')):
             backend = options.pop('accelerator')
         strategy = options.pop('strategy', backend) or 'auto'
@@ -66,11 +73,11 @@ def _signatures(context: Context) -> tuple[list[Signature], Signature]:
     return [*earlier, *(it for index, it in having if first < index <= last)] or [having[0][1]], today
 
 
-def lost_but_named(context: Context) -> Iterator[str]:
+def lost_but_named(context: Context, but: Collection[str] = _FOR_DISPLAY) -> Iterator[str]:
     """The options of the project's time that it names, and that neither today's Trainer nor `make_trainer` takes."""
     olds, today = _signatures(context)
     for name in dict.fromkeys(name for old in olds for name in old.defaults):
-        if name not in (*today.defaults, *TRANSLATED) and not all(
+        if name not in (*today.defaults, *TRANSLATED, *but) and not all(
             _is_ported(it, context) for it in places_naming(name, context)
         ):
             yield name
@@ -85,7 +92,7 @@ def _is_ported(place: Node, context: Context) -> bool:
 def add_arguments(context: Context) -> str:
     """With the old defaults, which the project may read. What it adds to a parser itself is left out."""
     olds, today = _signatures(context)
-    wanted = {*today.defaults, *TRANSLATED, *lost_but_named(context)}.difference(_OBJECTS)
+    wanted = {*today.defaults, *TRANSLATED, *lost_but_named(context, ())}.difference(_OBJECTS)
     defaults = {name: default for old in reversed(olds) for name, default in old.defaults.items() if name in wanted}
     lines = [""]
     for name, default in sorted(defaults.items()):

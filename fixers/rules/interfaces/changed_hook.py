@@ -44,6 +44,8 @@ def _fault(method: n.FunctionDef, base: str, entry: Timeline, context: Context) 
             return None
         when = entry.when(entry.removal)
         return f"{hook} was removed {when}, so nothing calls this method. Move its work to one of today's hooks."
+    if method.label == "forward" and entry.package == "pytorch-lightning":
+        return None  # it takes whatever the project calls it with
     parameters = method.parameters.items[1:]
     for name, index in entry.row.get("undocumented", {}).items():
         if index <= entry.target and any(each.name == name and not each.label.startswith("*") for each in parameters):

@@ -15,7 +15,6 @@ from fixers.syntax.base import Node
 
 _REGISTERS = ("timm.models.registry.register_model", "timm.models.register_model")
 _TRANSFORMERS = ("timm.models.vision_transformer.VisionTransformer", "timm.models.VisionTransformer")
-_BLOCK = "timm.models.vision_transformer.Block"
 _NOW_GIVEN = ("pretrained_cfg", "pretrained_cfg_overlay", "cache_dir")
 _POOLED = "timm-features-unpooled"
 
@@ -28,10 +27,13 @@ class TimmModels(Rule):
     """
 
     name = "timm-models"
-    references = (*_REGISTERS, *_TRANSFORMERS, _BLOCK)
+    references = (*_REGISTERS, *_TRANSFORMERS)
     example_era = ((1, 8), (3, 8))
-    before = "from timm.models.vision_transformer import Block\nblock = Block(64, 4, drop=0.1)"
-    after = "from timm.models.vision_transformer import Block\nblock = Block(64, 4, proj_drop=0.1)"
+    before = """
+        from timm.models.vision_transformer import VisionTransformer
+        model = VisionTransformer(drop_rate=0.1)
+    """
+    after = before.replace("drop_rate=0.1", "pos_drop_rate=0.1, proj_drop_rate=0.1")
 
     def transform(self, node: Node, context: Context) -> Iterator[Proposal]:
         name, parent = context.name(node), node.parent
@@ -39,8 +41,6 @@ class TimmModels(Rule):
             return
         if isinstance(parent, n.FunctionDef) and name in _REGISTERS:
             yield from _factory(parent, context)
-        elif isinstance(parent, n.Call) and name == _BLOCK and (drop := parent.argument(None, "drop")):
-            yield fixed("drop= is now proj_drop=.", context.edit.rename(drop, "proj_drop"))
         elif isinstance(parent, n.Call) and name in _TRANSFORMERS:
             yield from _dropout(parent, context)
         elif name in _TRANSFORMERS and isinstance(parent, n.Argument) and isinstance(parent.parent, n.Bases):

@@ -16,6 +16,14 @@ _OLD_DEFAULTS = ((3, "eps", "1e-6"), (4, "weight_decay", "0.0"))
 _FOR_IMAGES = "Beit CLIP ConvNext DPT DeiT Detr ImageGPT MaskFormer OwlViT Segformer ViT VideoMAE Vilt Yolos"
 _MODELS = "albert auto bart bert distilbert electra gpt2 openai roberta t5 xlm xlm_roberta xlnet"
 _LINEAR = "transformers.get_linear_schedule_with_warmup($optimizer, $warmup_steps, $t_total)"
+_FILTERING = """
+    def top_k_top_p_filtering(logits, top_k=0, top_p=1.0, filter_value=-float('inf'), min_tokens_to_keep=1):
+        if top_k > 0:
+            logits = transformers.TopKLogitsWarper(top_k, filter_value, min_tokens_to_keep)(None, logits)
+        if 0 <= top_p <= 1.0:
+            logits = transformers.TopPLogitsWarper(top_p, min_tokens_to_keep=min_tokens_to_keep)(None, logits)
+        return logits
+"""
 _UNCORRECTED = '''
     class PlainAdamW(torch.optim.Optimizer):
         """AdamW that can leave out the bias correction, as BERT's training did."""
@@ -53,6 +61,7 @@ class TransformersNames(LibraryNames):
     example_era = ((1, 8), (3, 8))
     before = "from transformers import AdamW\noptimizer = AdamW(model.parameters(), lr=2e-5)"
     after = "from torch.optim import AdamW\noptimizer = AdamW(model.parameters(), lr=2e-5, eps=1e-6, weight_decay=0.0)"
+    helpers = {f"transformers.{path}top_k_top_p_filtering": _FILTERING for path in ("", "generation_utils.")}
     rows = {
         **dict.fromkeys(_ADAMW, Move("torch.optim.AdamW")),
         **{

@@ -41,6 +41,8 @@ class LightningHooks(Rule):
     after = before.replace("on_epoch_end", "on_train_epoch_end")
 
     def transform(self, cls: n.ClassDef, context: Context) -> Iterator[Proposal]:
+        if "training_step" in cls.methods and role(cls, context) and context.predates("lightning-returned-logs").surely:
+            yield from _returned_logs(cls.methods["training_step"])
         if _OLD.isdisjoint(cls.methods) or (kind := role(cls, context)) not in ("module", "callback"):
             return
         plan = HookPlan(cls, kind == "callback", context)
@@ -90,3 +92,9 @@ def _forward(plan: HookPlan, old: str) -> Iterator[Proposal]:
         arguments = ", ".join(plan.parameters(hook)[: len(plan.given)])
         plan.run_in(hook, [f"self.{name}({arguments})"], method, last=old.endswith("end"))
     plan.messages.append(f"{old} is no longer called, so its work moves to {' and '.join(hooks)}.")
+
+
+def _returned_logs(step: n.FunctionDef) -> Iterator[Proposal]:
+    for pair in step.find(n.Pair):
+        if isinstance(pair.key, n.String) and pair.key.value == "log":
+            yield todo("What training_step returns under `log` is no longer logged. Give it to self.log_dict.", at=pair)

@@ -1,8 +1,9 @@
-from fixers.bases.library import LibraryNames
+from fixers.bases.library import LibraryNames, proposals
 from fixers.bases.table import Advice, Move, Row
 from fixers.context import Context
-from fixers.findings import fixed
+from fixers.findings import fixed, note
 from fixers.queries.uses import call_of
+from fixers.rewrites.rows import Becomes, port_arguments
 from fixers.rule import Outcome
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -41,11 +42,9 @@ _IN_FABRIC = {
     "utilities.seed.reset_seed": "utilities.seed.reset_seed",
     "utilities.seed.pl_worker_init_function": "utilities.seed.pl_worker_init_function",
 }
-_TEST_TUBE = "Use TensorBoardLogger, whose `experiment` has the same add_image and add_scalar, or CSVLogger."
+_TEST_TUBE = tuple(f"{_PL}.{path}.TestTubeLogger" for path in ("loggers", "loggers.test_tube", "logging"))
+_ONLY_TEST_TUBE = dict.fromkeys(("description", "debug", "create_git_tag"), Becomes(""))
 _ADVICE = {
-    "loggers.TestTubeLogger": _TEST_TUBE,
-    "loggers.test_tube.TestTubeLogger": _TEST_TUBE,
-    "logging.TestTubeLogger": _TEST_TUBE,
     "loggers.LoggerCollection": "Give the Trainer a list of loggers, and read them from `trainer.loggers`.",
     "callbacks.GPUStatsMonitor": "Use DeviceStatsMonitor, which logs other keys.",
     "plugins.DDPSpawnPlugin": "Use strategy=DDPStrategy(start_method='spawn').",
@@ -66,6 +65,7 @@ class LightningNames(LibraryNames):
 
     name = "lightning-names"
     change = "lightning-names-moved"
+    kinds = (n.String,)
     example_era = ((1, 8), (3, 8))
     before = "from pytorch_lightning.utilities.seed import seed_everything\nseed_everything(0)"
     after = "from pytorch_lightning import seed_everything\nseed_everything(0)"
@@ -74,13 +74,28 @@ class LightningNames(LibraryNames):
         **{f"{_PL}.{old}": Move(f"lightning_fabric.{new}") for old, new in _IN_FABRIC.items()},
         **{f"{_PL}.{old}": Advice(text) for old, text in _ADVICE.items()},
         **dict.fromkeys(_OLD_BARS, Move(f"{_PL}.callbacks.TQDMProgressBar")),
+        **dict.fromkeys(_TEST_TUBE, Move(f"{_PL}.loggers.TensorBoardLogger")),
         f"{_PL}.data_loader": Advice("Remove the decorator."),
     }
 
     def transform(self, node: Node, context: Context) -> Outcome:
-        if (context.name(node) or "").startswith(_OLD_BARS) and not context.predates("lightning-progress-bar").surely:
-            return None if "Base" not in (context.name(node) or "") else super().transform(node, context)
-        return super().transform(node, context)
+        if isinstance(node, n.String):
+            return self._in_string(node, context) if node.text.startswith(f"{_PL}.", 1) else None
+        name, call = context.name(node), call_of(node)
+        if name in _OLD_BARS and not context.predates("lightning-progress-bar").surely:
+            return None
+        found = proposals(super().transform(node, context))
+        if call and name in _TEST_TUBE and self.applies(context):
+            found += port_arguments(call, _ONLY_TEST_TUBE, context)
+            found.append(note("TensorBoardLogger writes no metrics.csv. Add a CSVLogger if you read that file."))
+        return found
+
+    def _in_string(self, text: n.String, context: Context) -> Outcome:
+        """As in a configuration that names the class to make."""
+        row = self.rows.get(str(text.value))
+        if not isinstance(row, Move) or text.value in _OLD_BARS or not self.applies(context):
+            return None
+        return fixed(f"The class is now {row.to}.", context.edit.splice(text, text.start + 1, text.end - 1, row.to))
 
     def use(self, node: Node, name: str, row: Row, context: Context) -> Outcome:
         if name == f"{_PL}.data_loader" and isinstance(node.parent, n.FunctionDef) and not call_of(node):

@@ -73,6 +73,7 @@ class LightningTrainer(Rule):
     name = "lightning-trainer"
     calls = (
         *TRAINERS,
+        "hydra.utils.instantiate",
         *(f"{name}.{method}" for name in TRAINERS for method in ("add_argparse_args", "from_argparse_args")),
     )
     example_era = ((1, 8), (3, 8))
@@ -83,6 +84,9 @@ class LightningTrainer(Rule):
 
     def transform(self, call: n.Call, context: Context) -> Iterator[Proposal]:
         if not is_upgraded(context) or is_guarded(call, context, frozenset({"TypeError"})):
+            return
+        if context.name(call.func) == "hydra.utils.instantiate":
+            yield from _from_configuration(call, context)
             return
         if call.method == "add_argparse_args":
             helper = use_helper(trainer_options.add_arguments(context), call.func, context)
@@ -124,6 +128,14 @@ def _keys(options: Node, context: Context) -> Iterator[str | None]:
             if isinstance(use.parent, n.Subscript | n.Attribute):
                 key = context.value(use.parent.index).const if isinstance(use.parent, n.Subscript) else None
                 yield key if isinstance(key, str) else None
+
+
+def _from_configuration(call: n.Call, context: Context) -> Iterator[Proposal]:
+    if call.args and "trainer" in call.args[0].text.lower() and context.predates("lightning-trainer-arguments").surely:
+        yield todo(
+            "This Trainer's options stand in a configuration file, which was not read. Replace `gpus` by `accelerator` "
+            "and `devices` there, and drop `weights_summary`, `progress_bar_refresh_rate` and `resume_from_checkpoint`."
+        )
 
 
 def _at_run_time(call: n.Call, context: Context) -> Iterator[Proposal]:

@@ -61,6 +61,12 @@ verifying = _together(
         type=click.Choice(["auto", "simulated", "cpu"]),
         help="With no GPU, simulate one if the original needs it, always or never.  [default: auto]",
     ),
+    click.option(
+        "--require-coverage",
+        type=click.FloatRange(0, 1),
+        metavar="SHARE",
+        help="Call the result inconclusive unless this share of the edits ran, from 0 to 1.",
+    ),
     click.option("--speed/--no-speed", default=True, help="Time both sides after comparing them."),
 )
 

@@ -21,7 +21,7 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(("push", "pr", "unsafe", "legacy-env", "speed"), bool),
     **dict.fromkeys(("select", "ignore", "exclude", "rules"), list),
     **dict.fromkeys(("seeds", "steps"), int),
-    "timeout": float,
+    **dict.fromkeys(("timeout", "require-coverage"), float),
 }
 _EXPECTED = {str: "text in quotes", bool: "true or false", list: "a list of strings"}
 _CHOICES = {"host": ("github", "gitlab"), "device": ("auto", "simulated", "cpu")}

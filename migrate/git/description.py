@@ -54,7 +54,8 @@ def _parts(draft: Draft, prefix: str, shown: int) -> Iterator[str]:
         evidence = [f"{label}: {_prose(line)}" for label, line in verdicts.evidence(result, found, 5)]
         if isinstance(speed := found.speed, Speed):
             evidence.append(
-                f"Speed: {speed.overall.verdict}: {_prose(verdicts.speed_headline(speed))}. {speed.measured}"
+                f"Speed: {verdicts.speed_word(speed.overall)}: {_prose(verdicts.speed_headline(speed))}."
+                f" {speed.measured}"
             )
         yield from _section("Verification", [*evidence, *map(_prose, found.notes)], 20)
     rules = Counter(item.rule for item in result.having("fixed")).most_common()

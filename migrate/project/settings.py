@@ -48,6 +48,8 @@ class Options:
     """With no GPU: `auto` simulates one if the original fails without it, `simulated` always does, `cpu` never."""
     checkout: Path | None = None
     """Where the user keeps the project, if the trees are copies of a commit."""
+    require_coverage: float | None = None
+    """The share of the edits that must have run for a verdict of `equivalent`."""
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,11 @@ def _verified(result: Result, found: Verification) -> Iterator[str]:
     yield from found.notes
     if isinstance(speed := found.speed, Speed):
         yield " ".join(
-            [f"Speed: {speed.overall.verdict}; {verdicts.speed_headline(speed)}.", speed.measured, *speed.caveats]
+            [
+                f"Speed: {verdicts.speed_word(speed.overall)}; {verdicts.speed_headline(speed)}.",
+                speed.measured,
+                *speed.caveats,
+            ]
         )
         yield from (f"Speed: {line}." for line in (verdicts.speed_split(speed), verdicts.speed_costs(speed)) if line)
         yield from (f"Moved most: {verdicts.moved_line(result, line)}" for line in speed.lines)

@@ -20,7 +20,10 @@ def verdict_rows(result: Result, found: Verification, limit: int) -> Iterator[Ro
 
 def _speed(result: Result, speed: Speed, limit: int) -> Iterator[Row]:
     verdict = speed.overall.verdict
-    yield "Speed", styled((verdict, f"bold {COLOURS[verdict]}"), f": {verdicts.speed_headline(speed)}")
+    yield (
+        "Speed",
+        styled((verdicts.speed_word(speed.overall), f"bold {COLOURS[verdict]}"), f": {verdicts.speed_headline(speed)}"),
+    )
     if split := verdicts.speed_split(speed):
         yield "Speed", styled(split)
     yield "Speed", styled(verdicts.speed_costs(speed))

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from migrate.report.wording import place
 from migrate.run.result import Result
-from migrate.verify.speed.figures import MovedLine, Speed, Times
+from migrate.verify.speed.figures import MovedLine, Ratio, Speed, Times
 from migrate.verify.verification import Verification
 from migrate.words import count, some
 
 REFERENCES = {"real": "the original on a real interpreter", "emulated": "the original with its old behaviour emulated"}
-VAGUE = 1.25
+VAGUE = 1.1
 """An interval that reaches this far from 1 could hide a change that people would notice."""
 
 
@@ -45,13 +45,18 @@ def times(pair: Times) -> str:
     return f"{duration(pair.original)} to {duration(pair.port)}"
 
 
+def speed_word(ratio: Ratio) -> str:
+    """The verdict for people: a wide interval around 1 does not show that the speed is the same."""
+    vague = ratio.high > VAGUE or ratio.low < 1 / VAGUE
+    return ratio.verdict if ratio.verdict != "same" else "no clear difference" if vague else "same speed"
+
+
 def speed_headline(speed: Speed) -> str:
     """What follows the speed's verdict."""
     overall = speed.overall
     if overall.verdict != "same":
         return f"{overall}; most of all {speed.changed_most}, {times(speed.phases[speed.changed_most])}"
-    vague = overall.high > VAGUE or overall.low < 1 / VAGUE
-    return f"{'as far as could be told' if vague else 'no measurable difference'}, {overall}"
+    return str(overall)
 
 
 def speed_costs(speed: Speed) -> str:
@@ -62,7 +67,7 @@ def speed_costs(speed: Speed) -> str:
 
 def speed_split(speed: Speed) -> str:
     parts = {"the release": speed.release, "the rewrite": speed.rewrite}
-    return "; ".join(f"{name}: {part.verdict}, {part}" for name, part in parts.items() if part)
+    return "; ".join(f"{name}: {speed_word(part)}, {part}" for name, part in parts.items() if part)
 
 
 def line_place(result: Result, line: MovedLine) -> str:

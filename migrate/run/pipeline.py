@@ -169,7 +169,8 @@ class Run:
             return plan
         port, options = self._port(plan), self.settings.verify
         found = self._verified[plan] = self._verify(port, options)
-        untimed, era_is_sure = replace(options, speed=False), options.legacy_python is not None
+        untimed = replace(options, speed=False, require_coverage=None)
+        era_is_sure = options.legacy_python is not None
         cured = try_likely_edits(port, found, lambda trial: self._verify(trial, untimed), era_is_sure, self.progress)
         return cured or plan
 

@@ -61,7 +61,9 @@ def _request(port: Port, kept: Sequence[int], groups: Sequence[int], original: T
     before, after = (Tree(original.root, migration.render(frozenset(chosen))) for chosen in ((), groups))
     request = Request(before, after, Era(settings.to, CURRENT_PYTHON), settings.verify, migration)
     options = replace(settings.verify, legacy_python=port_interpreter(settings.verify).path, legacy_env=False)
-    return request._replace(options=replace(options, seeds=options.seeds or 1, trace_lines=False))
+    return request._replace(
+        options=replace(options, seeds=options.seeds or 1, trace_lines=False, require_coverage=None)
+    )
 
 
 def _fault(found: Verification) -> str | None:

@@ -11,10 +11,12 @@ if TYPE_CHECKING:
 
 def verify(request: Request, progress: Progress) -> "Verification":
     """Compare the two trees under `--run`, or module by module without it."""
+    from migrate.verify.headline import with_headline
+
     if request.options.run is None:
         from migrate.verify.modules import verify_modules
 
-        return verify_modules(request, progress)
+        return with_headline(verify_modules(request, progress), request)
     from migrate.verify.by_command import verify_command
 
-    return verify_command(request, progress)
+    return with_headline(verify_command(request, progress), request)

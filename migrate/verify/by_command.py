@@ -49,6 +49,8 @@ def check_limits(options: Options) -> None:
     for name in ("seeds", "steps", "timeout"):
         if (value := getattr(options, name)) is not None and value <= 0:
             raise UsageError(f"--{name} must be more than 0, not {value}")
+    if not 0 <= (options.require_coverage or 0) <= 1:
+        raise UsageError(f"--require-coverage takes a share from 0 to 1, not {options.require_coverage}")
 
 
 def _verify(bench: Bench) -> Verification:
@@ -90,6 +92,7 @@ def _verify(bench: Bench) -> Verification:
         tests=tuple(comparison.tests),
         speed=speed,
         assumed=tuple(assumed),
+        excused=tuple(f"{count(n, noun)} {rest}" for (noun, rest), n in (+comparison.total.excused).items()),
     )
 
 
@@ -165,9 +168,7 @@ def _rule(request: Request, comparison: Comparison) -> Ruling:
         reason = f"The original does not repeat itself, so this difference proves nothing: {first.difference.message}."
         return Ruling("inconclusive", reason)
     if first:
-        return Ruling(
-            "differs", f"{first.difference.message[0].upper()}{first.difference.message[1:]}.", first.difference
-        )
+        return Ruling("differs", first.difference.sentence, first.difference)
     return _agreement(comparison)
 
 
@@ -212,6 +213,9 @@ def _original_failed(comparison: Comparison, failure: Difference) -> Ruling:
 def _agreement(comparison: Comparison) -> Ruling:
     passed = sum(test.status == "equivalent" for test in comparison.tests)
     failed = sum(test.status == "failed before" for test in comparison.tests)
+    open_ = [test for test in comparison.tests if test.status == "inconclusive"]
+    if doubts := comparison.total.doubts or [f"in {test.name}, {test.detail}" for test in open_ if not passed]:
+        return Ruling("inconclusive", f"No difference was found, but {doubts[0]}.")
     if comparison.tests and not passed:
         return Ruling("inconclusive", f"No test passes on the original ({failed} failed).")
     if not comparison.total.agreed or not comparison.original.others["start"]:
@@ -223,6 +227,8 @@ def _agreement(comparison: Comparison) -> Ruling:
         reason += " The run was ended there, as --steps asked."
     if failed:
         reason += f" Not compared: {count(failed, 'test')} that failed on the original too."
+    if open_:
+        reason += f" Not compared: {count(len(open_), 'test')} whose values are NaN on both sides."
     return Ruling("equivalent", reason)
 
 

@@ -12,7 +12,9 @@ from typing import Any
 
 from migrate.project.tree import Tree, read_source
 from migrate.verify.compare.ranks import name_ranks
+from migrate.verify.compare.reordering import reordered_draws
 from migrate.verify.compare.runs import Comparison, compare_runs
+from migrate.verify.compare.written import keep_shared_files, shared_files
 from migrate.verify.edits import Coverage
 from migrate.verify.running.failures import failure_of
 from migrate.verify.running.runtime import Bench, Side
@@ -26,6 +28,7 @@ REALIGNED_NOTE = (
     "Rounding differences grew as training went on, so the port was re-aligned with the original after each step"
     " had been compared."
 )
+REORDERED_NOTE = "The port builds its layers in another order, so each was given the random start of its namesake."
 EXTRA_DRAW_NOTE = "A random draw that only the {} makes, at {}:{}, was kept from shifting the others."
 
 
@@ -41,6 +44,9 @@ class Trial:
     realign: bool = False
     aside: dict[bool, list[tuple[str, str, int]]] = field(default_factory=lambda: {True: [], False: []})
     """By whether the side is the original."""
+    reordered: list[tuple[str, int, str, int, int]] = field(default_factory=list)
+    in_turn: bool = False
+    """Whether the sides run one after the other, because they write to the same absolute paths."""
 
     def compare(self, seed: int) -> Comparison:
         if self.realign:
@@ -49,23 +55,47 @@ class Trial:
         if _in_doubt(comparison) and self._set_extra_draws_aside(comparison):
             self.bench.progress("Running again, with the draws that only one side makes set aside")
             comparison = self._noting(comparison, self._free(seed), self._extra_draw_notes())
+        if _in_doubt(comparison) and self._reorder_draws(comparison):
+            self.bench.progress("Running again, with the same draws for layers that are built in another order")
+            comparison = self._noting(comparison, self._free(seed), [REORDERED_NOTE])
         if not _in_doubt(comparison):
-            return comparison
+            return self._with_shared_files(comparison, seed)
         if _may_be_drift(comparison):
             self.bench.progress("Rounding may explain a difference: running again, re-aligned at each step")
             self.realign = True
             return self._noting(comparison, self._realigned(seed), [REALIGNED_NOTE])
         self.bench.progress("Checking that the original repeats itself")
         twin = self.run(self.original, seed, self._twin(nudge_draws=not comparison.original.steps))
-        return self.judge(comparison.original, comparison.port, twin)
+        return self._with_shared_files(self.judge(comparison.original, comparison.port, twin), seed)
+
+    def _with_shared_files(self, comparison: Comparison, seed: int) -> Comparison:
+        shared = shared_files(comparison.original) | shared_files(comparison.port)
+        if self.in_turn or not shared or comparison.first or failure_of(comparison.original):
+            return comparison
+        self.bench.progress("Both sides write to the same files: running again, one after the other")
+        self.in_turn = True
+        comparison = self.compare(seed)
+        once = sorted(shared - comparison.original.kept.keys() - comparison.port.kept.keys())
+        comparison.total.doubts += [
+            f"{name} is only written while it is missing, so it was not compared" for name in once
+        ]
+        return comparison
+
+    def _reorder_draws(self, comparison: Comparison) -> bool:
+        """Says whether that is news."""
+        known, self.reordered = self.reordered, reordered_draws(comparison.original, comparison.port)
+        return self.reordered != known
 
     def run(
         self, side: Side, seed: int, probe: Mapping[str, Any], cancelled: Callable[[], bool] = lambda: False
     ) -> Trace:
         command = self.bench.request.options.run or ""
-        probe = {"aside": self.aside[side.legacy], **probe}
+        probe = {"aside": self.aside[side.legacy], "reordered": [] if side.legacy else self.reordered, **probe}
         run = self.bench.run(side, command, seed=seed, probe=probe, env=comparison_environment(), cancelled=cancelled)
-        return read_trace(run)
+        trace = read_trace(run)
+        if self.in_turn and not self.realign:
+            keep_shared_files(trace)
+        return trace
 
     def judge(self, original: Trace, port: Trace, twin: Trace | None = None) -> Comparison:
         return name_ranks(compare_runs(original, port, self.bench.reference == "real", twin, self.realign))
@@ -115,7 +145,7 @@ class Trial:
                 if side.legacy and not probe.get("twin") and self.bench.request.options.timeout is None:
                     deadline = began + PATIENCE_SECONDS + PATIENCE_FACTOR * (time.monotonic() - began)
 
-        with ThreadPoolExecutor(len(jobs)) as pool:
+        with ThreadPoolExecutor(1 if self.in_turn and not self.realign else len(jobs)) as pool:
             try:
                 traces = [future.result() for future in [pool.submit(work, *job) for job in jobs]]
             finally:

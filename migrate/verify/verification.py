@@ -1,6 +1,7 @@
 """What the verifier found."""
 
 import math
+import re
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, Literal, Protocol
 
@@ -19,7 +20,8 @@ class Difference:
     """A place where the port parts from the original."""
 
     kind: str
-    """`output`, `loss`, `gradient`, `parameter`, `update`, `setting`, `graph`, `count`, `text`, `file` or `failure`."""
+    """`input`, `output`, `loss`, `gradient`, `parameter`, `update`, `setting`, `graph`, `count`, `text`, `file` or
+    `failure`."""
     message: str
     path: str | None = None
     """In the port, like the line."""
@@ -29,6 +31,13 @@ class Difference:
     tensor: str | None = None
     size: float | None = None
     """The distance between the two values, relative to the larger."""
+
+    @property
+    def sentence(self) -> str:
+        """A name in the program keeps its case."""
+        word = re.split(r"[.\['\s]", self.message)[0]
+        named = word != "the" and word == re.split(r"[.\['\s]", self.tensor or "")[0]
+        return f"{self.message if named else self.message[0].upper() + self.message[1:]}."
 
 
 @dataclass(frozen=True)
@@ -44,7 +53,7 @@ class TestResult:
     __test__ = False
 
     name: str
-    status: Literal["equivalent", "differs", "broken", "failed before", "skipped"]
+    status: Literal["equivalent", "differs", "broken", "failed before", "skipped", "inconclusive"]
     detail: str = ""
     difference: Difference | None = None
 
@@ -84,6 +93,10 @@ class Verification:
     speed: SpeedReport | None = None
     assumed: tuple[str, ...] = ()
     """The changes that an emulated reference restored, and whose releases were never measured."""
+    excused: tuple[str, ...] = ()
+    """What was not the same, or proved nothing, and was let pass."""
+    coverage: float | None = None
+    """The share of the edits that ran, if there are any."""
 
     def to_json(self) -> dict[str, Any]:
         return {field.name: _plain(getattr(self, field.name)) for field in fields(self)}

@@ -35,8 +35,8 @@ def prose(text: str) -> Markup:
     return joined(tag("code", part) if index % 2 else part for index, part in enumerate(parts))
 
 
-def badge(word: str) -> Markup:
-    return tag("span.badge", word, data_state=word)
+def badge(word: str, state: str = "") -> Markup:
+    return tag("span.badge", word, data_state=state or word)
 
 
 def table(heads: Iterable[str], rows: Iterable[Iterable[Content]]) -> Markup:

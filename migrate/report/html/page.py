@@ -60,12 +60,12 @@ def _tiles(result: Result, speed: Speed | None) -> Iterator[Markup]:
         where = f"in {wording.changed_files(result)}"
         yield tile(count(len(result.having("fixed")), "edit"), where + ", not written" * (not result.written), "")
     if found:
-        yield tile(found.verdict, f"{found.reference} reference", found.verdict)
+        covered = "" if found.coverage is None else f", {int(100 * found.coverage)} % of the edits ran"
+        yield tile(found.verdict, f"{found.reference} reference{covered}", found.verdict)
     else:
         yield tile("not verified", "nothing was run", "inconclusive")
     if speed:
-        verdict = speed.overall.verdict
-        yield tile("same speed" if verdict == "same" else verdict, str(speed.overall), verdict)
+        yield tile(verdicts.speed_word(speed.overall), str(speed.overall), speed.overall.verdict)
 
 
 def _findings(result: Result, items: Sequence[Item]) -> Iterator[Markup]:
@@ -89,7 +89,9 @@ def _verification(result: Result, found: Verification) -> Iterator[Content]:
 
 
 def _speed(result: Result, speed: Speed) -> Iterator[Content]:
-    yield tag("p", badge(speed.overall.verdict), " ", verdicts.speed_headline(speed))
+    yield tag(
+        "p", badge(verdicts.speed_word(speed.overall), speed.overall.verdict), " ", verdicts.speed_headline(speed)
+    )
     yield charts.phase_bars(speed)
     method = f"{count(speed.rounds, 'round')}, {count(speed.threads, 'thread')}, {speed.device}"
     rows = [("Cause", verdicts.speed_split(speed)), ("Cost", verdicts.speed_costs(speed)), ("Method", method)]

@@ -1,97 +1,144 @@
-"""Compare the files that the probe did not see being saved, and output that bypassed Python's own stream."""
+"""Compare the files that the probe did not see being saved. One that cannot be compared leaves the verdict open."""
 
 import filecmp
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from migrate.verify.compare.findings import OrderedDifference, Tally
-from migrate.verify.compare.text import compare_lines
+from migrate.verify.compare import formats
+from migrate.verify.compare.findings import FIGURE, OrderedDifference
+from migrate.verify.compare.names import in_natural_order, name_keys, same_name
+from migrate.verify.compare.text import TextComparison
+from migrate.verify.compare.tolerance import Series
+from migrate.verify.compare.values import ValueComparison
+from migrate.verify.compare.written import shared_files, written_files
+from migrate.verify.probe.measure import digest
+from migrate.verify.probe.record.places import TEMPORARY
 from migrate.verify.running.trace import Event, Trace
 from migrate.verify.verification import Difference
 
-BIGGEST_TEXT = 32 << 20
-BY_PRODUCTS = re.compile(r"\.py[co]$|tfevents|(^|/)\.(coverage|cache/|hypothesis/)|\.lock$|junit|\.prof$")
+File = tuple[str, Path]
 
 
-def file_key(path: str | None) -> str:
-    """Names often hold a time or a loss."""
-    return "" if path is None or path.startswith("..") else re.sub(r"\d+", "0", path)
+@dataclass
+class FileComparison:
+    values: ValueComparison
+    text: TextComparison
+    traces: Sequence[Trace]
+    """The original, the port and perhaps the twin. Lists of files have that order too."""
+    real: bool
 
+    def compare(self) -> None:
+        tally = self.values.tally
+        apart = {name for trace in self.traces for name in shared_files(trace) - trace.kept.keys()}
+        tally.doubts += [f"the runs overwrite each other's {name}, so it was not compared" for name in sorted(apart)]
+        recorded = {event["path"] for trace in self.traces for event in trace.events("saved") if event["leaves"]}
+        sides = [
+            {name: path for name, path in written_files(trace).items() if name not in recorded and name not in apart}
+            for trace in self.traces
+        ]
+        key_of = name_keys(sides[0], sides[2] if len(sides) > 2 else None)
+        groups = [_grouped(side, key_of) for side in sides]
+        for key in sorted(groups[0].keys() | groups[1].keys()):
+            self._compare_group(key, [side[key] for side in groups])
 
-def compare_files(tally: Tally, original: Trace, port: Trace, twin: Trace | None, exact: bool) -> None:
-    """`exact` says that both ran on one interpreter and every tensor had the same bits, so that any file should."""
-    recorded = {event["path"] for trace in (original, port) for event in trace.events("saved")}
-    ours, theirs, twins = (_written(trace, recorded) if trace else {} for trace in (original, port, twin))
-    for key in sorted(ours.keys() | theirs.keys()):
-        pair = ours.get(key, []), theirs.get(key, [])
-        if twin and len(twins.get(key, [])) != len(pair[0]):
-            tally.notes.append("Files whose names vary from run to run were not compared.")
-        elif len(pair[0]) != len(pair[1]):
-            if not (twin and not pair[0] and twins.keys() != ours.keys()):
-                side, run, paths = (
-                    ("original", original, pair[0]) if len(pair[0]) > len(pair[1]) else ("port", port, pair[1])
-                )
-                name = paths[-1].relative_to(run.run.root).as_posix()
-                _differs(tally, port, name, f"only the {side} writes {name}")
+    def _compare_group(self, key: str, sides: list[list[File]]) -> None:
+        ours, theirs = sides[:2]
+        if len({len(side) for side in sides}) > 1 and len(ours) == len(theirs):
+            sides = sides[:2]
+        if len(ours) == len(theirs):
+            for files in zip(*sides):
+                self._compare_pair([name for name, _ in files], [path for _, path in files])
+            return
+        for name in sorted(dict(ours).keys() & dict(theirs).keys()):
+            self._compare_pair([name, name], [dict(side)[name] for side in sides if name in dict(side)])
+        side, more, fewer = ("original", ours, theirs) if len(ours) > len(theirs) else ("port", theirs, ours)
+        name = next(name for name, _ in more if name not in dict(fewer))
+        if len(sides) > 2 and len(sides[2]) != len(ours):
+            self.values.tally.doubts.append(f"the original writes other files in each run, so {name} was not compared")
+        elif self.values.complete and not name.startswith(TEMPORARY):
+            self._differs(name, f"only the {side} writes {name}")
+
+    def _compare_pair(self, names: list[str], paths: list[Path]) -> None:
+        name, tally = names[1], self.values.tally
+        if not same_name(names[0], name, names[2] if len(names) > 2 else None):
+            self._differs(name, f"the port writes {name} where the original writes {names[0]}")
+        elif filecmp.cmp(paths[0], paths[1], shallow=False):
+            tally.agreed += self._is_evidence(paths[0])
+        elif self._is_figure(name) and (self.real or paths[1].suffix in formats.DRAWINGS):
+            tally.excused[FIGURE] += 1
+        elif not self._compare_copies(name, paths):
+            try:
+                why = "" if self._compare_contents(name, paths) else "its format is not known"
+            except ImportError as error:
+                why = f"reading it needs the package {error.name} beside torch-migrate"
+            except Exception as error:  # each format's library has errors of its own
+                why = f"it could not be read ({error})"
+            if why:
+                self._compare_bytes(name, paths, why)
+
+    def _is_evidence(self, path: Path) -> bool:
+        with path.open("rb") as stream:
+            start = stream.read(1 << 16)
+        return bool(start) and b"nan" not in start.lower()
+
+    def _is_figure(self, name: str) -> bool:
+        """Each release draws other pixels, but what is plotted has been compared."""
+        port = self.traces[1]
+        return any(event["path"] == name for event in port.others["figure"]) and any(port.events("plot"))
+
+    def _compare_copies(self, name: str, paths: list[Path]) -> bool:
+        """Files that were saved under another name, or to memory, are compared by what was recorded then."""
+        sources = [_source(trace, path) for trace, path in zip(self.traces, paths)]
+        if known := bool(sources[0] and sources[1]):
+            self._compare_leaves(name, [source["leaves"] for source in sources if source])
+        return known
+
+    def _compare_contents(self, name: str, paths: list[Path]) -> bool:
+        """Says whether the format is known."""
+        order = self.traces[1].length
+        if None not in (leaves := [formats.read_arrays(path) for path in paths]):
+            self._compare_leaves(name, [side or [] for side in leaves])
+        elif None not in (texts := [formats.read_text(path) for path in paths]):
+            self.text.compare_file(name, [text or "" for text in texts], order)
+        elif raw := formats.read_raw(paths):
+            self._compare_leaves(name, raw)
         else:
-            for index, paths in enumerate(zip(*pair)):  # type: ignore[assignment]
-                _compare_file(tally, port, [*paths, *twins.get(key, [])[index : index + 1]], exact)
+            return False
+        return True
+
+    def _compare_leaves(self, name: str, sides: list[formats.Leaves]) -> None:
+        port = self.traces[1]
+        facts = {"kind": "saved", "path": name, "order": port.length, "step": port.steps}
+        events = [[facts | {"leaves": leaves}] for leaves in sides]
+        self.values.compare(Series(events[0], events[2] if len(events) > 2 else ()), events[1], strict=True)
+
+    def _compare_bytes(self, name: str, paths: list[Path], why: str) -> None:
+        """On one interpreter, and with every tensor the same to the bit, any file should have the same bytes."""
+        exact = not self.real and self.values.tally.is_exact
+        if exact and all(filecmp.cmp(paths[0], path, shallow=False) for path in paths[2:]):
+            self._differs(name, f"the port writes other bytes to {name}")
+        else:
+            self.values.tally.doubts.append(f"the port writes other bytes to {name}, and {why}")
+
+    def _differs(self, name: str, message: str) -> None:
+        difference = Difference("file", message, tensor=name)
+        self.values.tally.findings.append(OrderedDifference(difference, self.traces[1].length, 1.0))
 
 
-def _written(trace: Trace, recorded: set[str]) -> dict[str, list[Path]]:
-    own = recorded | {event["path"] for event in trace.events("saved")}
-    files = defaultdict(list)
-    for path in trace.run.written:
-        if path not in own and not BY_PRODUCTS.search(path):
-            files[file_key(path)].append(trace.run.root / path)
-    return files
+def _grouped(files: dict[str, Path], key_of: Callable[[str], str]) -> dict[str, list[File]]:
+    """Names made up at random come in the order in which they were written."""
+    groups = defaultdict(list)
+    for name in sorted(files, key=in_natural_order):
+        groups[key_of(name)].append((name, files[name]))
+    for key, group in groups.items():
+        if not key or key.startswith("*"):
+            group.sort(key=lambda file: file[1].stat().st_mtime_ns)
+    return groups
 
 
-def _compare_file(tally: Tally, port: Trace, paths: list[Path], exact: bool) -> None:
-    """`paths` has the original's, the port's and perhaps the twin's."""
-    name = paths[1].relative_to(port.run.root).as_posix()
-    if filecmp.cmp(paths[0], paths[1], shallow=False):
-        tally.agreed += paths[0].stat().st_size > 0
-        return
-    texts = [_read_text(path) for path in paths]
-    if None not in texts:
-        sides = [_lines(text or "", port.length) for text in [*texts, ""][:3]]
-        compare_lines(tally, sides, True, f"writes to {name}", "file")
-    elif exact and all(filecmp.cmp(paths[0], path, shallow=False) for path in paths[2:]):
-        _differs(tally, port, name, f"the port writes other bytes to {name}")
-    else:
-        tally.notes.append(f"{name} has other bytes in the port, in a format that cannot be compared within rounding.")
-
-
-def _differs(tally: Tally, port: Trace, name: str, message: str) -> None:
-    tally.findings.append(OrderedDifference(Difference("file", message, tensor=name), port.length, 1.0))
-
-
-def _read_text(path: Path) -> str | None:
-    if path.stat().st_size > BIGGEST_TEXT or path.suffix in (".svg", ".eps", ".pdf"):
-        return None
-    data = path.read_bytes()
-    return None if b"\0" in data else data.decode(errors="replace")
-
-
-def _lines(text: str, order: int) -> list[Event]:
-    return [{"text": line, "order": order} for line in text.splitlines()]
-
-
-def compare_raw_output(tally: Tally, original: Trace, port: Trace, twin: Trace | None, complete: bool) -> None:
-    sides = [_unrecorded_lines(trace, port.length) if trace else [] for trace in (original, port, twin)]
-    compare_lines(tally, sides, complete)
-
-
-def _unrecorded_lines(trace: Trace, order: int) -> list[Event]:
-    """What shell commands, C code or a replaced `sys.stdout` printed."""
-    recorded = Counter(line for event in trace.events("print") for line in event["raw"].splitlines())
-    if trace.interwoven:
-        return []
-    lines = []
-    for line in _lines(trace.run.exit.stdout, order):
-        recorded[line["text"]] -= 1
-        if recorded[line["text"]] < 0:
-            lines.append(line)
-    return lines
+def _source(trace: Trace, path: Path) -> Event | None:
+    with path.open("rb") as stream:
+        mark = digest(stream)
+    return next((e for e in reversed(list(trace.events("saved"))) if e["digest"] == mark and e["leaves"]), None)

@@ -1,11 +1,21 @@
 """What a comparison gathers as it goes."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from migrate.verify.running.trace import Event, Site
 from migrate.verify.verification import Difference
 
 NEVER = 1 << 62
+
+Excuse = tuple[str, str]
+"""A noun, and what follows it."""
+VARYING = "value", "that the clock or chance decides"
+NOISY = "tensor", "no further off than rounding takes the original itself"
+KINKED = "step", "with slightly other gradients, as when rounding tips a ReLU"
+NAN = "value", "with NaN on both sides"
+ADDED = "line", "of text that the port adds"
+FIGURE = "figure", "compared by the plotted data alone"
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,22 @@ class Tally:
     """Tensors, files and printed numbers that were the same."""
     inexact_from: int = NEVER
     """The place of the first value that agreed, but not bit for bit."""
+    excused: Counter[Excuse] = field(default_factory=Counter)
+    """What was not the same, or proved nothing, and was let pass."""
+    doubts: list[str] = field(default_factory=list)
+    """Clauses that say what could not be compared, and so leave the verdict open."""
+
+    def add(self, other: "Tally") -> None:
+        self.findings += other.findings
+        self.notes += other.notes
+        self.agreed += other.agreed
+        self.inexact_from = min(self.inexact_from, other.inexact_from)
+        self.excused += other.excused
+        self.doubts += other.doubts
+
+    @property
+    def is_exact(self) -> bool:
+        return self.inexact_from == NEVER
 
     @property
     def first(self) -> OrderedDifference | None:

@@ -1,13 +1,17 @@
 """Compare two whole runs, part by part."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 
-from migrate.verify.compare.files import compare_files, compare_raw_output, file_key
+from migrate.verify.compare.added import NewWording
+from migrate.verify.compare.files import FileComparison
 from migrate.verify.compare.findings import NEVER, OrderedDifference, Tally
 from migrate.verify.compare.loading import compare_loads
-from migrate.verify.compare.text import compare_lines
+from migrate.verify.compare.names import name_keys
+from migrate.verify.compare.schedules import compare_schedules
+from migrate.verify.compare.starts import Starts
+from migrate.verify.compare.text import TextComparison
 from migrate.verify.compare.tolerance import ACROSS_RELEASES, SAME_RELEASE, Series
 from migrate.verify.compare.training import TrainingComparison
 from migrate.verify.compare.values import ValueComparison, count_finding
@@ -30,12 +34,6 @@ class Comparison:
     def first(self) -> OrderedDifference | None:
         return self.total.first
 
-    def add(self, tally: Tally) -> None:
-        self.total.findings += tally.findings
-        self.total.notes += tally.notes
-        self.total.agreed += tally.agreed
-        self.total.inexact_from = min(self.total.inexact_from, tally.inexact_from)
-
 
 def compare_runs(
     original: Trace, port: Trace, real: bool, twin: Trace | None = None, realigned: bool = False
@@ -45,23 +43,38 @@ def compare_runs(
     sound = not failure_of(original) and not failure_of(port)
     complete = sound and not (original.run.stopped and port.run.stopped)
     tallies: dict[str, Tally] = defaultdict(Tally)
+    relative, wording = ACROSS_RELEASES if real else SAME_RELEASE, NewWording(original.run.root, port.run.root)
+    file_key = name_keys(_saved_names(original), _saved_names(twin) if twin else None)
     for part in dict.fromkeys([*original.parts, *port.parts]):
         sides = [trace.parts.get(part, []) if trace else [] for trace in (original, port, twin)]
-        relative = ACROSS_RELEASES if real else SAME_RELEASE
-        _compare_part(tallies[part.test], part, sides, relative, complete, realigned)
+        values = ValueComparison(tallies[part.test], relative, complete, Starts(*sides[:2]))
+        streams = [_streams(side, file_key) for side in sides]
+        _compare_part(values, streams, realigned)
+        TextComparison(values.tally, complete, wording).compare([_printed(side, part) for side in streams])
     tallies[""].findings += compare_loads(original, port)
-    comparison.add(tallies[""])
+    comparison.total.add(tallies[""])
     outcomes = port.tests
     for name, before in original.tests.items():
         comparison.tests.append(_judge_test(comparison, name, before, outcomes.get(name), tallies[name]))
     for name, after in outcomes.items():
         if after["outcome"] == "failed" and not any(test.name == name for test in comparison.tests):
             comparison.tests.append(_judge_test(comparison, name, {"outcome": "passed"}, after, Tally()))
+    traces, text = [original, port, *filter(None, [twin])], TextComparison(comparison.total, complete, wording)
     if not comparison.tests:  # a test runner's own output is no result
-        compare_raw_output(comparison.total, original, port, twin, complete)
-    if complete and all(test.status != "failed before" for test in comparison.tests):
-        compare_files(comparison.total, original, port, twin, not real and comparison.total.inexact_from == NEVER)
+        text.compare_raw_output(traces)
+    if sound and all(test.status != "failed before" for test in comparison.tests):
+        starts = Starts(*(list(trace.events("state")) for trace in (original, port)))
+        FileComparison(ValueComparison(comparison.total, relative, complete, starts), text, traces, real).compare()
     return comparison
+
+
+def _saved_names(trace: Trace) -> list[str | None]:
+    return [event["path"] for event in trace.events("saved")]
+
+
+def _printed(streams: Streams, part: Part) -> list[Event]:
+    lines = streams["print"][None]
+    return sorted(lines, key=lambda line: line["text"]) if part.unordered else lines
 
 
 def _judge_test(comparison: Comparison, name: str, before: Event, after: Event | None, tally: Tally) -> TestResult:
@@ -79,22 +92,24 @@ def _judge_test(comparison: Comparison, name: str, before: Event, after: Event |
         difference = Difference("failure", f"{name} is broken by the port: {detail}", path, line)
         comparison.total.findings.append(OrderedDifference(difference, after["order"] if after and failed else NEVER))
         return TestResult(name, "broken", detail, difference)
-    comparison.add(tally)
+    if tally.doubts and not tally.first:
+        return TestResult(name, "inconclusive", tally.doubts[0])
+    comparison.total.add(tally)
     comparison.total.agreed += 1
     if tally.first:
         return TestResult(name, "differs", tally.first.difference.message, tally.first.difference)
     return TestResult(name, "equivalent")
 
 
-def _streams(events: list[Event]) -> Streams:
+def _streams(events: list[Event], file_key: Callable[[str | None], str]) -> Streams:
     streams: Streams = defaultdict(lambda: defaultdict(list))
     for event in events:
         kind, key = event["kind"], event.get("key")
         if kind == "saved":
             key = file_key(event["path"])
         elif kind in ("state", "plot"):
-            key = key, event.get("moment"), event["name"]
-        elif kind in ("step", "loose"):
+            key = key or event["name"], event.get("moment")
+        elif kind in ("step", "loose", "schedule"):
             key = key, event["process"].partition("+")[2]
         streams[kind][key].append(event)
     return streams
@@ -120,11 +135,8 @@ def _alike(kind: str, first: Hashable, second: Hashable) -> bool:
     return first[1].isdigit() and second[1].isdigit() and (first[0] == second[0] or first[1] == second[1])
 
 
-def _compare_part(
-    tally: Tally, part: Part, events: list[list[Event]], relative: float, complete: bool, realigned: bool
-) -> None:
-    sides = [_streams(side) for side in events]
-    values = ValueComparison(tally, relative, complete)
+def _compare_part(values: ValueComparison, sides: list[Streams], realigned: bool) -> None:
+    tally, complete = values.tally, values.complete
     stepped = bool(sides[0]["step"])
     _compare_calls(values, list(_paired(sides, "call")))
     for series, port in _paired(sides, "loss"):
@@ -137,11 +149,10 @@ def _compare_part(
         for series, port in _paired(sides, kind):
             if series.original and port and (complete or port[0].get("moment") != "final"):
                 values.compare(series, port, strict=False)
-    _compare_training(TrainingComparison(tally, relative, complete, realigned), sides)
-    lines = [side["print"][None] for side in sides]
-    compare_lines(
-        tally, [sorted(side, key=lambda e: e["text"]) for side in lines] if part.unordered else lines, complete
-    )
+    _compare_training(TrainingComparison(tally, values.relative, complete, realigned), sides)
+    for series, port in _paired(sides, "schedule"):
+        if series.original and port and series.original[0]["step"] == port[0]["step"]:
+            compare_schedules(tally, series.original[0], port[0])
 
 
 def _same_rhythm(series: Series, port: list[Event]) -> bool:

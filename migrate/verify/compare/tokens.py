@@ -1,7 +1,12 @@
 """Read printed text as words, numbers and tensors, leaving out what only a release's reprs or the clock decide."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from migrate.verify.compare.tolerance import NOISE_FACTOR
+
+RELATIVE, SMALLEST = 1e-4, 1e-7
 
 
 @dataclass(frozen=True)
@@ -54,8 +59,61 @@ _TENSOR = re.compile(r"\btensor\((?P<new>(?:[^()]|\([^()]*\))*)\)")
 _ANY_TENSOR = re.compile(f"{_TENSOR.pattern}|{_OLD_TENSOR}")
 
 
+def same_text(original: str, port: str) -> bool:
+    return original == port or same_tokens(tokenize(original), tokenize(port))
+
+
+def same_tokens(original: Sequence[Token], port: Sequence[Token], noise: Sequence[float] = ()) -> bool:
+    """A tensor may have become plain numbers, but not the reverse: that is a missing `.item()`."""
+    ours, theirs = list(reversed(original)), list(reversed(port))
+    slack = iter(noise)
+    while ours and theirs:
+        first, second = ours.pop(), theirs.pop()
+        if isinstance(first, PrintedTensor):
+            if first.values is not None:
+                ours += reversed(first.values)
+                theirs += reversed(second.values or ()) if isinstance(second, PrintedTensor) else [second]
+        elif not same_token(first, second, next(slack, 0.0)):
+            return False
+    return not ours and not theirs
+
+
+def same_token(first: Token, second: Token, noise: float) -> bool:
+    if not isinstance(first, PrintedNumber) or not isinstance(second, PrintedNumber):
+        return first == second
+    apart = abs(first.value - second.value)
+    if first.value == second.value or apart <= NOISE_FACTOR * noise:
+        return True
+    if first.whole and second.whole:
+        return False
+    step = max(first.step, second.step) if first.step and second.step else 0.0
+    return apart <= max(RELATIVE * abs(first.value), 1.01 * step, SMALLEST)
+
+
+def strayed(first: Token, second: Token) -> float:
+    if isinstance(first, PrintedNumber) and isinstance(second, PrintedNumber):
+        return abs(first.value - second.value)
+    return 0.0
+
+
+def flat(text: str) -> list[Token]:
+    return [
+        part
+        for token in tokenize(text)
+        for part in (token.values or () if isinstance(token, PrintedTensor) else [token])
+    ]
+
+
+def shape(tokens: Sequence[Token]) -> list[Token | None]:
+    return [None if isinstance(token, PrintedNumber) else token for token in tokens]
+
+
+def without_reprs(text: str) -> str:
+    return _DROPPED.sub("", text)
+
+
 def tokenize(text: str) -> list[Token]:
-    text = re.sub(r"\{([^{}]*)\}", _in_order, _DROPPED.sub("", text))
+    text = re.sub(r"\{([^{}]*)\}", _in_order, without_reprs(text))
     tokens: list[Token] = []
     end = 0
     for found in (_ANY_TENSOR if "[torch." in text else _TENSOR).finditer(text):

@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from migrate.verify.compare.findings import OrderedDifference, Tally, difference_at
+from migrate.verify.compare.findings import KINKED, NAN, NOISY, OrderedDifference, Tally, difference_at
 from migrate.verify.compare.tolerance import Gap, Series, Sketch, allowance, judge
 from migrate.verify.compare.values import count_finding
-from migrate.verify.probe.measure import distance, label_of, pair_up
+from migrate.verify.probe.measure import distance, is_void, label_of, pair_up
 from migrate.verify.running.trace import Event, Site
+from migrate.words import count
 
 GRADIENT_FACTOR = 5
 """Gradients and updates carry the rounding of the whole forward and backward pass."""
@@ -16,7 +17,7 @@ GRADIENT_FLOOR = 1e-6
 """Of the step's largest gradient: a bias in front of BatchNorm has nothing but noise for a gradient."""
 UPDATE_ROUNDINGS = 4
 KINK_SIZE, KINK_SHARE = 0.05, 0.05
-KINK_NOTE = "At a few steps the gradients differed slightly, as when rounding tips a ReLU or a maximum the other way."
+CLIPPING_RELATIVE = 1e-4
 
 QUANTITIES = {
     "value": ("parameter", "{}"),
@@ -44,12 +45,27 @@ class TrainingComparison:
             if real or len(kinks) > allowed:
                 self.tally.findings.append(real[0] if real else kinks[0])
                 return
-        if kinks:
-            self.tally.notes.append(KINK_NOTE)
+        self.tally.excused[KINKED] += len(kinks)
+        self._doubt_if_void(series.original[: len(port)])
         counts = len(series.original), len(port)
         if self.complete and counts[0] != counts[1] and (port or series.original)[0]["kind"] == "step":
             example = (port or series.original)[0]
             self.tally.findings.append(count_finding(example, port[counts[0] :] or port[-1:], *counts))
+
+    def _doubt_if_void(self, events: Sequence[Event]) -> None:
+        """Parameters that are NaN stay so. A gradient that is NaN may be one that the program skips."""
+        for event in events:
+            if item := next((item for item in event["parameters"] if is_void(item["value"])), None):
+                when = count(event["step"], "step")
+                self.tally.doubts.append(
+                    f"{_name(item)} is not a number on both sides after {when}, which would hide any mistake"
+                )
+                return
+
+    def _agree(self, items: Sequence[Event]) -> None:
+        void = sum(is_void(item["value"]) or is_void(item["gradient"]) for item in items)
+        self.tally.agreed += len(items) - void
+        self.tally.excused[NAN] += void
 
     def _may_be_kink(self, finding: OrderedDifference) -> bool:
         """Needs rounding differences in the forward pass, and re-aligning to keep it from spreading."""
@@ -59,9 +75,10 @@ class TrainingComparison:
     def _parameters(self, series: Series, index: int, port: Event, all_needed: bool) -> Iterator[OrderedDifference]:
         ours, theirs = series.original[index]["parameters"], port["parameters"]
         if ours == theirs:
-            self.tally.agreed += len(ours)
+            self._agree(ours)
             return
         pairs = _pair(ours, theirs)
+        yield from _clipping(port, [(ours[i], theirs[j]) for i, j in pairs])
         largest = _largest_gradient(ours)
         for quantity, (kind, wording) in QUANTITIES.items():
             for i, j in pairs:
@@ -71,7 +88,7 @@ class TrainingComparison:
                     site = self._gradient_site(port, ours[i], theirs[j]) if kind == "gradient" else None
                     difference = difference_at(port, kind, message, name, gap.size, site)
                     yield OrderedDifference(difference, port["order"], gap.excess, gap.unrepeatable)
-        self.tally.agreed += len(pairs)
+        self._agree([ours[i] for i, _ in pairs])
         if any(ours[i][key] != theirs[j][key] for i, j in pairs for key in ("value", "gradient")):
             self.tally.inexact_from = min(self.tally.inexact_from, port["order"] + 1)
         if all_needed:
@@ -82,7 +99,7 @@ class TrainingComparison:
         """The backward pass, unless the gradient was right after it and was spoilt on its way to the step."""
         fresh = ours.get("fresh"), theirs.get("fresh")
         if all(fresh) and distance(*fresh) <= allowance(*fresh, self.relative * GRADIENT_FACTOR):
-            return port["clip"]
+            return theirs["clip_site"]
         return port.get("backward")
 
     def _gap(self, series: Series, index: int, i: int, item: Event, quantity: str, largest: float) -> Gap | None:
@@ -101,7 +118,9 @@ class TrainingComparison:
         def pick(event: Event) -> Sketch | None:
             return event["parameters"][i].get(quantity) if i < len(event["parameters"]) else None
 
-        return judge(ours, theirs, allowed, lambda: series.noise(index, pick), largest * (quantity == "gradient"))
+        gap = judge(ours, theirs, allowed, lambda: series.noise(index, pick), largest * (quantity == "gradient"))
+        self.tally.excused[NOISY] += not gap and distance(ours, theirs) > allowed
+        return gap
 
     def _at_start(self, series: Series) -> float:
         """A net that has converged gets its gradients from `1 - p`, whose rounding error does not shrink with them."""
@@ -132,6 +151,26 @@ def _unpaired(port: Event, items: list[Event], paired: set[int], side: str) -> I
         if index not in paired and item.get(quantity) and item[quantity][2]:
             message = f"only the {side} has {'an' if quantity == 'update' else 'a'} {quantity} for {_name(item)}"
             yield OrderedDifference(difference_at(port, quantity, message, _name(item), 1.0), port["order"])
+
+
+def _clipping(port: Event, pairs: list[tuple[Event, Event]]) -> Iterator[OrderedDifference]:
+    """Where the original clips nothing with torch's functions it may do so by hand, and the gradients must tell."""
+    if not any(ours.get("clip") for ours, _ in pairs):
+        return
+    for ours, theirs in pairs:
+        first, second = ours["clip"] or {}, theirs["clip"] or {}
+        same = (name in second and math.isclose(first[name], second[name], rel_tol=CLIPPING_RELATIVE) for name in first)
+        if ours["gradient"] and theirs["gradient"] and not (len(first) == len(second) and all(same)):
+            message = f"the gradient of {_name(theirs)} is {_clipped(second)} in the port"
+            message += f" and {_clipped(first)} in the original"
+            difference = difference_at(port, "setting", message, _name(theirs), site=theirs["clip_site"])
+            yield OrderedDifference(difference, port["order"])
+            return
+
+
+def _clipped(settings: dict[str, float]) -> str:
+    shown = [f"{name}={value:.7g}" for name, value in sorted(settings.items()) if (name, value) != ("norm_type", 2)]
+    return f"clipped with {', '.join(shown)}" if settings else "not clipped"
 
 
 def _settings(original: Event, port: Event) -> Iterator[OrderedDifference]:

@@ -57,16 +57,13 @@ def _reason(result: Verification) -> str:
     if not total:
         return "Nothing ran: the project has no nn.Module class or autograd Function. Give a command with --run."
     if result.verdict == "differs" and result.first_difference:
-        message = result.first_difference.message
-        return f"{message[0].upper()}{message[1:]}."
+        return result.first_difference.sentence
     if not agreed and not result.reason.startswith(("The original", "The project's")):
         return f"No module could be compared ({total} found). Give a command with --run."
     tally = f"{agreed} of {count(total, 'module')} agreed in forward and backward passes on made-up inputs"
-    never, edits = len(result.edits_never_run), len(result.edits_never_run) + len(result.edits_run)
     if result.verdict == "equivalent":
-        rest = f"; {never} of {count(edits, 'edit')} never ran" if never else ""
         assumed = f" {rests_on(result.assumed)}" if result.assumed else ""
-        return f"{tally}{rest}. Nothing outside the modules ran.{assumed}"
+        return f"{tally}. Nothing outside the modules ran.{assumed}"
     if "none of the edits" in result.reason:
         return f"{tally}, but none of the edits is in code that they ran. {USE_RUN}"
     return _plain(result.reason)
@@ -94,6 +91,8 @@ def _module(
         return replace(result, status="equivalent", detail="; ".join([how, *host.gaps]))
     if test.status in ("differs", "broken"):
         return replace(result, status="differs", detail=f"{_plain(test.detail)}; in {finding.call}")
+    if test.status == "inconclusive":
+        return replace(result, detail=_plain(test.detail))
     return replace(result, detail=f"the original fails on other values: {_plain(test.detail)}")
 
 

@@ -74,11 +74,13 @@ def _pin():
 
 def _record():
     # type: () -> None
-    from .pin import clock
-    from .record import coverage, endings, files, forward, loading, tests, text, training
+    from .pin import clock, pixels
+    from .record import coverage, endings, files, forward, loading, places, tests, text, training
 
-    for part in (clock, endings, files, tests, text):
+    for part in (clock, endings, files, places, tests, text):
         part.install()
+    if SETTINGS["pixels"]:
+        pixels.install()
     hooks.after_import("torch", lambda torch: log.once("torch"))
     hooks.after_import("torch", forward.install)
     hooks.after_import("torch", loading.install)

@@ -3,6 +3,7 @@
 from __future__ import absolute_import, division
 
 import collections
+import hashlib
 import math
 
 MYPY = False
@@ -12,9 +13,11 @@ if MYPY:
     Label = tuple[Any, Any, Any]  # a parameter's name, and the sketches of its value and gradient
 
 # `values` holds the elements of a small tensor, or random projections of a large one that keep distances.
-# `epsilon` is the dtype's rounding error, 0 for integers. `odd` is a checksum of where NaN and infinities are.
+# `epsilon` is the dtype's rounding error, 0 for integers. `odd` is a checksum of where NaN and infinities are,
+# and negative if there is a NaN.
 # The probe writes plain tuples, as the verifier could not import this class under the probe's name.
 Sketch = collections.namedtuple("Sketch", ["shape", "epsilon", "norm", "values", "odd"])
+DIGESTED = 1 << 16
 
 
 def length(values):
@@ -33,6 +36,22 @@ def distance(first, second):
     if first[4] != second[4] or (first[0] != second[0] and squeezed(first[0]) != squeezed(second[0])):
         return float("inf")
     return 0.0 if first[3] == second[3] else length([a - b for a, b in zip(first[3], second[3])])
+
+
+def digest(stream):
+    # type: (Any) -> str
+    """Of a file's size and its two ends, which is quick however big it is."""
+    head = stream.read(DIGESTED)
+    stream.seek(0, 2)
+    size = stream.tell()
+    stream.seek(max(0, size - DIGESTED))
+    return "{0}-{1}".format(size, hashlib.sha1(head + stream.read()).hexdigest())
+
+
+def is_void(sketch):
+    # type: (Any) -> bool
+    """Whether NaN is all that it holds, zeros and infinities aside. Two such tensors agree whatever led to them."""
+    return isinstance(sketch, tuple) and sketch[4] < 0 and not sketch[2]
 
 
 def pair_up(first, second):

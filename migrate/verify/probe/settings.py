@@ -32,6 +32,8 @@ SETTINGS = {
     "sort_sets": False,
     "order_ties": False,
     "aside": [],  # [stream, path, line] of draws that the other side does not make
+    "reordered": [],  # [test, base, stream, number, the number to draw instead] for layers built in another order
+    "pixels": None,  # the folder through which both sides get the same pixels of a JPEG file
     "lead": [],  # folders in which to leave parameters and gradients for followers
     "follow": None,  # the folder from which to take them
     "twin": False,  # a second run of the original: its clock differs, and it nudges what it follows

@@ -91,7 +91,7 @@ class Bench:
         self.neighbours = Neighbours([checkout] if checkout else [request.original.root, request.port.root])
         self._short, self._lock = short, threading.Lock()
         self._numbers = itertools.count()
-        self._boot = self.folder("boot")
+        self._boot, self._pixels = self.folder("boot"), self.folder("pixels")
         (self._boot / PROBE_PACKAGE).symlink_to(Path(__file__).parent.with_name("probe"))
         (self._boot / "sitecustomize.py").write_text(f"from {PROBE_PACKAGE} import boot\nboot.start()\n")
 
@@ -216,6 +216,7 @@ class Bench:
             "era": era_settings(request.era),
             "sort_sets": bool(self.legacy_python and self.legacy_python.version != self.python.version),
             "order_ties": bool(self.legacy_python),
+            "pixels": self.legacy_python and str(self._pixels),
         }
 
     def _environment(self, home: Path, side: Side, seed: int) -> dict[str, str]:

@@ -14,7 +14,7 @@ Event = dict[str, Any]
 
 Site = tuple[str, int]
 
-COMPARED = {"call", "state", "loss", "grad", "loose", "step", "saved", "plot", "print"}
+COMPARED = {"call", "state", "loss", "grad", "loose", "step", "saved", "plot", "print", "schedule"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class Trace:
     cut_short: list[str] = field(default_factory=list)
     """Processes that died without a word."""
     length: int = 0
+    kept: dict[str, Path] = field(default_factory=dict)
+    """Copies of the files that it wrote at absolute paths."""
 
     def events(self, kind: str) -> Iterator[Event]:
         return (event for events in self.parts.values() for event in events if event["kind"] == kind)

@@ -42,11 +42,17 @@ def test_faithful_ports_are_equivalent(results):
     )
 
 
+def test_nan_on_both_sides_proves_nothing(results):
+    tests = [results[name] for name in BODIES if name.startswith("test_inconclusive")]
+    assert [(test.status, "not a number" in test.detail) for test in tests] == [("inconclusive", True)] * 2
+
+
 def test_each_mistake_is_found_at_its_line(results):
     expected, found = {}, {}
     for name in (name for name in BODIES if name.startswith("test_differs")):
-        mark = re.search(r"  # (\w+)\n", BODIES[name])
+        mark = re.search(r"  # (\w+)(?:: (.*))?\n", BODIES[name])
         expected[name] = mark[1], SOURCE.count("\n", 0, SOURCE.index(BODIES[name]) + mark.start()) + 1
         difference = results[name].difference
         found[name] = difference and (difference.kind, difference.line)
+        assert not difference or (mark[2] or "") in difference.message
     assert found == expected

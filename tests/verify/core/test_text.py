@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from migrate.verify.compare.text import same_text
+from migrate.verify.compare.chance import same_but_for_chance
+from migrate.verify.compare.names import same_name
+from migrate.verify.compare.tokens import same_text
 
 OLD_VARIABLE = "Variable containing:\n1.00000e-02 *\n  1.2345 -2.0000\n[torch.FloatTensor of size 1x2]\n"
 
@@ -68,3 +70,49 @@ def test_a_number_matches_its_roundings_and_not_two_percent_more(number, form):
 @given(st.text("0123456789.e-+ \n[](){},:tensor"))
 def test_any_text_matches_itself_indented(text):
     assert same_text(text, " " + text)
+
+
+@pytest.mark.parametrize(
+    ("original", "twin", "port", "wrong"),
+    [
+        ("acc 0.33, took 86ms", "acc 0.33, took 3.2s", "acc 0.33, took 1.1s", "acc 0.09, took 86ms"),
+        ("took 59 s, 7 right", "took 36 m 5 s, 7 right", "took 1 m 0 s, 7 right", "took 59 s, 8 right"),
+        ("run 9f3c: loss 0.51", "run a07e: loss 0.51", "run 1234: loss 0.51", "run 9f3c: loss 0.52"),
+        ("0.4001 86ms", "0.4002 1m 3s", "0.4001 90ms", "0.5001 86ms"),
+        ("loss 2 in 1ms", "loss 2 in 1s", "loss 2 in 2ms", "loss tensor(2) in 1ms"),
+    ],
+)
+def test_only_the_words_that_vary_are_excused(original, twin, port, wrong):
+    assert same_but_for_chance(original, twin, port)
+    assert not same_but_for_chance(original, twin, wrong)
+    assert not same_but_for_chance(original, original, port)
+
+
+WORDS = st.lists(st.sampled_from(["loss", "acc", "top", "3", "41", "0.5"]), min_size=1, max_size=4).map(" ".join)
+CHANCE = st.lists(st.uuids(version=4).map(str), min_size=3, max_size=3, unique=True)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(WORDS, WORDS, CHANCE)
+def test_a_random_word_excuses_no_number_beside_it(before, after, names):
+    original, twin, port = (f"{before} 77 {name} 99 {after}" for name in names)
+    assert same_but_for_chance(original, twin, port)
+    assert not same_but_for_chance(original, twin, port.replace(" 77 ", " 78 "))
+    assert not same_but_for_chance(original, twin, port.replace(" 99 ", " 98 "))
+
+
+@pytest.mark.parametrize(
+    ("original", "twin", "port", "same"),
+    [
+        ("net_064.pth", "net_064.pth", "net_063.pth", False),
+        ("net_3.pth", "net_3.pth", "net_3.0.pth", False),
+        ("net_0.123456.pth", None, "net_0.123457.pth", True),
+        ("4411/net-3.pth", "4460/net-3.pth", "4412/net-3.pth", True),
+        ("4411/net-3.pth", "4460/net-3.pth", "4412/net-2.pth", False),
+        ("e3p4411.pth", "e3p4460.pth", "e2p4412.pth", False),
+        ("runs/9f3c/net3.pth", "runs/a07e/net3.pth", "runs/77b1/net3.pth", True),
+        ("runs/9f3c/net3.pth", "runs/a07e/net3.pth", "runs/77b1/net4.pth", False),
+    ],
+)
+def test_only_the_digits_of_a_name_that_vary_are_excused(original, twin, port, same):
+    assert same_name(original, port, twin) == same

@@ -169,7 +169,7 @@ def test_the_report_says_what_each_module_was_given(faithful):
 
 def test_the_report_says_what_did_not_run(faithful):
     assert [SCRIPT.splitlines()[edit.line - 1].strip() for edit in faithful.edits_never_run] == ["print(loss.data[0])"]
-    assert "never ran" in faithful.reason
+    assert "Only 6 of 7 edits ran" in faithful.reason
     assert any("CUDA was simulated" in note for note in faithful.notes)
 
 

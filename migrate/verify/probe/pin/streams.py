@@ -17,6 +17,7 @@ if MYPY:
     from typing import Any
 
 _ASIDE = {tuple(entry) for entry in SETTINGS["aside"]}
+_REORDERED = {tuple(entry[:4]): entry[4] for entry in SETTINGS["reordered"]}
 _drawn = collections.Counter()  # type: collections.Counter[tuple[str, str, int]]
 
 
@@ -48,6 +49,7 @@ class Streams(object):
         # type: (str) -> None
         self._name = name
         self._state = None  # type: Any
+        self.last = None  # type: tuple[str, int, str, int] | None
         self.restart("")
 
     def restart(self, base):
@@ -62,7 +64,8 @@ class Streams(object):
         if count_draw(stream):
             stream += " aside"
         self._state = self._state or arrays.random_state(0)
-        self._state.seed([SETTINGS["seed"], self.base, checksum(stream), self.counts[stream]])
+        self.last = log.State.part, self.base, stream, self.counts[stream]
+        self._state.seed([SETTINGS["seed"], self.base, checksum(stream), _REORDERED.get(self.last, self.last[3])])
         self.counts[stream] += 1
         return self._state
 

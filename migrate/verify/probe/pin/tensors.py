@@ -9,7 +9,7 @@ import zlib
 
 from .. import arrays, changes, hooks, log, sites
 from ..settings import SETTINGS
-from . import generators, streams
+from . import generators, origins, streams
 
 MYPY = False
 if MYPY:
@@ -46,6 +46,7 @@ def install(torch):
         hooks.wrap(owner, "manual_seed", _manual_seed)
         hooks.wrap(owner, "get_rng_state", _get_state)
         hooks.wrap(owner, "set_rng_state", _set_state)
+    hooks.after_import("torch.nn.init", lambda init: hooks.wrap(init, "orthogonal_", _derived))
     hooks.after_import("torch.utils.data.sampler", lambda module: hooks.wrap(module.RandomSampler, "__iter__", _sample))
 
 
@@ -63,7 +64,18 @@ def _draw(refill, native, *args, **kwargs):
     result = native(*args, **kwargs)
     # A generator of the program's own is seeded by it, and draws alike on every release.
     if kwargs.get("generator") is None and _has_values(result):
+        earlier = streams.TORCH.last
         refill(result, *args, **{name: value for name, value in kwargs.items() if name in PARAMETERS})
+        if streams.TORCH.last is not earlier:
+            origins.remember(result, streams.TORCH.last)
+    return result
+
+
+def _derived(native, *args, **kwargs):
+    # type: (Any, *Any, **Any) -> Any
+    """For an initialiser whose values are not in the order of those that it drew."""
+    result = native(*args, **kwargs)
+    origins.remember(result, streams.TORCH.last)
     return result
 
 

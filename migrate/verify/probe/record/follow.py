@@ -25,6 +25,7 @@ ACTIVE = bool(SETTINGS["lead"] or SETTINGS["follow"])
 MOST_BYTES_AHEAD = 256 << 20
 PAUSE = 0.002
 
+_real_sleep = time.sleep  # the program's clock must not count our waiting
 _counts = collections.Counter()  # type: collections.Counter[str]
 _unread = collections.deque()  # type: collections.deque[str]
 
@@ -72,7 +73,7 @@ def _lead(name, tensors, labels, with_gradients):
         oldest = _unread.popleft()
         marks = [os.path.join(os.path.dirname(oldest), mark) for mark in ("follower-ended", "follower-waits")]
         while os.path.exists(oldest) and not any(map(os.path.exists, marks)):
-            time.sleep(PAUSE)
+            _real_sleep(PAUSE)
 
 
 def _write_plain(stream, value):
@@ -95,7 +96,7 @@ def _await(path):
     if not os.path.exists(path):
         open(waits, "w").close()
         while not os.path.exists(path) and not os.path.exists(ended):
-            time.sleep(PAUSE)
+            _real_sleep(PAUSE)
         try:
             os.unlink(waits)
         except OSError:  # a sibling process was waiting too

@@ -1,4 +1,4 @@
-"""Record the outputs of modules, and their parameters at the first call and at the end."""
+"""Record the inputs and outputs of modules, and their parameters at the first call and at the end."""
 
 from __future__ import absolute_import
 
@@ -6,8 +6,9 @@ import sys
 import threading
 
 from .. import arrays, hooks, log, sites
+from ..pin import origins
 from ..settings import SETTINGS
-from . import sketch
+from . import modes, owners, sketch
 from .identity import ByIdentity
 
 MYPY = False
@@ -19,8 +20,10 @@ MOST_DETAILS = 400
 CALLS_PER_STEP = 1000  # how --steps ends a loop that never trains
 MAGNITUDE = "torch-migrate magnitude"
 
-NAMES = ByIdentity()  # of parameters and submodules
-_roots = ByIdentity()  # modules called from outside any other: their key, and calls by mode
+NAMES = ByIdentity()  # of modules and parameters
+INNER_NAMES = ByIdentity()  # the same without their owner's
+_roots = ByIdentity()  # modules called from outside any other: their key, calls by mode, and layers that have modes
+_first_seen = ByIdentity()  # the sketch of each buffer of the program's own
 
 
 class CallState(threading.local):
@@ -52,6 +55,8 @@ def _call(*args, **kwargs):
     if not _worth_recording():
         return native(*args, **kwargs)
     key, calls = _meet(module)
+    inputs = sketch.of_inputs(args[1] if len(args) == 2 else args[1:]) + sketch.of_inputs(kwargs)
+    training = modes.flags(_roots.get(module)[2])
     CONTEXT.inside, CONTEXT.details = True, [] if calls <= DETAILED_CALLS else None
     try:
         output = native(*args, **kwargs)
@@ -59,7 +64,7 @@ def _call(*args, **kwargs):
     finally:
         CONTEXT.inside, CONTEXT.details = False, None
     described = _describe(module, key, output)
-    log.emit("call", details=details, **described)
+    log.emit("call", details=details, inputs=inputs, training=training, **described)
     _note_magnitude(output, described["leaves"])
     _end_idle_loop()
     return output
@@ -108,13 +113,15 @@ def _meet(module):
     # type: (Any) -> tuple[tuple[str, str], int]
     """The module's key, and how often it has been called in its present mode."""
     if _roots.get(module) is None:
-        _roots.set(module, (_key(module), {}))
-        prefix = NAMES.get(module) or _key(module)[0]
+        _roots.set(module, (_key(module), {}, modes.sensitive_layers(module)))
+        prefix = NAMES.get(module) or owners.name_of(module) or _key(module)[0]
+        NAMES.set(module, prefix)
         for name, part in list(module.named_modules()) + list(_parameters(module).items()):
             if name and NAMES.get(part) is None:
                 NAMES.set(part, prefix + "." + name)
+                INNER_NAMES.set(part, name)
         _record_state(module, "initial", True)
-    key, calls = _roots.get(module)
+    key, calls, _ = _roots.get(module)
     calls[module.training] = calls.get(module.training, 0) + 1
     if module.training and calls[True] == 2:
         _record_state(module, "early", False)
@@ -125,13 +132,26 @@ def _record_state(module, moment, with_parameters):
     # type: (Any, str, bool) -> None
     key = _roots.get(module)[0]
     tensors = _parameters(module) if with_parameters else {}
+    draws = {name: origins.draw_of(tensor) for name, tensor in tensors.items()} if moment == "initial" else {}
     for prefix, part in module.named_modules():
-        if "BatchNorm" in type(part).__name__:
-            buffers = [(name, value) for name, value in part._buffers.items() if name.startswith("running_")]
-            tensors.update(((prefix + "." + name).lstrip("."), value) for name, value in buffers if value is not None)
+        buffers = [item for item in part._buffers.items() if item[1] is not None and _is_state(part, *item)]
+        tensors.update(((prefix + "." + name).lstrip("."), value) for name, value in buffers)
     if tensors:
         leaves = [(name, sketch.of_tensor(tensors[name]), False) for name in sorted(tensors)]
-        log.emit("state", key=key, moment=moment, name=key[0], site=sites.user_site(), leaves=leaves)
+        facts = {"key": key, "moment": moment, "name": NAMES.get(module), "site": sites.user_site()}
+        log.emit("state", leaves=leaves, draws=draws, **facts)
+
+
+def _is_state(module, name, buffer):
+    # type: (Any, str, Any) -> bool
+    """Running statistics, and those of the program's own buffers that it changes: a constant may be respelt."""
+    if "BatchNorm" in type(module).__name__ or type(module).__module__.startswith("torch."):
+        return name.startswith("running_")
+    if _first_seen.get(module) is None:
+        _first_seen.set(module, {})
+    now = sketch.of_tensor(buffer)
+    first = _first_seen.get(module).setdefault(name, now)
+    return bool(now and first and now[1] and now[0] == first[0] and now != first)
 
 
 def _end_idle_loop():

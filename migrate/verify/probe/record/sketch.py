@@ -18,7 +18,9 @@ PROJECTIONS = 8
 WIDTH = 2048
 MOST_LEAVES = 4000
 EPSILON = {2: 1e-3, 4: 1.2e-7, 8: 2.2e-16}
+PIXEL_EPSILON = 1e-3  # releases round to bytes differently
 TEXT = (str, bytes, type("".encode("ascii").decode("ascii")))
+STATE_NAMES = {}  # type: dict[int, str]  # whose state each dict in an optimizer's `state_dict` is, by its id
 _weights = []  # type: list[Any]
 
 
@@ -47,6 +49,11 @@ def of_array(array, epsilon=None):
         flat, square, odd = _finite(flat, 0)
     values = flat if flat.size <= KEPT_WHOLE else flat.dot(_random_weights()[0][: flat.size])
     return tuple(map(int, array.shape)), epsilon, square**0.5, tuple(values.tolist()), odd
+
+
+def of_pixels(image):
+    # type: (Any) -> list[tuple[str, Any, bool]]
+    return [("", of_array(__import__("numpy").asarray(image), PIXEL_EPSILON), False)]
 
 
 def change(before, after):
@@ -78,7 +85,8 @@ def _finite(flat, odd):
         with numpy.errstate(all="ignore"):
             codes = (numpy.isnan(flat) + 2 * (flat > 1e140) + 3 * (flat < -1e140)).astype("uint8")
         flat[codes > 0] = 0
-        square, odd = float(flat.dot(flat)), zlib.crc32(codes.tobytes(), odd) & 0xFFFFFFFF
+        sign = -1 if odd < 0 or (codes == 1).any() else 1
+        square, odd = float(flat.dot(flat)), sign * (zlib.crc32(codes.tobytes(), abs(odd)) & 0x7FFFFFFF | 1)
     return flat, square, odd
 
 
@@ -98,19 +106,30 @@ def _fold(flat):
     return total, squares, odd
 
 
+def of_inputs(value, path="", depth=0):
+    # type: (Any, str, int) -> list[tuple[str, Any, bool]]
+    """The tensors among a call's arguments. Other objects may lead to a whole data set."""
+    if arrays.is_tensor(value):
+        return [(path, of_tensor(value), False)]
+    if not isinstance(value, (list, tuple, dict)) or len(value) > KEPT_WHOLE or depth > 2:
+        return []
+    parts = list(value.items() if isinstance(value, dict) else enumerate(value))
+    return [leaf for key, part in parts for leaf in of_inputs(part, "{0}[{1}]".format(path, _text(key)), depth + 1)]
+
+
 def of_object(value):
     # type: (Any) -> list[tuple[str, Any, bool]]
     """(path, sketch or text, whether it requires grad) of each leaf. A `?` in a path marks an optional leaf."""
     if arrays.is_tensor(value):
         return [("", of_tensor(value), bool(getattr(value, "requires_grad", False)))]
     try:
-        return _of_structure(value)
+        return of_structure(value)
     except Exception:  # any class may be in there, and the program must not fail for our sake
         log.note("A {0} could not be read, and was not compared.".format(type(value).__name__))
         return []
 
 
-def _of_structure(value):
+def of_structure(value):
     # type: (Any) -> list[tuple[str, Any, bool]]
     numpy = __import__("numpy")
     leaves, rest, checksum = [], [], 0  # type: tuple[list[tuple[str, Any, bool]], list[float], int]
@@ -133,7 +152,7 @@ def _bytes(text):
 
 def _text(value):
     # type: (Any) -> str
-    data = _bytes(value if isinstance(value, TEXT) else str(value)).replace(_bytes(SETTINGS["root"]), b"")
+    data = _bytes(value if isinstance(value, TEXT) else str(value)).replace(_bytes(SETTINGS["root"] or ""), b"")
     return data if isinstance(data, str) else data.decode("utf-8", "replace")
 
 
@@ -178,6 +197,9 @@ def _parts(value):
         return [("", value.state_dict())]
     if type(value).__name__ == "PackedSequence":
         return [(".data", value.data)]
+    if type(value).__module__.startswith("pandas") and hasattr(value, "to_dict"):
+        columns = value.items() if value.ndim == 2 else [("values", value)]
+        return [("[{0}]".format(_text(name)), __import__("numpy").asarray(column)) for name, column in columns]
     if isinstance(value, dict):
         return _entries(value)
     if isinstance(value, (set, frozenset)):
@@ -202,7 +224,8 @@ def _entries(mapping):
         return []
     if set(mapping) == {"state", "param_groups"}:
         keys = [key for group in mapping["param_groups"] for key in group["params"]]
-        return [("[?state][{0}]".format(index), mapping["state"].get(key)) for index, key in enumerate(keys)]
+        states = enumerate(mapping["state"].get(key) for key in keys)
+        return [("[?state][{0}]".format(STATE_NAMES.get(id(state), index)), state) for index, state in states]
     entries = [("[{0}]".format(_text(_plain_key(key))), part) for key, part in mapping.items()]
     return sorted((entry for entry in entries if not entry[0].endswith("num_batches_tracked]")), key=lambda e: e[0])
 

@@ -12,8 +12,8 @@ import zlib
 
 from .. import align, arrays, hooks, log, sites
 from ..settings import SETTINGS
-from . import follow, sketch
-from .forward import CONTEXT, MAGNITUDE, NAMES
+from . import clipping, follow, schedules, sketch
+from .forward import CONTEXT, INNER_NAMES, MAGNITUDE, NAMES
 from .identity import ByIdentity
 
 MYPY = False
@@ -26,6 +26,8 @@ LATER_EVERY = 20
 EARLY_STEPS = 10  # gradients are recorded before clipping too, to locate a difference
 FRUITLESS_WALKS = 5
 BACKWARDS_PER_STEP = 100  # how --steps ends a loop whose optimizer never steps
+SETTINGS_COMPARED = ["lr", "momentum", "dampening", "nesterov", "weight_decay", "betas", "alpha", "rho", "eps"]
+SETTINGS_COMPARED += ["amsgrad", "centered", "maximize", "lr_decay", "etas", "step_sizes"]
 
 _optimizers = ByIdentity()  # their key, once they have stepped
 _built_at = ByIdentity()
@@ -38,7 +40,6 @@ class Training(threading.local):
     stepping = False
     closure = False
     backward_site = None  # type: Any
-    clip_site = None  # type: Any
 
 
 _training = Training()
@@ -50,15 +51,22 @@ def install(torch):
     hooks.wrap(torch.autograd, "grad", _grad)
     hooks.wrap(torch.optim.Optimizer, "__init__", _adopt)
     hooks.wrap(torch.optim.Optimizer, "__setstate__", _restore)
-    for name in ("clip_grad_norm", "clip_grad_norm_", "clip_grad_value_"):
-        hooks.wrap(torch.nn.utils, name, _clip)
+    hooks.wrap(torch.optim.Optimizer, "state_dict", _name_states)
+    clipping.install(torch)
+    schedules.install(torch)
     log.at_end_of_part(_finish)
 
 
-def _clip(native, *args, **kwargs):
-    # type: (Any, *Any, **Any) -> Any
-    _training.clip_site = sites.user_site()
-    return native(*args, **kwargs)
+def _name_states(native, optimizer):
+    # type: (Any, Any) -> Any
+    """A saved optimizer lists its parameters in the order in which their layers were built, which must not count."""
+    seen = collections.Counter()  # type: collections.Counter[str]
+    for parameter in _parameters(optimizer):
+        name, state = INNER_NAMES.get(parameter), getattr(optimizer, "state", {}).get(parameter)
+        if name and state:
+            sketch.STATE_NAMES[id(state)] = name + "'" * seen[name]
+            seen[name] += 1
+    return native(optimizer)
 
 
 def _quietly(native, args, kwargs):
@@ -109,7 +117,7 @@ def _backward(native, *args, **kwargs):
 def _note_fresh_gradients():
     # type: () -> None
     _fresh.clear()
-    _training.clip_site = None
+    clipping.CLIPPED.clear()
     for optimizer, _ in _optimizers.items() if _counts["backward"] < EARLY_STEPS else ():
         for parameter in _parameters(optimizer):
             if parameter.grad is not None:
@@ -238,6 +246,7 @@ def _step(native, optimizer, *args, **kwargs):
     closure = callable(args[0] if args else kwargs.get("closure"))
     tensors = _parameters(optimizer) if _detailed(key) else []
     items = _take(tensors, key, not closure) if tensors else []
+    schedules.note_step(optimizer, key)
     before = [_last_seen.get(tensor) for tensor in tensors]
     _training.stepping, _training.closure = True, closure
     try:
@@ -248,8 +257,8 @@ def _step(native, optimizer, *args, **kwargs):
         _last_seen.set(tensor, sketch.of_tensor(tensor))
         item["update"] = sketch.change(value, _last_seen.get(tensor))
         item["fresh"] = _fresh.get(tensor)
+        item["clip"], item["clip_site"] = clipping.CLIPPED.get(tensor, (None, None))
     places = {"site": sites.user_site(), "backward": _training.backward_site, "built": _built_at.get(optimizer)}
-    places["clip"] = _training.clip_site
     log.emit("step", key=key, name=type(optimizer).__name__, settings=settings, parameters=items, **places)
     _counts["steps"] += 1
     log.State.step = _counts["steps"]
@@ -263,7 +272,7 @@ def _settings(optimizer):
     groups = []
     for group in optimizer.param_groups:
         numeric = {}  # type: dict[str, Any]
-        for name in ("lr", "momentum", "dampening", "nesterov", "weight_decay", "betas", "alpha", "rho", "eps"):
+        for name in SETTINGS_COMPARED:
             value = group.get(name)
             if isinstance(value, (list, tuple)):
                 numeric.update(("{0}[{1}]".format(name, index), part) for index, part in enumerate(value))
@@ -280,5 +289,7 @@ def _finish():
         tensors = [tensor for tensor in _parameters(optimizer) if tensor.grad is not None]
         if tensors and not key:
             log.emit("loose", site=_training.backward_site, parameters=_take(tensors, None))
+    for fields in schedules.take():
+        log.emit("schedule", **fields)
     _optimizers.clear()
     _counts.clear()

@@ -117,6 +117,12 @@ def _gets_float_arrays(at: At) -> bool:
     return any(value.is_array and value.dtype == FLOAT for value in values)
 
 
+def _may_be_gray(at: At) -> bool:
+    """`convert('L')` is mostly applied to masks and scans that are gray already, which it leaves as they are."""
+    makers = (maker for maker in at.context.facts.origins(at.node.receiver) if isinstance(maker, n.Call))
+    return not any(At(maker, at.context).const(0, "mode") in ("RGB", "RGBA") for maker in makers)
+
+
 class Sign(NamedTuple):
     """What in the code shows that a change may be met."""
 
@@ -126,6 +132,8 @@ class Sign(NamedTuple):
     test: Callable[[At], object] = lambda at: True
     weak: bool = False
     """The harm is small or unlikely, so it is said only where the code is surely old enough."""
+    noted: Callable[[At], object] = lambda at: False
+    """Where a note is enough."""
 
 
 def _each(template: str, words: str) -> str:
@@ -151,7 +159,7 @@ SIGNS = (
     Sign("pad-fills-all-channels", _each(_T, "Pad"), lambda at: _is_less(0, at.const(1, "fill")), weak=True),
     Sign("pillow-gray-rounds", _each(_T, "Grayscale RandomGrayscale functional.to_grayscale"), weak=True),
     Sign("pillow-gray-rounds", "PIL.ImageOps.grayscale", weak=True),
-    Sign("pillow-gray-rounds", ".convert", lambda at: at.const(0, "mode") == "L", weak=True),
+    Sign("pillow-gray-rounds", ".convert", lambda at: at.const(0, "mode") == "L", weak=True, noted=_may_be_gray),
     Sign("pillow-thumbnail-rounds", ".thumbnail", weak=True),
     Sign(
         "plateau-counts-from-zero",
@@ -207,6 +215,6 @@ class SilentChanges(Rule):
             age = context.predates(sign.change)
             if (age.surely if sign.weak else age.maybe) and sign.test(At(node, context)):
                 change = changes()[sign.change]
-                answer = note if change.port == "note" else todo
+                answer = note if change.port == "note" or sign.noted(At(node, context)) else todo
                 if context.before(sign.change):
                     yield answer(f"{change.what} {change.cure}")

@@ -97,7 +97,8 @@ class Instrumenter(OldSyntax):
         return self.python2 and "absolute_import" not in self.futures
 
     def on_Call(self, node: n.Call) -> str:
-        if node.func.label not in _UNCHANGED_CALLS and (self.follows_tensors or not isinstance(node.func, n.Attribute)):
+        by_identity = not isinstance(node.func, n.Attribute) or node.func.label.endswith("Tensor")
+        if node.func.label not in _UNCHANGED_CALLS and (self.follows_tensors or by_identity):
             self.wrap(node.func, "call")
         return self.spliced(node)
 

@@ -11,10 +11,9 @@ from tools.sweep.programs import program
 from tools.sweep.recording import FOLDER, NO_ROW, cause_of, causes, environments, era_of, groups
 from tools.sweep.results import differing, read_results, shown, unpacked
 
-EMULATED = [group.example for group in groups() if group.change == NO_ROW or changes()[group.change].emulated == "yes"]
+EMULATED = [group.example for group in groups() if changes()[group.change].emulated == "yes"]
 FOLLOWED = [example for example in EMULATED if example.layer == "same" and example.aspect != "layout"]
 MET = [group for group in groups() if group.example.layer == "met"]
-LOUD = ("raises", "backward")
 
 
 def results(lines, era, run_folder, folder):
@@ -23,9 +22,9 @@ def results(lines, era, run_folder, folder):
     return {probe: unpacked(text) for probe, text in read_results(folder / "results").items()}
 
 
-def test_every_silent_difference_has_a_row_whose_release_fits():
+def test_every_difference_has_a_row_whose_release_fits():
     assert len(groups()) > 500
-    assert [group.example for group in groups() if group.change == NO_ROW and group.example.aspect not in LOUD] == []
+    assert [group.example for group in groups() if group.change == NO_ROW] == []
     assert [group for group in groups() if cause_of(group.example) != group.change] == []
 
 

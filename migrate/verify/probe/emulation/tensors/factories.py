@@ -5,7 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..registry import Function, changed, defaulting, renaming, restored
+from ..registry import Function, builtin, changed, defaulting, renaming, restored
+from ..release import before
 from .spellings import forms
 
 
@@ -31,6 +32,27 @@ def _from_data(today: Function, data: Any, *args: Any, **kwargs: Any) -> Tensor:
     while isinstance(first, list | tuple) and first:
         first = first[0]
     return _floating(today, data, **kwargs) if isinstance(first, float) and not args else today(data, *args, **kwargs)
+
+
+def _truncated(data: Any) -> Any:
+    if type(data) in (list, tuple):  # a torch.Size means a size
+        return [int(item) if isinstance(item, Tensor) else _truncated(item) for item in data]
+    return data
+
+
+@changed("float-elements-refused", "torch.tensor", "torch.as_tensor")
+def _from_float_tensors(today: Function, data: Any, *args: Any, **kwargs: Any) -> Tensor:
+    integers = kwargs.get("dtype") in (torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8)
+    return today(_truncated(data) if integers else data, *args, **kwargs)
+
+
+def _constructed(kind: Function, *args: Any, **kwargs: Any) -> Tensor:
+    return kind(*map(_truncated, args), **kwargs)
+
+
+if before("float-elements-refused"):  # only calls are replaced, since the classes also serve as types
+    for _kind in (torch.LongTensor, torch.IntTensor, torch.ShortTensor, torch.CharTensor, torch.ByteTensor):
+        builtin(_kind)(_constructed)
 
 
 @changed("join-sequences-only", "torch.cat", "torch.stack")

@@ -57,6 +57,11 @@ class PortedCode:
         unnamed = (name for name in gone if not any(re.search(f"['\"]{name}['\".]", text) for text in code))
         return set(map(_distribution, unnamed)) - _USED_UNSEEN
 
+    def source_called(self, word: str) -> str | None:
+        """The text of the script that a word of a command means. Its folder may be a variable."""
+        name = re.sub(r"^.*[$)}][\w\"]*/|^(\.\.?/)+", "", word.strip("'\""))
+        return next((text for path, text in self.sources.items() if f"/{path}".endswith(f"/{name}")), None)
+
     def _only_in(self, these: Mapping[str, str], those: Mapping[str, str]) -> set[str]:
         own = {part.removesuffix(".py") for path in self.sources for part in path.split("/")}
         names = {name for path in self._changed for name in imported_by(these[path])} - own - sys.stdlib_module_names

@@ -16,6 +16,10 @@ _OLDEST_PYTHON = {(0, 0): 8, (2, 5): 9, (2, 9): 10}
 """By the first torch that needs it."""
 _OLDEST_CUDA = {(0, 0): (11, 7), (2, 1): (11, 8), (2, 8): (12, 6)}
 """The oldest that it is built for, by the first such torch. Assumed."""
+_CXX_STANDARD = {(0, 0): 17, (2, 12): 20}
+_OLDEST_GPU = {(0, 0): 50, (2, 11): 75}
+"""What the default CUDA compiles for. In both tables, today's value is measured and its first release assumed."""
+_UBUNTU_PYTHON = {"14.04": (3, 4), "16.04": (3, 5), "18.04": (3, 6), "20.04": (3, 8)}
 _LAST_AUDIO = (2, 11)
 """It loads beside every later torch."""
 PYTHONS = [(2, 6), (2, 7), *((3, minor) for minor in range(20))]
@@ -80,6 +84,19 @@ def numpy_beside(target: Version) -> dict[str, Version]:
 
 def oldest_cuda(target: Version) -> Version:
     return max(cuda for since, cuda in _OLDEST_CUDA.items() if since <= target)
+
+
+def cxx_standard(target: Version) -> int:
+    return max(year for since, year in _CXX_STANDARD.items() if since <= target)
+
+
+def oldest_gpu(target: Version) -> int:
+    return max(gpu for since, gpu in _OLDEST_GPU.items() if since <= target)
+
+
+def ubuntu_python(release: str) -> Version | None:
+    """None for a release whose Python runs today's torch."""
+    return _UBUNTU_PYTHON.get(release)
 
 
 def pythons_for(target: Version) -> list[Version]:

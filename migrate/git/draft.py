@@ -74,13 +74,13 @@ def _steps(snapshot: Snapshot, port: Port, rules: Sequence[Rule], final: Mapping
         families, key=lambda family: (not family.startswith("python"), family == "pins", family == "custom", family)
     )
     groups: list[int] = []
-    done: list[str] = []
     before: Mapping[str, bytes] = {}
     for family in order:
         groups += families[family]
-        done += [rule.name for rule in others if rule.family == family]
-        after = final if family == order[-1] else port.overlay(groups) | port.others.overlay(done)
-        restored = {path: port.workspace.sources[path].data for path in before.keys() - after.keys()}
+        later = [rule.name for rule in rules if rule.family not in order[: order.index(family) + 1]]
+        after = final if family == order[-1] else port.only(groups).declining(later).overlay()
+        gone = before.keys() - after.keys()
+        restored = {path: port.workspace.sources[path].data for path in gone & port.workspace.sources.keys()}
         changed = {path: content for path, content in after.items() if content != before.get(path)} | restored
         if changed:
             counts = Counter(by_name[port.plan.findings[index].rule] for index in families[family])

@@ -1,6 +1,5 @@
 """The part of a port that rules for whole files make: requirements, scripts, C++ and new modules."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,17 +15,26 @@ from fixers.requirements.edited import releases_needed
 from fixers.rule import Rule
 from fixers.syntax.base import File
 from migrate.project.pin_files import PlainText, decode
-from migrate.project.sources.discover import discover_others
+from migrate.project.sources.discover import SUFFIXES, discover_others
 from migrate.project.tree import Tree
 from migrate.run.result import FileChange, Item
 from migrate.run.workspace import Workspace
 
 
-def other_files(tree: Tree, paths: Sequence[Path], exclude: Sequence[str], rules: Iterable[Rule]) -> list[str]:
-    """Those that were named, or lie in a folder that was, and that one of the rules reads."""
+def read_others(
+    tree: Tree, paths: Sequence[Path], exclude: Sequence[str], rules: Iterable[Rule]
+) -> dict[str, PlainText | str]:
+    """Those that were named, or lie in a folder that was, and that one of the rules reads. A string says why not."""
     ending = "|".join(rule.files for rule in rules if isinstance(rule, FileRule)) or FileRule.files
     names = {name for path in paths for name in discover_others(tree.root, path.resolve(), exclude, ending)}
-    return sorted(name for name in names if tree.has(name))
+    return {name: _read(tree, name) for name in sorted(names) if tree.has(name) and not name.endswith(SUFFIXES)}
+
+
+def _read(tree: Tree, name: str) -> PlainText | str:
+    try:
+        return decode(tree.read(name))
+    except (OSError, UnicodeError) as error:
+        return str(error)
 
 
 @dataclass(frozen=True)
@@ -34,7 +42,7 @@ class FileWork:
     """What those rules are to read."""
 
     tree: Tree
-    names: Sequence[str]
+    files: Mapping[str, PlainText | str]
     rules: Sequence[Rule]
     target: Version
     installed: Mapping[str, Release] = field(default_factory=dict)
@@ -49,16 +57,10 @@ class OtherFiles:
 
     def __init__(self, work: FileWork, plan: Plan, workspace: Workspace) -> None:
         self._work, self._plan, self._workspace = work, plan, workspace
-        self._read: dict[str, PlainText] = {}
-        self._unread: list[tuple[str, Remark]] = []
+        self._read = {path: file for path, file in work.files.items() if isinstance(file, PlainText)}
         sources = {path: plan.text(path) for path in plan.project.numbers}
-        self._texts = {path: sources[path] for path in workspace.editable}
-        for name in (name for name in work.names if name not in sources and name not in workspace.unreadable):
-            try:
-                self._read[name] = decode(work.tree.read(name))
-                self._texts[name] = self._read[name].text
-            except (OSError, UnicodeError) as error:
-                self._unread.append(("unreadable", Remark("todo", f"Not examined: {error}.", name, 0)))
+        self._texts = {path: file.text for path, file in self._read.items()}
+        self._texts |= {path: sources[path] for path in workspace.editable}
         originals = {path: plan.project.text(path) for path in sources}
         whole = not workspace.unreadable and not any("vendored" in why for why in workspace.skipped.values())
         edited = releases_needed(plan.applied, work.rules, sources)
@@ -68,7 +70,9 @@ class OtherFiles:
     @cached_property
     def _remarks(self) -> list[tuple[str, Remark]]:
         found = remarks_on(dict(sorted(self._texts.items())), self._work.rules, self._port)
-        return [self._allowed(rule, remark) for rule, remark in found] + self._unread
+        unread = ((path, why) for path, why in self._work.files.items() if isinstance(why, str))
+        faults = [("unreadable", Remark("todo", f"Not examined: {why}.", path, 0)) for path, why in unread]
+        return [self._allowed(rule, remark) for rule, remark in found] + faults
 
     def _allowed(self, rule: str, remark: Remark) -> tuple[str, Remark]:
         if remark.splices and remark.path not in self._texts and self._work.tree.has(remark.path):
@@ -77,32 +81,21 @@ class OtherFiles:
         declined = remark.splices and rule in self._work.declined
         return rule, remark._replace(status="todo", splices=()) if declined else remark
 
-    def _splices(self, rules: Collection[str] | None = None) -> dict[str, list[Splice]]:
-        found: dict[str, list[Splice]] = defaultdict(list)
-        for rule, remark in self._remarks:
-            if remark.splices and (rules is None or rule in rules):
-                found[remark.path] += remark.splices
-        return found
-
     @cached_property
-    def _all_splices(self) -> dict[str, list[Splice]]:
-        return dict(self._splices())
+    def _splices(self) -> dict[str, list[Splice]]:
+        found: dict[str, list[Splice]] = {}
+        for remark in (remark for _, remark in self._remarks if remark.splices):
+            found.setdefault(remark.path, []).extend(remark.splices)
+        return found
 
     @cached_property
     def texts(self) -> dict[str, str]:
         """Of the files that change."""
-        return {path: spliced(self._texts.get(path, ""), each) for path, each in self._all_splices.items()}
+        return {path: spliced(self._texts.get(path, ""), each) for path, each in self._splices.items()}
 
     @cached_property
     def changes(self) -> dict[str, FileChange]:
         return {path: self._change(path, text) for path, text in sorted(self.texts.items())}
-
-    def overlay(self, rules: Collection[str]) -> dict[str, bytes]:
-        """With the edits of these rules alone. Sources are left out, since other groups may change them too."""
-        chosen = {path: each for path, each in self._splices(rules).items() if path not in self._workspace.sources}
-        return {
-            path: self._change(path, spliced(self._texts.get(path, ""), each)).after for path, each in chosen.items()
-        }
 
     def _change(self, path: str, text: str) -> FileChange:
         if source := self._workspace.sources.get(path):
@@ -113,7 +106,7 @@ class OtherFiles:
 
     def line_in_port(self, path: str, line: int) -> int:
         """Where a line of the text that these rules read ends up."""
-        if not (splices := self._all_splices.get(path)):
+        if not (splices := self._splices.get(path)):
             return line
         text = self._texts.get(path, "")
         start = File(path, text).line_starts[:line][-1]
@@ -122,7 +115,7 @@ class OtherFiles:
 
     @cached_property
     def items(self) -> list[Item]:
-        return list(self._items())
+        return list(dict.fromkeys(self._items()))
 
     def _items(self) -> Iterator[Item]:
         files = {path: File(path, self._texts.get(path, "")) for path in {each.path for _, each in self._remarks}}

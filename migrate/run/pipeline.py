@@ -28,7 +28,7 @@ from migrate.project.record.storage import extended_record
 from migrate.project.settings import Options, Settings
 from migrate.project.tree import Overlay, Tree
 from migrate.project.writing.changes import write_changes
-from migrate.run.other_files import FileWork, other_files
+from migrate.run.other_files import FileWork, read_others
 from migrate.run.passes import closes_todos, pass_of
 from migrate.run.port import Port
 from migrate.run.result import Result
@@ -77,8 +77,8 @@ class Run:
         self._datings: Mapping[str, Dating] = self.eras.datings
         """Rewriting may narrow them."""
         self._installed = installed_releases(settings.verify)
-        names = other_files(tree, paths, settings.exclude, self.rules)
-        self._work = FileWork(tree, names, self.rules, settings.to, self._installed, self.history.moved)
+        others = read_others(tree, paths, settings.exclude, self.rules)
+        self._work = FileWork(tree, others, self.rules, settings.to, self._installed, self.history.moved)
         self._verified: dict[Plan, Verification] = {}
 
     @classmethod

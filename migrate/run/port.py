@@ -62,7 +62,7 @@ class Port:
         changes = [self._change(index, finding) for index, finding in enumerate(self.plan.findings)]
         statuses = [finding.status for finding in self.plan.findings]
         edits, todos = ([c for c, status in zip(changes, statuses) if status == wanted] for wanted in ("fixed", "todo"))
-        others = self.others.overlay([rule.name for rule in self._work.rules])
+        others = {path: it.after for path, it in self.others.changes.items() if path not in self.workspace.sources}
         return Rewrite(edits, todos, lambda groups: {**beneath, **self.overlay(groups), **others})
 
     def _change(self, index: int, finding: Finding) -> Change:

@@ -45,6 +45,7 @@ def test_rule_has_fixtures_and_a_description(rule):
 @every_rule
 def test_documented_example_is_what_the_rule_does(rule):
     imports = [line for name, line in USUAL_IMPORTS.items() if re.search(rf"\b{name}\b", rule.before + rule.after)]
+    imports *= rule.example_files[0].endswith(".py")
     torch, python = map(show_version, rule.example_era)
     path, before = rule.example_files[0], rule.before if "\t" in rule.before else cleandoc(rule.before)
     files = dict.fromkeys(rule.example_files, "") | {path: "\n".join([*imports, before, ""])}

@@ -88,7 +88,7 @@ def _raised(path: str, pin: Pin, text: str, demands: Demands, raised: set[str]) 
     else:
         return None
     if pin.held_by:
-        wanted = pin._replace(spec=f"=={spec}" if pin.held_by == "address" else spec).shown
+        wanted = pin._replace(spec=f"=={spec}" if pin.held_by == "address" and spec[:1].isdigit() else spec).shown
         return Remark("todo", f"{why} {_BY_HAND[pin.held_by].format(wanted)}", path, pin.start)
     return Remark("fixed", why, path, pin.start, respecified(pin, text, spec))
 

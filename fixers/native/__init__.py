@@ -1,0 +1,1 @@
+"""Reading and porting the C++ and CUDA of an extension, as text."""

@@ -1,0 +1,1 @@
+"""C++ and CUDA extensions, and how they are built."""

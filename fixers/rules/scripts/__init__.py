@@ -1,0 +1,1 @@
+"""Dockerfiles, shell and Slurm scripts, and CI files."""

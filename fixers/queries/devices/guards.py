@@ -19,7 +19,7 @@ _COUNTED = "torch.cuda.device_count() > 0"
 _LACK_OF_GPU = {"RuntimeError", "AssertionError", "TypeError", "AttributeError", "Exception", "BaseException"}
 _NO_GPU = re.compile(r"not (?:\w+\.)*cuda\.is_available\(\)|(?:\w+\.)*cuda\.device_count\(\) *(?:== *0|< *1)")
 _A_GPU = re.compile(r"(?:\w+\.)*cuda\.(?:is_available\(\)|device_count\(\)(?: *> *0| *>= *1)?)")
-_INSISTS = re.compile(r"""(?i)(?<![.'"])cuda|\.cuda(?![(.])|cuda\.is_available|== *['"]cuda""")
+_INSISTS = re.compile(r"""(?i)(?<![.'"])cuda|\.cuda(?![(.])|cuda\.(?:is_available|device_count)|== *['"]cuda""")
 _STOPS = re.compile(r"raise (?!\S*Skip)|(?:\w+\.)*(?:exit|quit|error)\(")
 _CHANGE_DEFAULTS = {"set_default_tensor_type", "set_default_dtype", "set_default_device"}
 _NEEDS_THE_DRIVER = re.compile(r"(?:import|from) (?:cupy|pynvrtc|pycuda|horovod)\b")
@@ -167,8 +167,9 @@ def _exits(statement: Node) -> list[Node]:
     if isinstance(statement, n.Keyword) and statement.label == "assert":
         return [test for test in statement.children[:1] if _INSISTS.search(test.text)]
     branches = statement.branches if isinstance(statement, n.If) else ()
-    leaves = any(LEAVES.match(branch.body.statements[-1].text) for branch in branches)
-    return [branch.test for branch in branches if leaves]
+    leaving = [bool(LEAVES.match(branch.body.statements[-1].text)) for branch in branches]
+    passed = [*leaving, False].index(False)  # the first branch that goes on never sees the later tests
+    return [branch.test for branch in branches[: passed + 1] if any(leaving)]
 
 
 def is_optional(node: Node) -> bool:

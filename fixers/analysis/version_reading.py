@@ -90,6 +90,8 @@ class Reading:
                 return of(node.value)[of(node.index)]
             case n.UnaryOp(label="not"):
                 return not of(node.operand)
+            case n.UnaryOp(label="-"):
+                return -of(node.operand)
             case n.BinOp() if node.label in _ARITHMETIC and type(left := of(node.left)) in (int, float):
                 return _ARITHMETIC[node.label](left, float(of(node.right)))
             case n.BoolOp():

@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 from fixers.analysis.fallbacks import caught_by
-from fixers.analysis.guesses import ABOUT_GPU, LEAVES, SEVERAL_GPUS
+from fixers.analysis.guesses import ABOUT_GPU, LEAVES, NOT_YET_ON_GPU, SEVERAL_GPUS
 from fixers.analysis.scopes import scope_of
 from fixers.analysis.version_tests import arms_of, tests_of
 from fixers.context import Context
@@ -20,7 +20,7 @@ _LACK_OF_GPU = {"RuntimeError", "AssertionError", "TypeError", "AttributeError",
 _NO_GPU = re.compile(r"not (?:\w+\.)*cuda\.is_available\(\)|(?:\w+\.)*cuda\.device_count\(\) *(?:== *0|< *1)")
 _A_GPU = re.compile(r"(?:\w+\.)*cuda\.(?:is_available\(\)|device_count\(\)(?: *> *0| *>= *1)?)")
 _INSISTS = re.compile(r"""(?i)(?<![.'"])cuda|\.cuda(?![(.])|cuda\.(?:is_available|device_count)|== *['"]cuda""")
-_STOPS = re.compile(r"raise (?!\S*Skip)|(?:\w+\.)*(?:exit|quit|error)\(")
+_STOPS = re.compile(r"raise\b(?! \S*Skip)|(?:\w+\.)*(?:exit|quit|error)\(")
 _CHANGE_DEFAULTS = {"set_default_tensor_type", "set_default_dtype", "set_default_device"}
 _NEEDS_THE_DRIVER = re.compile(r"(?:import|from) (?:cupy|pynvrtc|pycuda|horovod)\b")
 _BEFORE_CUDA_STARTS = re.compile(
@@ -106,7 +106,8 @@ def _is_called_anywhere(function: Node, context: Context) -> bool:
 
 
 def _catches_lack(attempt: n.Try) -> bool:
-    caught = {name for handler in attempt.handlers for name in caught_by(handler)}
+    handlers = (it for it in attempt.handlers if not _STOPS.match(it.body.statements[-1].text))
+    caught = {name for handler in handlers for name in caught_by(handler)}
     return len(attempt.body.statements) <= 3 and bool(caught & _LACK_OF_GPU)
 
 
@@ -117,7 +118,9 @@ def _tests(owner: Node, inner: Node) -> list[Node]:
         case n.If():
             earlier = (branch for branch in owner.branches if branch.start <= inner.start)
             return [
-                branch.test for branch in earlier if branch is inner or not SEVERAL_GPUS.fullmatch(branch.test.text)
+                it.test
+                for it in earlier
+                if not (NOT_YET_ON_GPU if it is inner else SEVERAL_GPUS).fullmatch(it.test.text)
             ]
         case n.IfExp():
             return [owner.test]
@@ -158,7 +161,7 @@ def is_refusal(statement: Node) -> bool:
 
 
 def _exits(statement: Node) -> list[Node]:
-    """The tests by which the statement may keep what follows from running. Most `assert`s only check arguments.
+    """The tests by which the statement may stop what follows. Most `assert`s and errors only check arguments.
 
     Code behind a refusal is converted with the rest, so that only the refusal stands in the way.
     """
@@ -167,6 +170,8 @@ def _exits(statement: Node) -> list[Node]:
     if isinstance(statement, n.Keyword) and statement.label == "assert":
         return [test for test in statement.children[:1] if _INSISTS.search(test.text)]
     branches = statement.branches if isinstance(statement, n.If) else ()
+    if len(branches) == 1 and all(_STOPS.match(it.body.statements[-1].text) for it in branches):
+        return [it.test for it in branches if _INSISTS.search(it.test.text)]
     leaving = [bool(LEAVES.match(branch.body.statements[-1].text)) for branch in branches]
     passed = [*leaving, False].index(False)  # the first branch that goes on never sees the later tests
     return [branch.test for branch in branches[: passed + 1] if any(leaving)]

@@ -88,7 +88,8 @@ def is_destination(value: Node, context: Context) -> bool:
     if call.method == "to" and call.receiver and (keyword == "device" or value is call.arg(0)):
         return context.value(call.receiver).unknown or not overrides(call.receiver, "to", context)
     module, _, function = passed_to(value, context).rpartition(".")
-    return module in ("torch", "torch.jit") and keyword in ("device", "map_location") and function != "device"
+    named = keyword in ("device", "map_location") or function == "Generator"
+    return module in ("torch", "torch.jit") and named and function != "device"
 
 
 def makes_tensors(kind: Node, context: Context) -> bool:
@@ -99,11 +100,11 @@ def makes_tensors(kind: Node, context: Context) -> bool:
 
 
 def gpu_index(call: n.Call, context: Context) -> Node | None:
-    """The number in `x.to(0)`, which always means a GPU."""
-    index = call.arg(0, "device")
+    """The number in `x.to(0)` or `torch.ones(1, device=0)`, which always means a GPU."""
+    index = call.arg(0 if call.method == "to" else None, "device")
     if not index or not is_destination(index, context):
         return None
-    asked = isinstance(index, n.Call) and context.name(index.func) == "torch.cuda.current_device"
+    asked = isinstance(index, n.Call) and index.func.label in ("current_device", "get_device")
     return index if asked or context.value(index).is_int else None
 
 

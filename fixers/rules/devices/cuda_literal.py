@@ -47,15 +47,15 @@ class CudaLiteral(Rule):
 
 
 def _is_handed_on(value: Node, context: Context) -> bool:
-    """A variable, default or argument that is the device, unless the code makes its own choice by it."""
+    """A variable, default, argument or entry that is the device, unless the code makes its own choice by it."""
     match value.parent:
         case n.Assign(targets=[n.Name() | n.Attribute() as target, *_]):
             stores = (it for it in value.file.of(type(target)) if it.text == target.text and is_stored(it))
             if any(_may_be_cpu(it) for it in stores if it is not target):
                 return False
-        case n.Argument(parent=n.Call() as call) if context.facts.callees(call):
+        case n.Argument(parent=n.Call() as call) if context.facts.callees(call) or call.func.label == "dict":
             pass
-        case n.Parameter():
+        case n.Parameter() | n.Return() | n.Pair():
             pass
         case _:
             return False

@@ -11,9 +11,11 @@ from fixers.syntax.base import Node
 _TEST = f"Put it, and what uses it, under `if {AVAILABLE}:`."
 _COPY = "It may copy a tensor that is changed later. On the CPU `.to(device)` would not: add `copy=True` if it must."
 _REFUSAL = "The program stops here without one. Remove this test to run on the CPU too."
+_COUNT = "torch.cuda.device_count"
+_NONE_COUNTED = "Without one, the count is 0, which the code divides by or starts that many processes."
 _ASKS = (
     "synchronize set_device current_device get_device_properties get_device_capability mem_get_info get_rng_state "
-    "initial_seed device Event Stream current_stream default_stream"
+    "initial_seed Event Stream current_stream default_stream"
 )
 _SYNCHRONISED = "torch.nn.SyncBatchNorm.convert_sync_batchnorm"
 _CALLS = {
@@ -30,7 +32,7 @@ class GpuRequired(Rule):
     """
 
     name = "gpu-required"
-    calls = tuple(_CALLS)
+    calls = (*_CALLS, _COUNT)
     references = cuda_tensor_type.CudaTensorType.references
     methods = ("cuda", "to", "pin_memory")
     kinds = (n.If, n.String)
@@ -68,10 +70,26 @@ def _advice(node: Node, context: Context) -> str | None:
             return unless(cuda_argument.CudaArgument, _COPY)
         case n.Call(method="pin_memory") if context.tensor_call(node):
             return _TEST
+        case n.Call() if context.name(node.func) == _COUNT:
+            return _NONE_COUNTED if any(map(_needs_one, context.facts.uses(node))) else None
         case n.Call() if (name := context.name(node.func) or "") in _CALLS:
-            moved = call_taking(node)
-            if moved and moved.method == "to" or name == _SYNCHRONISED and is_optional(node):
+            if name.endswith("current_device") and _is_handed_on(node, context):
+                return None
+            if name == _SYNCHRONISED and is_optional(node):
                 return None
             converts = name in cuda_function.CudaFunction.calls
             return unless(cuda_function.CudaFunction, _CALLS[name]) if converts else _CALLS[name]
     return None
+
+
+def _is_handed_on(index: Node, context: Context) -> bool:
+    """To a call that is converted or listed itself."""
+    taker = call_taking(index)
+    moves = taker is not None and taker.method == "cuda"
+    return moves or is_destination(index, context) or "torch.cuda." in passed_to(index, context)
+
+
+def _needs_one(count: Node) -> bool:
+    divides = isinstance(count.parent, n.BinOp) and count.parent.label in ("/", "//") and count is count.parent.right
+    spawns = isinstance(count.parent, n.Argument) and count.parent.label == "nprocs"
+    return (divides or spawns) and not is_optional(count) and not is_guarded(count)

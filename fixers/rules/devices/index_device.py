@@ -37,7 +37,8 @@ class IndexDevice(Rule):
             stray = [each for each in indices if is_on_cpu(subject, context) and _is_gpu_index(each, context)]
         elif (call := context.tensor_call(node)) and (index := call.arg(1, "index")):
             subject = call.subject
-            stray = [index] if is_on_cpu(index, context) and may_be_on_gpu(subject, context) else []
+            stays = is_on_cpu(index, context) and not may_be_on_gpu(index, context)
+            stray = [index] if stays and may_be_on_gpu(subject, context) else []
         else:
             return None
         if not stray or not is_dotted_name(subject) or not context.value(subject).is_tensor or is_guarded(node):

@@ -2,6 +2,7 @@ from fixers.bases.python2 import Python2Rule
 from fixers.bases.table import Advice, Expression, Inline, Move, Row, TableRule
 from fixers.context import Context
 from fixers.findings import fixed
+from fixers.queries.bindings import binders
 from fixers.queries.python2.dialect import under_version_test
 from fixers.queries.python2.text_values import is_text
 from fixers.queries.uses import call_of, call_taking
@@ -83,7 +84,7 @@ class RenamedModules(TableRule, Python2Rule):
     }
 
     def transform(self, node: Node, context: Context) -> Outcome:
-        if under_version_test(node):
+        if under_version_test(node) or _is_tried_before_another(node, context):
             return None
         if (
             isinstance(node, n.Alias)
@@ -103,6 +104,19 @@ class RenamedModules(TableRule, Python2Rule):
         if name.endswith("StringIO.StringIO") and _holds_bytes(call_of(node), context):
             row = Move("io.BytesIO")
         return super().use(node, name, row, context)
+
+
+def _is_tried_before_another(node: Node, context: Context) -> bool:
+    """An import whose failure brings in another name, which would be missing if the import were mended or dropped."""
+    aliases = binders(node, context) if type(node) is n.Name else [node]
+    attempts = ((it, it.enclosing(n.Try)) for it in aliases if isinstance(it, n.Alias))
+    return any(
+        other.bound not in {it.bound for it in attempt.body.find(n.Alias)}
+        for alias, attempt in attempts
+        if attempt and attempt.body.contains(alias)
+        for handler in attempt.handlers
+        for other in handler.find(n.Alias)
+    )
 
 
 def _any_binary(node: Node, context: Context) -> bool:

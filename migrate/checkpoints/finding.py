@@ -85,7 +85,7 @@ def look_into(file: Path, path: str, layers: Layers) -> SavedFile | None:
                 listable=can_be_listed(root),
                 calls=unvouched(root),
                 obstacle=obstacle(checkpoint) or "holds Variables" * variables,
-                stale=tuple(dict.fromkeys(f"{each.verb} {each.what}" for each in needed)),
+                stale=tuple(dict.fromkeys(f"{each.verb}: {each.what}" for each in needed)),
                 binary_strings=binary,
             )
     except (NotTorch, TooLarge, OSError):

@@ -38,7 +38,7 @@ class OldCheckpoint(Rule):
 def _fault(file: SavedFile, restricted: bool, context: Context) -> str:
     if file.stale:
         more = f", and {len(file.stale) - 1} more" * (len(file.stale) > 1)
-        return f"does not fit today's layers until it is converted ({file.stale[0]}{more})"
+        return f"was saved by an old release and needs converting (to be {file.stale[0]}{more})"
     return f"{file.obstacle}, which the safe loader cannot read" if restricted and file.needs_converting else ""
 
 

@@ -228,7 +228,7 @@ def _agreement(comparison: Comparison) -> Ruling:
     if failed:
         reason += f" Not compared: {count(failed, 'test')} that failed on the original too."
     if open_:
-        reason += f" Not compared: {count(len(open_), 'test')} whose values are NaN on both sides."
+        reason += f" Not compared: {count(len(open_), 'test')} left open, as {open_[0].detail}."
     return Ruling("equivalent", reason)
 
 

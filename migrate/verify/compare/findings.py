@@ -15,6 +15,9 @@ NOISY = "tensor", "no further off than rounding takes the original itself"
 KINKED = "step", "with slightly other gradients, as when rounding tips a ReLU"
 NAN = "value", "with NaN on both sides"
 ADDED = "line", "of text that the port adds"
+CLIPPING = "clipping limit", "that only the port gives to torch"
+SCHEDULER = "scheduler", "that only one side has, compared only by the rates so far"
+UNMATCHED = "module", "whose outputs the port has no counterpart for"
 FIGURE = "figure", "compared by the plotted data alone"
 
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from migrate.verify.compare.added import NewWording
 from migrate.verify.compare.files import FileComparison
-from migrate.verify.compare.findings import NEVER, OrderedDifference, Tally
+from migrate.verify.compare.findings import NEVER, UNMATCHED, OrderedDifference, Tally
 from migrate.verify.compare.loading import compare_loads
 from migrate.verify.compare.names import name_keys
-from migrate.verify.compare.schedules import compare_schedules
+from migrate.verify.compare.schedules import compare_lone_schedule, compare_schedules
+from migrate.verify.compare.settings import compare_limits
 from migrate.verify.compare.starts import Starts
 from migrate.verify.compare.text import TextComparison
 from migrate.verify.compare.tolerance import ACROSS_RELEASES, SAME_RELEASE, Series
@@ -150,9 +151,22 @@ def _compare_part(values: ValueComparison, sides: list[Streams], realigned: bool
             if series.original and port and (complete or port[0].get("moment") != "final"):
                 values.compare(series, port, strict=False)
     _compare_training(TrainingComparison(tally, values.relative, complete, realigned), sides)
+    compare_limits(tally, sides[0]["clip"][None], sides[1]["clip"][None], stepped)
+    _compare_schedules(tally, sides, complete)
+
+
+def _compare_schedules(tally: Tally, sides: list[Streams], complete: bool) -> None:
+    trained, scheduled = (
+        [{events[0]["key" if kind == "step" else "optimizer"] for events in side[kind].values()} for side in sides[:2]]
+        for kind in ("step", "schedule")
+    )
     for series, port in _paired(sides, "schedule"):
-        if series.original and port and series.original[0]["step"] == port[0]["step"]:
-            compare_schedules(tally, series.original[0], port[0])
+        event = (series.original or port)[0]
+        if series.original and port:
+            if event["step"] == port[0]["step"]:
+                compare_schedules(tally, event, port[0], complete)
+        elif event["optimizer"] in (trained[0] & trained[1]) - (scheduled[0] & scheduled[1]):
+            compare_lone_schedule(tally, event, in_port=bool(port))
 
 
 def _same_rhythm(series: Series, port: list[Event]) -> bool:
@@ -169,6 +183,7 @@ def _compare_calls(values: ValueComparison, pairs: list[tuple[Series, list[Event
         if port:
             values.compare(series, port, strict=has_parameters)
         elif has_parameters and restructured:
+            values.tally.excused[UNMATCHED] += 1
             values.tally.notes.append(f"The port calls other modules in place of {series.original[0]['name']}.")
         elif has_parameters and values.complete:
             values.tally.findings.append(count_finding(series.original[0], [], len(series.original), 0))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from migrate.verify.compare.findings import OrderedDifference, Tally, difference_at
+from migrate.verify.compare.findings import SCHEDULER, OrderedDifference, Tally, difference_at
 from migrate.verify.running.trace import Event
 from migrate.words import count
 
@@ -15,18 +15,35 @@ OF_A_METRIC = 1e-3
 Rates = Sequence[Sequence[float]]
 
 
-def compare_schedules(tally: Tally, original: Event, port: Event) -> None:
+def compare_schedules(tally: Tally, original: Event, port: Event, complete: bool) -> None:
     """A faithful port may need other arguments: where it steps its scheduler at another time, or more often."""
     same_pace = abs(original["moves"] - port["moves"]) <= 1
     changed = _changed_argument(original, port) if original["name"] == port["name"] else None
     foreseen = bool(original["rates"] and port["rates"]) and len(original["rates"][0]) == len(port["rates"][0])
     ahead = _rate_ahead(original, port) if foreseen and (same_pace or _is_same_scheduler(original, port)) else None
     made_up_for = original["position"] != port["position"] and foreseen and not ahead
-    if message := changed if changed and not made_up_for else ahead:
+    message = changed if changed and not made_up_for else ahead
+    ends = original["end"], port["end"]
+    alike = complete and original["name"] == port["name"] and original["position"] == port["position"]
+    if not message and alike and ends[0]["position"] == ends[1]["position"]:
+        message = _changed_argument(original | ends[0], port | ends[1])
+    if message:
         difference = difference_at(port, "setting", message, port["name"])
         tally.findings.append(OrderedDifference(difference, port["order"]))
+    elif alike and not port["moves"] and ends[0]["position"] != port["position"] == ends[1]["position"]:
+        tally.doubts.append(
+            f"only the original steps its {port['name']}, which a run of two epochs would put to the test"
+        )
     else:
         tally.agreed += 1
+
+
+def compare_lone_schedule(tally: Tally, event: Event, in_port: bool) -> None:
+    """The other side may set its rates by hand. A port that has not been seen to do so may have lost the schedule."""
+    if in_port or event["acted"]:
+        tally.excused[SCHEDULER] += 1
+    else:
+        tally.doubts.append(f"only the original has a {event['name']}, and the run ended before it changed a rate")
 
 
 def _is_same_scheduler(original: Event, port: Event) -> bool:
@@ -71,7 +88,7 @@ def _rate_ahead(original: Event, port: Event) -> str | None:
 def _first_gap(original: Rates, port: Rates) -> tuple[int, tuple[float, float]] | None:
     floor = RELATIVE * 1e-3 * max(map(max, original))
     for steps, groups in enumerate(zip(original, port)):
-        for rates in zip(*groups):
+        for rates in zip(*map(sorted, groups)):
             if not math.isclose(*rates, rel_tol=RELATIVE, abs_tol=floor):
                 return steps, rates
     return None

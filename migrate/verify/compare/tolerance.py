@@ -66,8 +66,8 @@ class Gap:
 
 
 def allowance(original: Sketch, port: Sketch, relative: float) -> float:
-    """Integers must be equal."""
-    rounding = max(original[1], port[1])
+    """Integers must be equal. A port that takes to a coarser dtype is allowed no more for it."""
+    rounding = original[1] or port[1]
     return max(original[2], port[2]) * (max(relative, ROUNDINGS * rounding) if rounding else 1e-12)
 
 

@@ -1,10 +1,10 @@
 """Compare optimizer settings, gradients and parameter updates."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from migrate.verify.compare.findings import KINKED, NAN, NOISY, OrderedDifference, Tally, difference_at
+from migrate.verify.compare.settings import compare_clipping, compare_settings, groups_of, name_of
 from migrate.verify.compare.tolerance import Gap, Series, Sketch, allowance, judge
 from migrate.verify.compare.values import count_finding
 from migrate.verify.probe.measure import distance, is_void, label_of, pair_up
@@ -17,7 +17,6 @@ GRADIENT_FLOOR = 1e-6
 """Of the step's largest gradient: a bias in front of BatchNorm has nothing but noise for a gradient."""
 UPDATE_ROUNDINGS = 4
 KINK_SIZE, KINK_SHARE = 0.05, 0.05
-CLIPPING_RELATIVE = 1e-4
 
 QUANTITIES = {
     "value": ("parameter", "{}"),
@@ -38,8 +37,13 @@ class TrainingComparison:
         """With `all_needed`, a gradient that only one side has is a difference."""
         kinks: list[OrderedDifference] = []
         allowed = max(1, KINK_SHARE * len(port))
+        groups: dict[tuple[int, int], str] = {}
         for index, (ours, theirs) in enumerate(zip(series.original, port)):
-            findings = [*_settings(ours, theirs), *self._parameters(series, index, theirs, all_needed)]
+            pairs = _pair(ours["parameters"], theirs["parameters"])
+            items = [(ours["parameters"][i], theirs["parameters"][j]) for i, j in pairs]
+            groups = groups_of(items) or groups  # late steps come without their parameters
+            findings = [*compare_settings(ours, theirs, groups), *compare_clipping(theirs, items)]
+            findings += self._parameters(series, index, theirs, pairs, all_needed)
             real = [finding for finding in findings if not self._may_be_kink(finding)]
             kinks += findings[:1]
             if real or len(kinks) > allowed:
@@ -58,7 +62,7 @@ class TrainingComparison:
             if item := next((item for item in event["parameters"] if is_void(item["value"])), None):
                 when = count(event["step"], "step")
                 self.tally.doubts.append(
-                    f"{_name(item)} is not a number on both sides after {when}, which would hide any mistake"
+                    f"{name_of(item)} is not a number on both sides after {when}, which would hide any mistake"
                 )
                 return
 
@@ -72,18 +76,18 @@ class TrainingComparison:
         slight = finding.difference.kind == "gradient" and (finding.difference.size or 1) < KINK_SIZE
         return slight and self.realigned and self.tally.inexact_from < finding.order
 
-    def _parameters(self, series: Series, index: int, port: Event, all_needed: bool) -> Iterator[OrderedDifference]:
+    def _parameters(
+        self, series: Series, index: int, port: Event, pairs: list[tuple[int, int]], all_needed: bool
+    ) -> Iterator[OrderedDifference]:
         ours, theirs = series.original[index]["parameters"], port["parameters"]
         if ours == theirs:
             self._agree(ours)
             return
-        pairs = _pair(ours, theirs)
-        yield from _clipping(port, [(ours[i], theirs[j]) for i, j in pairs])
         largest = _largest_gradient(ours)
         for quantity, (kind, wording) in QUANTITIES.items():
             for i, j in pairs:
                 if gap := self._gap(series, index, i, theirs[j], quantity, largest):
-                    name = _name(theirs[j])
+                    name = name_of(theirs[j])
                     message = f"{wording.format(name)} {gap.describe()}"
                     site = self._gradient_site(port, ours[i], theirs[j]) if kind == "gradient" else None
                     difference = difference_at(port, kind, message, name, gap.size, site)
@@ -137,50 +141,15 @@ def _zeros(like: Sketch) -> Sketch:
 
 def _pair(ours: list[Event], theirs: list[Event]) -> list[tuple[int, int]]:
     readable = [[index for index, item in enumerate(side) if item["value"]] for side in (ours, theirs)]
+    if ours == theirs:
+        return list(zip(*readable))
     labels = [[label_of(side[n]) for n in kept] for side, kept in zip((ours, theirs), readable)]
     return [(readable[0][i], readable[1][j]) for i, j in pair_up(*labels)]
-
-
-def _name(item: Event) -> str:
-    return item["name"] or f"a tensor of shape {item['value'][0]}"
 
 
 def _unpaired(port: Event, items: list[Event], paired: set[int], side: str) -> Iterator[OrderedDifference]:
     quantity = "update" if port["kind"] == "step" else "gradient"
     for index, item in enumerate(items):
         if index not in paired and item.get(quantity) and item[quantity][2]:
-            message = f"only the {side} has {'an' if quantity == 'update' else 'a'} {quantity} for {_name(item)}"
-            yield OrderedDifference(difference_at(port, quantity, message, _name(item), 1.0), port["order"])
-
-
-def _clipping(port: Event, pairs: list[tuple[Event, Event]]) -> Iterator[OrderedDifference]:
-    """Where the original clips nothing with torch's functions it may do so by hand, and the gradients must tell."""
-    if not any(ours.get("clip") for ours, _ in pairs):
-        return
-    for ours, theirs in pairs:
-        first, second = ours["clip"] or {}, theirs["clip"] or {}
-        same = (name in second and math.isclose(first[name], second[name], rel_tol=CLIPPING_RELATIVE) for name in first)
-        if ours["gradient"] and theirs["gradient"] and not (len(first) == len(second) and all(same)):
-            message = f"the gradient of {_name(theirs)} is {_clipped(second)} in the port"
-            message += f" and {_clipped(first)} in the original"
-            difference = difference_at(port, "setting", message, _name(theirs), site=theirs["clip_site"])
-            yield OrderedDifference(difference, port["order"])
-            return
-
-
-def _clipped(settings: dict[str, float]) -> str:
-    shown = [f"{name}={value:.7g}" for name, value in sorted(settings.items()) if (name, value) != ("norm_type", 2)]
-    return f"clipped with {', '.join(shown)}" if settings else "not clipped"
-
-
-def _settings(original: Event, port: Event) -> Iterator[OrderedDifference]:
-    """Where the groups are laid out differently, the updates must tell."""
-    groups = original.get("settings", []), port.get("settings", [])
-    for ours, theirs in zip(*groups) if len(groups[0]) == len(groups[1]) else ():
-        for name in (name for name in ours if name in theirs):
-            if not math.isclose(ours[name], theirs[name], rel_tol=1e-6, abs_tol=1e-15 * (name == "lr")):
-                label = f"{port['name']}'s {name}"
-                message = f"{label} is {theirs[name]:.7g} in the port and {ours[name]:.7g} in the original"
-                size = abs(ours[name] - theirs[name]) / max(abs(ours[name]), abs(theirs[name]))
-                site = port["built"] if port["step"] == 0 and name != "lr" else None
-                yield OrderedDifference(difference_at(port, "setting", message, label, size, site), port["order"])
+            message = f"only the {side} has {'an' if quantity == 'update' else 'a'} {quantity} for {name_of(item)}"
+            yield OrderedDifference(difference_at(port, quantity, message, name_of(item), 1.0), port["order"])

@@ -14,7 +14,7 @@ Event = dict[str, Any]
 
 Site = tuple[str, int]
 
-COMPARED = {"call", "state", "loss", "grad", "loose", "step", "saved", "plot", "print", "schedule"}
+COMPARED = {"call", "state", "loss", "grad", "loose", "step", "saved", "plot", "print", "schedule", "clip"}
 
 
 @dataclass(frozen=True)

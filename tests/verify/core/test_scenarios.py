@@ -42,9 +42,10 @@ def test_faithful_ports_are_equivalent(results):
     )
 
 
-def test_nan_on_both_sides_proves_nothing(results):
-    tests = [results[name] for name in BODIES if name.startswith("test_inconclusive")]
-    assert [(test.status, "not a number" in test.detail) for test in tests] == [("inconclusive", True)] * 2
+@pytest.mark.parametrize("name", [name for name in BODIES if name.startswith("test_inconclusive")])
+def test_what_would_hide_a_mistake_proves_nothing(results, name):
+    assert results[name].status == "inconclusive"
+    assert re.search(r"# doubt: (.*)", BODIES[name])[1] in results[name].detail
 
 
 def test_each_mistake_is_found_at_its_line(results):

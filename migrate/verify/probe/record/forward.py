@@ -22,6 +22,8 @@ MAGNITUDE = "torch-migrate magnitude"
 
 NAMES = ByIdentity()  # of modules and parameters
 INNER_NAMES = ByIdentity()  # the same without their owner's
+TRAINED = ByIdentity()  # parameters that an optimizer's step shows
+_looked_at = ByIdentity()  # the step at which a module's other parameters were last recorded
 _roots = ByIdentity()  # modules called from outside any other: their key, calls by mode, and layers that have modes
 _first_seen = ByIdentity()  # the sketch of each buffer of the program's own
 
@@ -95,7 +97,7 @@ def _describe(module, key, output):
 def _key(module):
     # type: (Any) -> tuple[str, str]
     """What a module has in common with its port: the class, and the size of its parameters or else its reduction."""
-    while type(module).__name__.endswith("DataParallel") and hasattr(module, "module"):
+    while type(module).__name__.endswith(("DataParallel", "AveragedModel")) and hasattr(module, "module"):
         module = module.module
     size = sum(parameter.numel() for parameter in _parameters(module).values())
     facts = vars(module)
@@ -125,20 +127,35 @@ def _meet(module):
     calls[module.training] = calls.get(module.training, 0) + 1
     if module.training and calls[True] == 2:
         _record_state(module, "early", False)
+    _record_followers(module)
     return key, calls[module.training]
+
+
+def _record_followers(module):
+    # type: (Any) -> None
+    """A target net or a moving average may be gone by the end. It is recorded each time that the steps have doubled."""
+    step = log.State.step
+    if step >= 2 * _looked_at.get(module, 1):
+        _looked_at.set(module, step)
+        tensors = {name: value for name, value in _parameters(module).items() if not TRAINED.get(value)}
+        _emit_state(module, tensors, "step {0}".format(step), {})
 
 
 def _record_state(module, moment, with_parameters):
     # type: (Any, str, bool) -> None
-    key = _roots.get(module)[0]
     tensors = _parameters(module) if with_parameters else {}
     draws = {name: origins.draw_of(tensor) for name, tensor in tensors.items()} if moment == "initial" else {}
     for prefix, part in module.named_modules():
         buffers = [item for item in part._buffers.items() if item[1] is not None and _is_state(part, *item)]
         tensors.update(((prefix + "." + name).lstrip("."), value) for name, value in buffers)
+    _emit_state(module, tensors, moment, draws)
+
+
+def _emit_state(module, tensors, moment, draws):
+    # type: (Any, dict[str, Any], str, dict[str, Any]) -> None
     if tensors:
         leaves = [(name, sketch.of_tensor(tensors[name]), False) for name in sorted(tensors)]
-        facts = {"key": key, "moment": moment, "name": NAMES.get(module), "site": sites.user_site()}
+        facts = {"key": _roots.get(module)[0], "moment": moment, "name": NAMES.get(module), "site": sites.user_site()}
         log.emit("state", leaves=leaves, draws=draws, **facts)
 
 

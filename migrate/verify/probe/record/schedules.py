@@ -50,7 +50,8 @@ def note_step(optimizer, key):
     for number, (scheduler, site) in enumerate(item for item in own if id(item[0]) not in inner):
         copy, last = _copy(scheduler, _Rates(optimizer)), _latest.get((key, number))
         moves = last["moves"] + (_position(last["copy"]) != _position(copy)) if last else 0
-        _latest[key, number] = {"copy": copy, "moves": moves, "site": site}
+        acted = bool(last and (last["acted"] or _rates(last["copy"]) != _rates(copy)))
+        _latest[key, number] = {"copy": copy, "live": scheduler, "moves": moves, "acted": acted, "site": site}
 
 
 def take():
@@ -58,11 +59,21 @@ def take():
     """The fields of one event for each scheduler."""
     events = []
     for key, last in sorted(_latest.items()):
-        copy = last.pop("copy")
-        facts = {"name": type(copy).__name__, "position": _position(copy), "settings": _arguments(copy)}
+        copy, live = last.pop("copy"), last.pop("live")
+        facts = dict(_standing(copy), name=type(copy).__name__, optimizer=key[0], end=_standing(live))
         events.append(dict(last, key=key, rates=_forecast(copy), **facts))
     _latest.clear()
     return events
+
+
+def _standing(scheduler):
+    # type: (Any) -> dict[str, Any]
+    return {"position": _position(scheduler), "settings": _arguments(scheduler)}
+
+
+def _rates(scheduler):
+    # type: (Any) -> list[Any]
+    return [group.get("lr") for group in scheduler.optimizer.param_groups]
 
 
 class _Rates(object):

@@ -13,7 +13,7 @@ import zlib
 from .. import align, arrays, hooks, log, sites
 from ..settings import SETTINGS
 from . import clipping, follow, schedules, sketch
-from .forward import CONTEXT, INNER_NAMES, MAGNITUDE, NAMES
+from .forward import CONTEXT, INNER_NAMES, MAGNITUDE, NAMES, TRAINED
 from .identity import ByIdentity
 
 MYPY = False
@@ -253,7 +253,10 @@ def _step(native, optimizer, *args, **kwargs):
         result = native(optimizer, *args, **kwargs)
     finally:
         _training.stepping = _training.closure = False
+    groups = {id(tensor): number for number, group in enumerate(optimizer.param_groups) for tensor in group["params"]}
     for tensor, item, value in zip(tensors, items, before):
+        TRAINED.set(tensor, True)
+        item["group"] = groups.get(id(tensor), 0)
         _last_seen.set(tensor, sketch.of_tensor(tensor))
         item["update"] = sketch.change(value, _last_seen.get(tensor))
         item["fresh"] = _fresh.get(tensor)

@@ -23,11 +23,11 @@ def groups_of(pairs: Pairs) -> dict[tuple[int, int], str]:
 
 
 def compare_settings(original: Event, port: Event, groups: dict[tuple[int, int], str]) -> Iterator[OrderedDifference]:
-    sides = original.get("settings", []), port.get("settings", [])
+    sides: list[list[dict[str, float]]] = [event.get("settings", []) for event in (original, port)]
     if len(sides[0]) == len(sides[1]) == 1:
         groups = {(0, 0): ""}
     for (i, j), parameter in sorted(groups.items()):
-        ours, theirs = (side[index] if index < len(side) else {} for side, index in zip(sides, (i, j)))
+        ours, theirs = (dict(enumerate(side)).get(index, {}) for side, index in zip(sides, (i, j)))
         for name in (name for name in ours if name in theirs):
             if not math.isclose(ours[name], theirs[name], rel_tol=1e-6, abs_tol=1e-15 * (name == "lr")):
                 label = f"{port['name']}'s {name}"

@@ -54,7 +54,8 @@ __all__ = [
 
 StrPath = str | os.PathLike[str]
 
-_OPTIONS = {each.name for each in (*fields(Settings), *fields(Options))} - {"verify", "rule_files"} | {"rules"}
+_INTERNAL = {"verify", "rule_files", "target"}
+_OPTIONS = {each.name for each in (*fields(Settings), *fields(Options))} - _INTERNAL | {"rules"}
 _BRANCHING = {each.name for each in fields(Order)} - {"location", "given"}
 
 

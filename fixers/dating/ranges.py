@@ -84,6 +84,11 @@ class Dating(NamedTuple):
         return {name: (oldest, newest if name in by_date else oldest) for name, (oldest, newest) in ranges.items()}
 
     @property
+    def day(self) -> date | None:
+        """That of the last commit, unless it came long after the code's torch."""
+        return self.last_commit if self._commit_tells else None
+
+    @property
     def _commit_tells(self) -> bool:
         return self.last_commit is not None and self.last_commit <= day_of("torch", self.newest) + _STILL_IN_USE
 

@@ -1,8 +1,9 @@
 """What each release of torch was built for and came with."""
 
+from datetime import date
 from typing import NamedTuple
 
-from fixers.releases.era import NEWEST_TORCH, Version
+from fixers.releases.era import NEWEST_TORCH, OLDEST_TORCH, Version
 
 _MINORS = {0: range(1, 5), 1: range(14), 2: range(NEWEST_TORCH[1] + 1)}
 TORCH_RELEASES = [(major, minor) for major, minors in _MINORS.items() for minor in minors]
@@ -14,6 +15,7 @@ LATER_PYTHON: Version = (3, 99)
 _EARLY_VISION = {(1, 1): 3, (1, 2): 4}
 _OLDEST_PYTHON = {(0, 0): 8, (2, 5): 9, (2, 9): 10}
 """By the first torch that needs it."""
+_NEWEST_PYTHON = {(0, 0): 11, (2, 2): 12, (2, 6): 13}
 _OLDEST_CUDA = {(0, 0): (11, 7), (2, 1): (11, 8), (2, 8): (12, 6)}
 """The oldest that it is built for, by the first such torch. Assumed."""
 _CXX_STANDARD = {(0, 0): 17, (2, 12): 20}
@@ -28,6 +30,9 @@ LAST_ON_OWN_CHANNEL: Version = (2, 5)
 LAST_OLD_NUMPY: Version = (1, 26)
 LAST_PURE_TEXT = "0.6"
 """The last torchtext without compiled parts, which installs and loads beside any torch."""
+_FIRST_WHEELS = {("Darwin", "arm64"): (1, 10), ("Linux", "aarch64"): (1, 8)}
+FIRST_BUILDING_DAY = date(2019, 3, 1)
+"""Before it, no setuptools could build a package for today's installers."""
 
 
 class Build(NamedTuple):
@@ -63,7 +68,10 @@ def build_of(torch: Version) -> Build | None:
     """None if there was no such release."""
     if torch in _BUILDS:
         return Build(*_BUILDS[torch])
-    return Build(f"2.{torch[1]}.*", f"0.{vision_beside(torch)[1]}.*", 10, 11) if torch[0] == 2 else None
+    if torch[0] != 2:
+        return None
+    newest = max(minor for since, minor in _NEWEST_PYTHON.items() if since <= torch)
+    return Build(f"2.{torch[1]}.*", f"0.{vision_beside(torch)[1]}.*", pythons_for(torch)[0][1], newest)
 
 
 def vision_beside(torch: Version) -> Version:
@@ -104,9 +112,6 @@ def pythons_for(target: Version) -> list[Version]:
     return [(3, minor) for minor in range(oldest, NEWEST_PYTHON[1] + 1)]
 
 
-def limits_beside(torch: Version) -> dict[str, str]:
-    """Requirements that keep out the releases of other packages which break this torch or its torchvision."""
-    return {
-        "numpy": "numpy<1.24" if torch < (2, 0) else "numpy<2",
-        "pillow": "pillow<7" if torch < (1, 4) else "pillow<10",
-    }
+def first_built_for(system: str, machine: str) -> Version:
+    """The first torch with wheels for a platform, as the module `platform` names it."""
+    return _FIRST_WHEELS.get((system, machine), OLDEST_TORCH)

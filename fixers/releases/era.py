@@ -1,6 +1,7 @@
 """Which releases of torch and Python a piece of code was written for."""
 
 import re
+from datetime import date
 from typing import NamedTuple
 
 Version = tuple[int, int]
@@ -33,6 +34,8 @@ class Era(NamedTuple):
     python: Version
     packages: tuple[tuple[str, tuple[tuple[int, ...], tuple[int, ...]]], ...] = ()
     """For running the code: each other package's oldest and likeliest release. If empty, those of torch's time."""
+    day: date | None = None
+    """For running the code: when it last ran, if its commits tell."""
 
     @property
     def python2(self) -> bool:

@@ -47,6 +47,8 @@ class Pin(NamedTuple):
     """It gives the Pythons that the project supports, and not the one to install."""
     standard: str = ""
     """As pip takes it, if the file has it in that form."""
+    optional: bool = False
+    """It is for an extra, for development or for building."""
 
     @property
     def package(self) -> str:

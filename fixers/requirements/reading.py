@@ -14,6 +14,7 @@ from fixers.syntax.base import Node
 
 _LINE = re.compile(r"(?:\\\r?\n|[^\r\n])+")
 _LISTS_REQUIREMENTS = re.compile(r"(?i)requir|reqs|deps|depend|extras")
+_FOR_EXTRAS = re.compile(r"(?i)extra|test|dev|doc|setup_req")
 
 
 def _line_pin(line: str, at: int) -> Pin | None:
@@ -36,7 +37,8 @@ def _configured(text: str) -> Iterator[Pin | None]:
         if key.replace("-", "_") == "python_requires" and line[3]:
             yield Pin("python", line[3], *line.span(3), supported=True)
         elif line[3] and (section == "options.extras_require" or re.fullmatch(r"\w+[-_]requires?|deps", key)):
-            yield _line_pin(line[3], line.start(3))
+            pin = _line_pin(line[3], line.start(3))
+            yield pin and pin._replace(optional=key.replace("-", "_") != "install_requires")
 
 
 def _conda(text: str) -> Iterator[Pin | None]:
@@ -83,7 +85,7 @@ def _scripted(text: str) -> Iterator[Pin | None]:
                     layout = "item" if listed and line[0] == value else "value"
                     pin = pip_pin(line[0], at + line.start(), layout, (string.start, string.end))  # type: ignore[arg-type]
                     if pin and (pin.spec or (listed and _LISTS_REQUIREMENTS.search(" ".join(names)))):
-                        yield pin
+                        yield pin._replace(optional=bool(_FOR_EXTRAS.search(" ".join(names))))
 
 
 def _name_of(node: Node) -> str:

@@ -42,13 +42,17 @@ def _within(table: dict[str, Any], above: str, text: str) -> Iterator[Pin | None
     for key, value in table.items():
         name = _TAG.sub("", key)
         path = f"{above}.{name}".lstrip(".")
+        optional = path != "project.dependencies" and above not in ("tool.poetry.dependencies", "packages")
         if _TABLES.fullmatch(above):
-            yield from (_keyed(name, each, text, each is value) for each in (value if type(value) is list else [value]))
+            for each in value if type(value) is list else [value]:
+                pin = _keyed(name, each, text, each is value)
+                yield pin and pin._replace(optional=optional or (type(each) is dict and each.get("optional") is True))
         elif isinstance(value, dict):
             yield from _within(value, path, text)
         elif isinstance(value, list) and _LISTS.fullmatch(path):
             for start, end in filter(None, map(_place, value)):
-                yield pip_pin(text[start:end].replace('\\"', "'"), start, "item", (start - 1, end + 1))
+                pin = pip_pin(text[start:end].replace('\\"', "'"), start, "item", (start - 1, end + 1))
+                yield pin and pin._replace(optional=optional)
         elif (place := _place(value)) and re.fullmatch(r"project\.requires-python|requires\.python_\w*version", path):
             pin = Pin("python", text[slice(*place)], *place, supported=above == "project")
             yield pin._replace(held_by="list") if "full" in name else pin

@@ -49,6 +49,9 @@ verifying = _together(
         "--run", metavar="COMMAND", help="A shell command that exercises the code, run at the project's root."
     ),
     click.option("--python", metavar="PYTHON", help="The interpreter for the port.  [default: this one]"),
+    click.option(
+        "--env", is_flag=True, default=None, help="Build and cache the port's environment from its requirements."
+    ),
     click.option("--legacy-python", metavar="PYTHON", help="A real old interpreter for the original."),
     click.option("--legacy-env", is_flag=True, help="Build and cache a real old environment for the original."),
     click.option("--seeds", type=click.IntRange(1), metavar="N", help="Compare on this many seeds."),

@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fixers.releases.calendar import Release
@@ -43,25 +43,35 @@ print(json.dumps(dict(found, python="%d.%d" % sys.version_info[:2])))
 class Python:
     path: str
     version: Version
+    notes: tuple[str, ...] = ()
+    """For the report, on an environment that was built."""
 
 
 def port_interpreter(options: Options) -> Python:
     return find_interpreter(options.python or sys.executable, "--python")
 
 
+def bare_interpreter(name: str) -> Python:
+    """One that `--env` builds on, and that needs no package."""
+    path, (version, _) = _ask(name, "--python", INSPECT)
+    return Python(path, (version[0], version[1]))
+
+
 def legacy_interpreter(options: Options, era: Era, original: Tree, progress: Progress) -> Python | None:
     """The real old interpreter for the original; None if the reference is to be emulated."""
-    path = options.legacy_python
-    if not path and options.legacy_env:
-        from migrate.environments.legacy_env import build_legacy_env
+    if options.legacy_python:
+        return find_interpreter(options.legacy_python, "--legacy-python")
+    if not options.legacy_env:
+        return None
+    from migrate.environments.legacy_env import build_legacy_env
 
-        path = str(build_legacy_env(era, original, progress))
-    return find_interpreter(path, "--legacy-python") if path else None
+    path, notes = build_legacy_env(era, original, progress)
+    return replace(find_interpreter(str(path), "--legacy-python"), notes=tuple(notes))
 
 
 def installed_releases(options: Options) -> dict[str, Release]:
-    """Of the recorded packages, in the interpreter that `--python` names. Without one, the port is for today's."""
-    if not options.python:
+    """Of the recorded packages, in the interpreter that `--python` names. Otherwise the port is for today's."""
+    if not options.python or options.env:
         return {}
     _, versions = _ask(options.python, "--python", VERSIONS, *packages())
     return {package: read_release(version) for package, version in versions.items()}

@@ -1,88 +1,69 @@
-"""Build and cache a real old environment: Python from conda-forge, the packages through pip."""
+"""Build and cache a real old environment: Python from conda-forge, and the packages as of the project's date."""
 
-import asyncio
-import hashlib
 import os
-import shutil
 import subprocess
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from filelock import FileLock
-
 from fixers.releases.era import Era
+from migrate.environments import conda, uv
 from migrate.environments.legacy_releases import Blueprint, plan_for
+from migrate.environments.legacy_resolving import Resolution, resolve
 from migrate.errors import UsageError
 from migrate.progress import Progress
-from migrate.project.boundary import cache_home
 from migrate.project.tree import Tree
 
 ARCHIVE = "https://download.pytorch.org/whl/cpu/torch_stable.html"
 ARCHIVE_VARIABLE = "TORCH_MIGRATE_TORCH_ARCHIVE"
-CHANNEL_VARIABLE = "TORCH_MIGRATE_CONDA_CHANNEL"
 
 
-def build_legacy_env(era: Era, tree: Tree, progress: Progress) -> Path:
-    """The environment's Python. One that was built before for the same plan is used again."""
+def build_legacy_env(era: Era, tree: Tree, progress: Progress) -> tuple[Path, list[str]]:
+    """The environment's Python, and what the report should say of it. One that was built before is used again."""
     plan = plan_for(era, tree)
-    cache = cache_home() / "envs"
-    cache.mkdir(parents=True, exist_ok=True)
-    name = f"torch{plan.torch.rstrip('.*')}-py{plan.python}-{hashlib.sha256(repr(plan).encode()).hexdigest()[:8]}"
-    prefix = cache / name
-    with FileLock(cache / f"{name}.lock"):
-        if not (prefix / "ready").exists():
-            # An environment cannot be moved once it is built, so a marker says that it is whole.
-            shutil.rmtree(prefix, ignore_errors=True)
-            _build(plan, prefix, progress)
-            (prefix / "ready").touch()
-    return prefix / "bin" / "python"
+    python = uv.cached(f"torch{plan.torch.rstrip('.*')}", plan, partial(_build, plan, progress))
+    return python, (python.parents[1] / "notes.txt").read_text("utf-8").splitlines()
 
 
-def _build(plan: Blueprint, prefix: Path, progress: Progress) -> None:
-    progress(f"Installing Python {plan.python} in {prefix}")
-    install_python(plan.python, prefix)
-    progress(f"Installing torch {plan.torch}")
-    _require(prefix, plan.base, "the packages that torch needs")
+def _build(plan: Blueprint, progress: Progress, prefix: Path) -> None:
+    progress(f"Resolving torch {plan.torch} and the project's requirements as of {plan.day}")
+    found = resolve(plan)
+    progress(f"Installing Python {found.python} and {len(found.versions)} packages in {prefix}")
+    conda.install_python(found.python, prefix)
     if plan.from_archive:
         archive = os.environ.get(ARCHIVE_VARIABLE, ARCHIVE)
-        what = f"torch {plan.torch} from {archive} ({ARCHIVE_VARIABLE} names a mirror or a folder of wheels)"
-        _require(prefix, ["--no-index", "--no-deps", "--find-links", archive, f"torch=={plan.torch}"], what)
-    else:
-        _require(prefix, [f"torch=={plan.torch}"], f"torch {plan.torch}")
-    if plan.torchvision:
-        _require(prefix, ["--no-deps", f"torchvision=={plan.torchvision}"], f"torchvision {plan.torchvision}")
-    progress("Installing the project's requirements")
-    (prefix / "constraints.txt").write_text(f"torch=={plan.torch}\n")
-    held = ["--constraint", str(prefix / "constraints.txt")]
-    if _pip(prefix, [*held, *plan.requirements]):
-        for requirement in plan.requirements:
-            if error := _pip(prefix, [*held, requirement]):
-                progress(f"Going on without {requirement}: {error}")
+        if error := _pip(prefix, ["--no-index", "--no-deps", "--find-links", archive, f"torch=={plan.torch}"]):
+            where = f"{archive} ({ARCHIVE_VARIABLE} names a mirror or a folder of wheels)"
+            raise UsageError(f"--legacy-env: could not install torch {plan.torch} from {where}: {error}")
+    install = _install_for_python_2 if found.python.startswith("2") else _install
+    notes = [*plan.notes, *found.notes]
+    if install(prefix, found, found.versions):
+        errors = {version: install(prefix, found, [version]) for version in found.versions}
+        notes += [f"The old environment lacks `{version}`: {error}" for version, error in errors.items() if error]
     if error := _python(prefix, ["-c", "import torch"]):
-        raise UsageError(f"--legacy-env: torch {plan.torch} does not load on this system: {error}")
+        raise UsageError(" ".join([f"--legacy-env: torch {plan.torch} does not load on this system: {error}.", *notes]))
+    about = f"The original ran on torch {plan.torch} and Python {found.python}, with other packages as of {found.day}."
+    (prefix / "notes.txt").write_text("\n".join([about, *notes]), "utf-8")
 
 
-def install_python(version: str, prefix: Path) -> None:
+def _install(prefix: Path, found: Resolution, versions: Sequence[str]) -> str:
+    """The error, if there is one."""
     try:
-        import rattler
-    except ImportError as error:
-        raise UsageError("--legacy-env needs py-rattler: run `pip install 'torch-migrate[verify]'`") from error
-    channel = os.environ.get(CHANNEL_VARIABLE, "conda-forge")
-
-    async def install() -> None:
-        specs = [f"python {version}.* *_cpython" if version != "2.7" else "python 2.7.*", "pip"]
-        records = await rattler.solve([channel], specs, virtual_packages=rattler.VirtualPackage.detect())
-        await rattler.install(records, prefix, show_progress=False)
-
-    try:
-        asyncio.run(install())
-    except Exception as error:  # rattler's errors share no base class
-        raise UsageError(f"--legacy-env: could not install Python {version} from {channel}: {error}") from error
+        uv.install(versions, str(prefix / "bin" / "python"), found.options)
+    except uv.InstallError as error:
+        return str(error)
+    return ""
 
 
-def _require(prefix: Path, words: Sequence[str], what: str) -> None:
-    if error := _pip(prefix, words):
-        raise UsageError(f"--legacy-env: could not install {what}: {error}")
+def _install_for_python_2(prefix: Path, found: Resolution, versions: Sequence[str]) -> str:
+    """Its own pip takes the newest releases for it that are no newer than those for Python 3."""
+    ceilings = prefix / "ceilings.txt"
+    ceilings.write_text("\n".join(_at_most(each) for each in found.versions))
+    return _pip(prefix, ["--constraint", str(ceilings), *map(_at_most, versions)])
+
+
+def _at_most(version: str) -> str:
+    return version if version.startswith("torch==") else version.replace("==", "<=")
 
 
 def _pip(prefix: Path, words: Sequence[str]) -> str:

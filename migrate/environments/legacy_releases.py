@@ -1,72 +1,79 @@
-"""Which Python and packages make up a real environment for an era."""
+"""Which Python and packages make up the real environment of a project's time."""
 
-import os
+import platform
 import re
 from dataclasses import dataclass
+from datetime import date
 
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
-
-from fixers.releases.builds import FIRST_ON_PYPI, build_of, limits_beside
-from fixers.releases.changes import predates
+from fixers.releases.builds import FIRST_ON_PYPI, Build, build_of, first_built_for
+from fixers.releases.calendar import BESIDE, day_of
+from fixers.releases.changes import predates, release_of
 from fixers.releases.era import Era, show_version
+from fixers.releases.interfaces import read_release
+from migrate.environments.wanted import Wanted, as_requirement, wanted_by
 from migrate.errors import UsageError
-from migrate.project.pin_files import decode
-from migrate.project.tree import Tree, read_source
+from migrate.project.repository import redacted
+from migrate.project.tree import Tree
 
-# What research code imports without declaring it.
-COMMON_IMPORTS = {name: name for name in ("matplotlib", "scipy", "pandas", "tqdm", "h5py", "six", "nltk", "pytest")}
-COMMON_IMPORTS |= {"sklearn": "scikit-learn", "skimage": "scikit-image", "yaml": "pyyaml", "PIL": "pillow"}
-OURS = {"torch", "pytorch", "torchvision"}
+_ALWAYS = ("numpy", "pytest", "pyyaml", "setuptools", "six")
+"""What the probe and the old releases of torch need, and do not always ask for."""
+_VISION_NAMES_ITS_TORCH = release_of("vision-requires-torch")
 
 
 @dataclass(frozen=True)
 class Blueprint:
-    python: str
+    pythons: tuple[str, ...]
+    """The likeliest first. The others are for pins that do not install on it."""
     torch: str
     from_archive: bool
-    torchvision: str | None
-    base: tuple[str, ...]
-    """What torch and the probe need."""
+    day: date
     requirements: tuple[str, ...]
+    """Beside torch."""
+    notes: tuple[str, ...] = ()
 
 
 def plan_for(era: Era, tree: Tree) -> Blueprint:
+    build = _build_for(era)
+    wanted = wanted_by(tree)
+    named = {name: as_requirement(pin) for name, pin in wanted.declared.items()}
+    torch = build.torch
+    if re.fullmatch(rf"torch=={era.torch[0]}\.{era.torch[1]}\.[\w.]+", pinned := named.pop("torch", "")):
+        torch = pinned.removeprefix("torch==")
+    elif pinned:  # the companions' pins may be for another torch
+        named |= {name: name for name in ("torchvision", "torchaudio", "torchtext") if name in named}
+    named |= {name: name for name in sorted({*wanted.undeclared, *_ALWAYS} - {"torch", *named})}
+    if named.get("torchvision") == "torchvision" and read_release(build.torchvision) < _VISION_NAMES_ITS_TORCH:
+        named["torchvision"] += f"=={build.torchvision}"
+    released = day_of("torch", read_release(torch))
+    day = max(era.day or released, released + BESIDE / 4)
+    notes = tuple(
+        f"The old environment lacks `{redacted(each)}`: only an index says what a package was on a date."
+        for each in wanted.addresses
+        if ".whl" not in each
+    )
+    return Blueprint(_pythons(era, build, wanted), torch, era.torch < FIRST_ON_PYPI, day, tuple(named.values()), notes)
+
+
+def _build_for(era: Era) -> Build:
     if not (build := build_of(era.torch)):
         raise UsageError(f"--legacy-env: there is no torch {show_version(era.torch)}; check --from")
-    torch, vision, oldest, newest = build
     if era.python2 and not predates(era, "python-2-dropped"):
-        raise UsageError(f"--legacy-env: torch {torch} has no build for Python 2; check --from and --from-python")
-    python = "2.7" if era.python2 else f"3.{min(max(era.python[1], oldest), newest)}"
-    imports = _imports(tree)
-    base = [limits_beside(era.torch)["numpy"], "pyyaml", "six", "future"]
-    if "torchvision" in imports:
-        base.append(limits_beside(era.torch)["pillow"])
-    declared = _declared(tree)
-    guessed = {COMMON_IMPORTS[name] for name in imports if name in COMMON_IMPORTS} | {"pytest"}
-    requirements = (*declared.values(), *sorted(guessed - declared.keys()))
-    wanted_vision = vision if "torchvision" in imports else None
-    return Blueprint(python, torch, era.torch < FIRST_ON_PYPI, wanted_vision, tuple(base), requirements)
+        raise UsageError(f"--legacy-env: torch {build.torch} has no build for Python 2; check --from and --from-python")
+    system, machine = platform.system(), platform.machine()
+    if era.torch < (first := first_built_for(system, machine)):
+        place = "Apple Silicon" if system == "Darwin" else f"{system} on {machine}"
+        raise UsageError(
+            f"--legacy-env: torch {build.torch} has no wheel for {place};"
+            f" the first that has one is {show_version(first)}."
+            " Run this on x86-64, or give an x86-64 interpreter with --legacy-python."
+        )
+    return build
 
 
-def _declared(tree: Tree) -> dict[str, str]:
-    """The named packages of requirements.txt. Options, paths and URLs would install the project or another torch."""
-    found: dict[str, str] = {}
-    for line in decode(read_source(tree, "requirements.txt"))[0].removeprefix("\ufeff").splitlines():
-        try:
-            requirement = Requirement(line.partition("#")[0].strip())
-        except InvalidRequirement:
-            continue
-        if not requirement.url and (name := canonicalize_name(requirement.name)) not in OURS:
-            found[name] = str(requirement)
-    return found
-
-
-def _imports(tree: Tree) -> set[str]:
-    names: set[str] = set()
-    for folder, folders, files in os.walk(tree.root):
-        folders[:] = [name for name in folders if not name.startswith(".") and name != "site-packages"]
-        for name in (name for name in files if name.endswith((".py", ".ipynb"))):
-            source = read_source(tree, os.path.relpath(os.path.join(folder, name), tree.root))
-            names.update(map(bytes.decode, re.findall(rb'(?m)^[ \t"]*(?:from|import)[ \t]+(\w+)', source)))
-    return names
+def _pythons(era: Era, build: Build, wanted: Wanted) -> tuple[str, ...]:
+    """The era's Python is the one that the user stated or the project pinned, if there is one."""
+    if era.python2:
+        return (show_version(era.python),)
+    built = [(3, minor) for minor in range(build.oldest_python, build.newest_python + 1)]
+    nearest = sorted(built, key=lambda it: (not wanted.allows_python(it), abs(it[1] - era.python[1])))
+    return tuple(map(show_version, nearest))

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from datetime import date
@@ -27,22 +28,17 @@ class InstallError(UsageError):
     """The message is the resolver's or the installer's own."""
 
 
-def create(
-    requirements: Sequence[str], python: str, progress: Progress, day: date | None = None, options: Sequence[str] = ()
-) -> Path:
-    """The Python of a virtual environment of the interpreter `python`, with the packages as they were on `day`.
-
-    `options` go to `uv pip`. Raises InstallError.
-    """
+def create(requirements: Sequence[str], python: str, progress: Progress, options: Sequence[str] = ()) -> Path:
+    """The Python of a virtual environment made from `python`. `options` go to `uv pip`. Raises InstallError."""
 
     def build(prefix: Path) -> None:
         progress("Resolving the requirements")
-        versions = resolve(requirements, python, day, options)
+        versions = resolve(requirements, python, options=options)
         progress(f"Installing {len(versions)} packages in {prefix}")
         _uv(["venv", "--quiet", "--no-project", "--python", python, str(prefix)])
         install(versions, str(prefix / "bin" / "python"), options)
 
-    return cached("env", (sorted(requirements), os.path.realpath(python), day, options), build)
+    return cached("env", (sorted(requirements), os.path.realpath(python), options), build)
 
 
 def cached(name: str, plan: object, build: Callable[[Path], None]) -> Path:
@@ -54,25 +50,37 @@ def cached(name: str, plan: object, build: Callable[[Path], None]) -> Path:
         if not (prefix / "ready").exists():
             # An environment cannot be moved once it is built, so a marker says that it is whole.
             shutil.rmtree(prefix, ignore_errors=True)
-            build(prefix)
+            try:
+                build(prefix)
+            except BaseException:
+                shutil.rmtree(prefix, ignore_errors=True)
+                raise
             (prefix / "ready").touch()
     return prefix / "bin" / "python"
 
 
 def resolve(
-    requirements: Sequence[str], python: str, day: date | None = None, options: Sequence[str] = ()
+    requirements: Sequence[str],
+    python: str,
+    day: date | None = None,
+    options: Sequence[str] = (),
+    without: Sequence[str] = (),
 ) -> list[str]:
     """Every package that the requirements need, at its release. `python` is an interpreter's path or a version.
 
+    The packages `without` are left out, whatever needs them.
     uv passes over a release that asks for `torch>=1.7.*`, as the pip of its time did not, so such metadata is mended.
     """
-    target = ["--python" if os.sep in python else "--python-version", python, *options]
+    # Given a version alone, uv would search for such an interpreter, or download one.
+    target = ["--python", *([] if os.sep in python else [sys.executable, "--python-version"]), python, *options]
     command = ["pip", "compile", "-", "--no-header", "--no-annotate", *target]
     command += ["--exclude-newer", day.isoformat()] if day else []
     mended: dict[tuple[str, str], str] = {}
     with tempfile.TemporaryDirectory() as folder:
         while True:
-            Path(folder, "uv.toml").write_text("".join(mended.values()))
+            Path(folder, "uv.toml").write_text(
+                "".join([f"exclude-dependencies = {json.dumps(without)}\n", *mended.values()])
+            )
             done = _run(command, "\n".join(requirements), folder)
             refused = next((each for each in _INVALID.findall(done.stderr) if each not in mended), None)
             if not refused:

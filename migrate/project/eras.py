@@ -124,4 +124,4 @@ def era_to_run(datings: Mapping[str, Dating], command: str | None, otherwise: Er
     eras = [dating.era.torch for dating in named]
     usual = named[eras.index(max(dict.fromkeys(eras), key=eras.count))]
     era = Era(usual.era.torch, min(dating.era.python for dating in datings.values()))
-    return era._replace(packages=tuple(usual._replace(era=era).packages().items()))
+    return era._replace(packages=tuple(usual._replace(era=era).packages().items()), day=usual.day)

@@ -34,6 +34,10 @@ class Options:
 
     run: str | None = None
     python: str | None = None
+    env: bool = False
+    """Whether the port runs in an environment built from its requirements, on `python` if that is given."""
+    target: Version = NEWEST_TORCH
+    """The torch of that environment."""
     legacy_python: str | None = None
     legacy_env: bool = False
     seeds: int | None = None
@@ -132,7 +136,9 @@ def with_options(settings: Settings, given: Mapping[str, Any]) -> Settings:
     if given.get("run") is not None:
         require_posix()
     options = {each.name: given[each.name] for each in fields(Options) if given.get(each.name) is not None}
-    return replace(settings, rule_files=tuple(given.get("rule_files", ())), verify=Options(**options))
+    return replace(
+        settings, rule_files=tuple(given.get("rule_files", ())), verify=Options(**options, target=settings.to)
+    )
 
 
 def _with(settings: Settings, key: str, value: Any, where: str) -> Settings:

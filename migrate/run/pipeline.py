@@ -1,6 +1,7 @@
 """Read, analyse, watch, rewrite, verify. Every command is this with another ending."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -134,10 +135,10 @@ class Run:
         )
         made = migrate(job, self._examine)
         workspace.workers.cache.save()
-        if made.doubtful:
+        if made.doubtful and (options := self._runnable(made.plan)):
             from migrate.verify.watch import watch
 
-            if seen := watch(self.original, self.era, settings.verify, made.doubtful, self.progress):
+            if seen := watch(self.original, self.era, options, made.doubtful, self.progress):
                 self.progress("rewriting with what was seen")
                 made = migrate_watched(job, made, seen, self._examine)
         plan, self._datings = made.plan, made.datings
@@ -148,8 +149,23 @@ class Run:
         if settings.verify.run is not None and any(rule.family == "speed" for rule in self.rules):
             from migrate.run.speed_edits import vet_speed_edits
 
-            plan = vet_speed_edits(self._port(plan), self._tree, settings, self.progress)
+            vetting = replace(settings, verify=self._runnable(plan) or settings.verify)
+            plan = vet_speed_edits(self._port(plan), self._tree, vetting, self.progress)
         return self._port(plan)
+
+    def _runnable(self, plan: Plan) -> Options | None:
+        """With the interpreter that `--env` builds for this plan. None if it cannot; the verdict then says why."""
+        if not self.settings.verify.env:
+            return self.settings.verify
+        from migrate.environments.port_env import in_environment
+        from migrate.environments.uv import InstallError
+
+        with suppress(InstallError):
+            return in_environment(self.settings.verify, self._ported(self._port(plan)), self.progress)[0]
+        return None
+
+    def _ported(self, port: Port) -> Tree:
+        return Tree(self.workspace.root, {**self._tree.overlay, **port.overlay()})
 
     def _port(self, plan: Plan) -> Port:
         redone = self._recovered.keys() - (plan.frozen if isinstance(plan, Resumed) else ())
@@ -175,7 +191,7 @@ class Run:
         return cured or plan
 
     def _verify(self, port: Port, options: Options) -> "Verification":
-        ported = Tree(self.workspace.root, {**self._tree.overlay, **port.overlay()})
+        ported = self._ported(port)
         migration = port.migration(self._tree.overlay)
         convert = partial(convert_into, root=ported.root, files=self._saved, layers=self._layers)
         return verify(Request(self.original, ported, self.era, options, migration, convert), self.progress)

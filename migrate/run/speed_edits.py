@@ -3,6 +3,7 @@
 Each rule's edits are tried on top of what was kept so far, with both sides on the port's interpreter.
 """
 
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +12,6 @@ from fixers.engine.catalogue import catalogue
 from fixers.engine.plan import Plan
 from fixers.findings import Finding
 from fixers.releases.era import CURRENT_PYTHON, Era
-from migrate.environments.interpreter import port_interpreter
 from migrate.progress import Progress
 from migrate.project.settings import Settings
 from migrate.project.tree import Tree
@@ -60,7 +60,7 @@ def _request(port: Port, kept: Sequence[int], groups: Sequence[int], original: T
     migration = Rewrite(edits, (), lambda chosen: whole.render(chosen.union(kept)))
     before, after = (Tree(original.root, migration.render(frozenset(chosen))) for chosen in ((), groups))
     request = Request(before, after, Era(settings.to, CURRENT_PYTHON), settings.verify, migration)
-    options = replace(settings.verify, legacy_python=port_interpreter(settings.verify).path, legacy_env=False)
+    options = replace(settings.verify, legacy_python=settings.verify.python or sys.executable, legacy_env=False)
     return request._replace(
         options=replace(options, seeds=options.seeds or 1, trace_lines=False, require_coverage=None)
     )

@@ -113,7 +113,7 @@ class Bench:
         """The reference: on the real old interpreter, or else instrumented for the era layer."""
         scratch = self.copy(self.request.original)
         if self.legacy_python:
-            return Side(scratch, self.legacy_python, legacy=True)
+            return Side(scratch, self.legacy_python, legacy=True, notes=self.legacy_python.notes)
         from migrate.verify.instrument import instrument_tree
 
         self.learnt["libraries"] = library_watches(scratch.root, self.request.era)

@@ -1,6 +1,5 @@
 """What an emulated original met that the era layer does not restore, and what it took on trust."""
 
-import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -73,9 +72,10 @@ def real_reference(request: Request) -> str:
     """The sentence that says how to get one."""
     if not request.migration:
         return "For a real reference, add --legacy-env to this command."
-    words = ["torch-migrate", "verify", os.path.relpath(request.original.root)]
+    words = ["torch-migrate", "verify", "."]  # not the root, which for `branch` is a scratch folder
     words += ["--from", show_version(request.era.torch), "--from-python", show_version(request.era.python)]
-    return f"For a real reference, run: {shlex.join([*words, '--run', request.options.run or '', '--legacy-env'])}"
+    command = shlex.join([*words, "--run", request.options.run or "", "--legacy-env"])
+    return f"For a real reference, run this in the project's folder: {command}"
 
 
 def assumed_in(original: Trace) -> list[str]:

@@ -1,4 +1,4 @@
-"""Old PyYAML, pandas and scikit-learn, and Numba, which cannot compile instrumented code."""
+"""Old PyYAML, matplotlib, pandas and scikit-learn, and Numba, which cannot compile instrumented code."""
 
 from importlib import import_module
 from typing import Any
@@ -18,6 +18,16 @@ def _load(today: Function, stream: Any, Loader: Any = None) -> Any:
 @restored(ALWAYS, "numba.jit", "numba.njit")
 def uncompiled(*args: Any, **options: Any) -> Any:
     return args[0] if args and hasattr(args[0], "__code__") else lambda function: function
+
+
+@changed(
+    "matplotlib-subplot-integers",
+    "matplotlib.pyplot.subplot",
+    "matplotlib.pyplot.subplots",
+    "matplotlib.figure.Figure.add_subplot",
+)
+def _subplot(today: Function, *args: Any, **kwargs: Any) -> Any:
+    return today(*(int(each) if isinstance(each, str | float) else each for each in args), **kwargs)
 
 
 class _ByLabelOrPosition:

@@ -10,7 +10,7 @@ from fixers.analysis.definitions import Definitions
 from fixers.analysis.flow import Flow
 from fixers.analysis.hints import Hints
 from fixers.analysis.interpreter import Interpreter
-from fixers.analysis.library.containers import known_items
+from fixers.analysis.library.containers import known_items, spread_keywords
 from fixers.analysis.observation import Observations
 from fixers.analysis.values import (
     BOTTOM,
@@ -138,6 +138,10 @@ class Facts:
     def items(self, value: Value) -> list[Value] | None:
         """The items of a tuple or list of known length."""
         return known_items(self._run.heap, value)
+
+    def keywords(self, node: Node) -> dict[str, Value] | None:
+        """The entries of a dict whose keys are all known."""
+        return spread_keywords(self._run.heap, self.value(node))
 
     def cell(self, owner: Hashable, name: str) -> Value:
         """What a library model noted in the heap."""

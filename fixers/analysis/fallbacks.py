@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from fixers.analysis.facts import Facts
 from fixers.analysis.misread_versions import Misreading, misreading
 from fixers.analysis.scopes import leaves, scope_of
-from fixers.analysis.today import Today
+from fixers.analysis.today import PYTHON_FLAGS, Today
 from fixers.analysis.version_reading import Undecided
 from fixers.analysis.version_tests import arms_of, orders_releases, outcome, parts, tests_of
 from fixers.linking.modules import LIBRARIES
 from fixers.releases.builds import LATER_PYTHON
 from fixers.releases.changes import predates
-from fixers.releases.era import CURRENT_PYTHON, Version
+from fixers.releases.era import CURRENT_PYTHON, PYTHON_2, Version
 from fixers.releases.interfaces import Interfaces
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -21,6 +21,7 @@ from fixers.syntax.targets import is_stored
 _NO_MODULE = {"ImportError", "ModuleNotFoundError"}
 _NO_NAME = _NO_MODULE | {"AttributeError", "NameError"}
 _VERSION_NAMES = {"__version__", "version", "python_version", "PILLOW_VERSION"}
+_PYTHON_VERSIONS = ("sys.version", "sys.hexversion", "platform.python_version", *PYTHON_FLAGS)
 _ANYTHING = {"Exception", "BaseException"}
 
 
@@ -56,6 +57,21 @@ class Fallbacks:
         found = self._remembered("misreading", test, read) if asks else None
         return found if isinstance(found, Misreading) else None
 
+    def tells_pythons_apart(self, test: Node) -> bool:
+        """Whether it reads Python's version, and may come out otherwise on Python 2 than today."""
+
+        def read(test: Node) -> bool:
+            names = (name for part in parts(test, self._facts) for name in self._facts.names(part))
+            if not any(name.startswith(_PYTHON_VERSIONS) for name in names):
+                return False
+            old, new = (self._reading(python).outcome(test) for python in (PYTHON_2, CURRENT_PYTHON))
+            return old is None or old != new
+
+        return bool(self._remembered("pythons", test, read))
+
+    def _reading(self, python: Version) -> Today:
+        return Today(self._facts, self._target, self._interfaces, self._last_set, python)
+
     def _remembered(self, question: str, node: Node, answer: Callable[[Node], object]) -> object:
         """A question that leads back to itself is answered with None there."""
         if (key := (question, node.site)) not in self._answers:
@@ -86,10 +102,7 @@ class Fallbacks:
 
     def _outcome(self, test: Node) -> bool | None:
         def read(test: Node) -> bool | None:
-            first, later = (
-                Today(self._facts, self._target, self._interfaces, self._last_set, python)
-                for python in (CURRENT_PYTHON, LATER_PYTHON)
-            )
+            first, later = map(self._reading, (CURRENT_PYTHON, LATER_PYTHON))
             answer = first.outcome(test)
             return answer if answer is not None and answer == later.outcome(test) and self._holds(test) else None
 

@@ -14,10 +14,5 @@ NOT_YET_ON_GPU = re.compile(r"not \S+\.is_cuda|\S+\.device(?:\.type)? *(?:!= *\S
 LEAVES = re.compile(r"return|raise|continue|break|(?:\w+\.)*(?:exit|quit|error|skip\w*)\(")
 """A statement that ends a branch for good, as `parser.error(...)` does."""
 
-ABOUT_PYTHON = re.compile(
-    r"\bversion_info\b|\bsys\.version\b|\bpython_version|(\b|_)PY[23]K?\b|(\b|_)py(thon)?_?[23]\b"
-)
-"""A test that chooses by the version of Python, so that the rules for Python 2 leave both sides alone."""
-
 A_DEVICE = re.compile(r"(?i)dev|cuda|gpu|cpu|rank")
 """The `y` of `x.to(y)`, where it is a device and so cannot change the dtype."""

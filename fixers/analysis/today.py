@@ -11,7 +11,7 @@ from fixers.releases.interfaces import Interfaces
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-_PYTHON_FLAGS = {f"{six}.PY{major}": major == 3 for six in ("six", "torch._six", "future.utils") for major in (2, 3)}
+PYTHON_FLAGS = {f"{six}.PY{major}": major for six in ("six", "torch._six", "future.utils") for major in (2, 3)}
 
 
 class _VersionInfo(NamedTuple):
@@ -57,10 +57,16 @@ class Today(Reading):
         return self._last_run(binders)
 
     def named(self, name: str) -> Any:
-        if name.startswith("sys.version_info") or name in _PYTHON_FLAGS:
+        info = _VersionInfo(*self._python)
+        if name in PYTHON_FLAGS:
             self.asked += 1
-            info = _VersionInfo(*self._python)
-            return _PYTHON_FLAGS.get(name, info if name.endswith("info") else getattr(info, name[17:], None))
+            return PYTHON_FLAGS[name] == info.major
+        if name == "sys.version":
+            self.asked += 1
+            return ".".join(map(str, info))
+        if name.startswith("sys.version_info"):
+            self.asked += 1
+            return info if name.endswith("info") else getattr(info, name[17:], None)
         return super().named(name)
 
     def boolean(self, node: n.BoolOp, known: Locals) -> Any:

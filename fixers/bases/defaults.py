@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 from fixers.context import Context
 from fixers.findings import fixed, note, todo
 from fixers.queries.callees import Callee, callee_or_partial
-from fixers.queries.spread import is_spread
+from fixers.queries.spread import is_spread, may_hide_keywords
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 
@@ -41,7 +41,7 @@ class DefaultRule(Rule):
         if value is None or row.change and not context.before(row.change):
             return None
         stated = f"{row.keyword}={value}"
-        if call.argument(None, "**") or call.starred and row.position is not None:
+        if may_hide_keywords(call, context) or call.argument(None, "*") and row.position is not None:
             silent = context.asked_era
             return todo(f"The default was {stated}. Add it unless these arguments set it.") if silent else None
         return self.state(called, row, stated, context)

@@ -35,3 +35,20 @@ def spread_entry(
         return made[0].argument(None, keyword) if context.name(made[0].func) == "builtins.dict" else None
     pairs = (it for it in made[0].children if isinstance(it, n.Pair))
     return next((it for it in pairs if context.value(it.key).const == keyword), None)
+
+
+def may_hide_keywords(call: n.Call, context: Context) -> bool:
+    """Whether a `**` may pass more than the keys that the project writes. A function's `**kwargs` always may."""
+
+    def is_written_out(settings: Node) -> bool:
+        made = context.facts.origins(settings)
+        plain = all(isinstance(it, n.Dict) or isinstance(it, n.Call) and _is_dict(it, context) for it in made)
+        spread_only = all(use.parent and use.parent.label == "**" for it in made for use in context.facts.uses(it))
+        closed = not any(it.label == "**" for each in made for it in each.children)
+        return bool(made) and plain and spread_only and closed and context.facts.keywords(settings) is not None
+
+    return not all(is_written_out(it.value) for it in call.arguments if it.label == "**")
+
+
+def _is_dict(call: n.Call, context: Context) -> bool:
+    return context.name(call.func) == "builtins.dict" and not call.args

@@ -91,3 +91,19 @@ def test_newer_syntax_is_no_fault_and_hides_none(text):
     compile(without_newer_syntax(text), "main.py", "exec")
     assert rewrite(text, "2.9", "3.14").plan.fault("main.py") is None
     assert rewrite(text + "return\n", "2.9", "3.14").plan.fault("main.py").line == text.count("\n") + 1
+
+
+@pytest.mark.parametrize(
+    ("test", "chooses"),
+    [
+        ("sys.version_info[0] == 2", True),
+        ("sys.version < '3'", True),
+        ("six.PY2", True),
+        ("OLD", True),
+        ("options.py2_style", False),
+        ("sys.version_info >= (2, 6)", False),
+    ],
+)
+def test_only_a_real_choice_of_python_keeps_a_rule_away(test, chooses):
+    text = f"import sys, six, options\nOLD = sys.version_info < (3,)\nif {test}:\n    steps = xrange(3)\n"
+    assert ("xrange" in rewrite(text, "1.0", "2.7").text) == chooses

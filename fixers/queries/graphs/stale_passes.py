@@ -1,8 +1,9 @@
 """Optimizer steps that come between a forward pass and its backward pass."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from fixers.analysis.scopes import leaves
+from fixers.analysis.values import Container, Items
 from fixers.context import Context
 from fixers.queries.control_flow import function_of, loops_around
 from fixers.queries.graphs.forward_passes import MAX_CALLS, Place, argument_for, computed_from
@@ -16,7 +17,7 @@ Stale = list[tuple[Step, Place]]
 
 
 def stale_uses(loss: Node, retained: bool, context: Context) -> Stale:
-    """Only a graph that is `retained` can serve again in a loop's next turn."""
+    """Only a graph that is `retained`, or another from the same list, can serve in a loop's next turn."""
     return [found for place in _as_called(Place(loss), context) for found in _stale(place, retained, context)]
 
 
@@ -32,7 +33,7 @@ def _as_called(loss: Place, context: Context) -> Iterator[Place]:
 def _stale(loss: Place, retained: bool, context: Context) -> Iterator[tuple[Step, Place]]:
     used = None
     for depth, here in enumerate(loss.path):
-        loops = loops_around(here) if retained else []
+        loops = [it for it in loops_around(here) if retained or _hands_out(it, loss, depth, context)]
         for step in steps_in(function_of(here), context):
             taken = (*loss.calls[:depth], step.when)
             earlier = _runs_before(taken, loss.path)
@@ -42,10 +43,30 @@ def _stale(loss: Place, retained: bool, context: Context) -> Iterator[tuple[Step
             if used is None:
                 used = [(it, weights_used(it.node, context)) for it in computed_from(loss, context)]
             trained = weights_of(_as_given(step.optimizer, loss.calls[:depth], context), context)
-            for use in (it for it, weights in used if weights & trained):
+            uses = [(it, weights & trained) for it, weights in used if weights & trained]
+            if around and not (retained or earlier) and _is_target(step.optimizer, around):
+                uses = _shared(uses)  # each loss has an optimizer of its own
+            for use, _ in uses:
                 from_before = around and (not use.past.isdisjoint(loops) or not any(map(around.contains, use.path)))
                 if from_before or earlier and _runs_before(use.path, taken):
                     yield step, use
+
+
+def _hands_out(loop: Node, loss: Place, depth: int, context: Context) -> bool:
+    """Whether each turn takes another of some losses that were all computed beforehand."""
+    if not isinstance(loop, n.For) or not _is_target(_as_given(loss.node, loss.calls[depth:], context), loop):
+        return False
+    given = loop.iterable.args if isinstance(loop.iterable, n.Call) else [loop.iterable]
+    return bool(given) and all(context.value(it).only(Container, Items) for it in given)
+
+
+def _is_target(node: Node, loop: Node) -> bool:
+    targets = loop.target.find(n.Name) if isinstance(loop, n.For) and isinstance(node, n.Name) else ()
+    return loop.contains(node) and any(it.label == node.label for it in targets)
+
+
+def _shared(uses: list[tuple[Place, set[Hashable]]]) -> list[tuple[Place, set[Hashable]]]:
+    return [(use, own) for use, own in uses if any(own & theirs and it.when is not use.when for it, theirs in uses)]
 
 
 def _is_noticed(step: Step, context: Context) -> bool:

@@ -3,14 +3,17 @@
 from typing import NamedTuple
 
 from fixers.analysis.values import Tensor
-from fixers.context import Context
+from fixers.context import Context, TensorCall
+from fixers.queries.control_flow import bound_to
 from fixers.queries.origins import steps_back
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 _VIEWS = {"view", "view_as", "squeeze", "unsqueeze", "t", "transpose", "permute", "expand", "expand_as", "narrow"}
 _VIEWS |= {"select", "unfold", "reshape", "flatten"}
 _SEVERAL_VIEWS = {"chunk", "split", "unbind"}
+_COPIERS = ("builtins.list", "builtins.tuple")
 _MAY_PASS_ON = {"contiguous", "cpu", "cuda", "to", "float", "double", "type", "type_as"}
 
 
@@ -41,3 +44,26 @@ def views_behind(node: Node, context: Context, depth: int = 3) -> list[View]:
 def _only_slices(subscript: n.Subscript, context: Context) -> bool:
     parts = subscript.index.children if isinstance(subscript.index, n.Tuple) else [subscript.index]
     return not any(isinstance(part, n.List) or context.value(part).of(Tensor) for part in parts)
+
+
+def calls_giving_piece(node: Node, context: Context) -> list[TensorCall]:
+    """The calls, here or in another function, of whose several results this tensor may be one."""
+    picked = (_picked_from(it) for it in context.facts.origins(node))
+    wholes = [bound_to(node) if isinstance(node, n.Name) else node, *picked]
+    steps = [it for each in wholes if each for it in (each, *steps_back(each, context))]
+    copied = [it.args[0] for it in steps if isinstance(it, n.Call) and it.args and context.name(it.func) in _COPIERS]
+    steps += [it for each in copied for it in steps_back(each, context)]
+    return [call for it in steps if (call := context.tensor_call(it))]
+
+
+def _picked_from(origin: Node) -> Node | None:
+    if isinstance(origin, n.Subscript):
+        return origin.value
+    owner = origin.enclosing(n.Assign, n.For, n.ForClause) if is_stored(origin) else None
+    return owner.value if isinstance(owner, n.Assign) else getattr(owner, "iterable", None)
+
+
+def is_grid(node: Node, context: Context) -> bool:
+    """Whether it may be a result of `meshgrid`, each of which is an expanded tensor."""
+    mentioned = "meshgrid" in context.facts.project.mentioned
+    return mentioned and any(it.op == "meshgrid" and it.skip for it in calls_giving_piece(node, context))

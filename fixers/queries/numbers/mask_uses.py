@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from fixers.analysis.values import BOOL
+from fixers.analysis.library.operators import COMPARISONS
+from fixers.analysis.values import BOOL, Tensor, Unknown
 from fixers.context import Context, remembered
 from fixers.queries.methods import KEEP_DTYPE, KEEP_ORDER
 from fixers.queries.origins import operation_of, steps_back
@@ -24,6 +25,7 @@ _BINARY = (
     "bernoulli",
     "bernoulli_",
 )
+_COMPARING = ("eq", "ne", "gt", "ge", "lt", "le")
 _RESHAPING = KEEP_DTYPE | {"to"}
 _KEEP_VALUES = KEEP_ORDER | {
     "triu",
@@ -74,6 +76,34 @@ def reshaped_uses(node: Node, context: Context) -> Iterator[Node]:
             if onward and onward.site not in seen:
                 seen.add(onward.site)
                 waiting.append(onward)
+
+
+def may_be_mask(node: Node, context: Context) -> bool:
+    """Whether it is the result of a comparison, which may be of tensors, of arrays or of numbers."""
+    value = context.value(node)
+    if not value.only(Tensor, Unknown) or value.dtype not in (None, BOOL):
+        return False
+    steps = [it for it in steps_back(node, context) if not isinstance(it, n.AugAssign)]
+    return bool(steps) and all(map(_compares, steps))
+
+
+def _compares(node: Node) -> bool:
+    return isinstance(node, n.Compare) and node.label in COMPARISONS or getattr(node, "method", "") in _COMPARING
+
+
+@remembered
+def kinds_shown(node: Node, context: Context, depth: int = 2) -> set[str]:
+    """What the uses of a value, and of arithmetic on it, prove: a `tensor`, an `array`, or `either` but no number."""
+    found = {"tensor"} if context.value(node).is_tensor else set()
+    for use in context.facts.uses(node):
+        if name := method_name(use):
+            array, tensor = (context.interfaces.exists(f"{cls}.{name}") for cls in ("numpy.ndarray", "torch.Tensor"))
+            found |= {"either" if array and tensor else "array" if array else "tensor"} if array or tensor else set()
+        elif depth and isinstance(use.parent, n.BinOp | n.Compare):
+            onward = kinds_shown(use.parent, context, depth - 1)
+            alone = all(it is use or context.value(it).is_number for it in use.parent.children)
+            found |= onward if alone else set()
+    return found
 
 
 @remembered

@@ -1,6 +1,6 @@
 """Questions that several rules ask about Python 2 code."""
 
-from fixers.analysis.guesses import ABOUT_PYTHON
+from fixers.analysis.version_tests import tests_of
 from fixers.context import Context
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -21,11 +21,7 @@ def is_python2_builtin(name: Node, context: Context) -> bool:
     return spelling.is_free(name.label, name) and not any(map(spelling.has_star, _BACKPORTS))
 
 
-def under_version_test(node: Node) -> bool:
-    """Whether the code already chooses by the version of Python."""
-    for owner in node.ancestors():
-        if isinstance(owner, n.If | n.IfExp):
-            tests = [owner.test] if isinstance(owner, n.IfExp) else [branch.test for branch in owner.branches]
-            if any(ABOUT_PYTHON.search(test.text) for test in tests):
-                return True
-    return False
+def under_version_test(node: Node, context: Context) -> bool:
+    """Whether the code already chooses between Python 2 and 3. What a flag is called proves nothing."""
+    choices = (it for it in node.ancestors() if isinstance(it, n.If | n.IfExp))
+    return any(context.fallbacks.tells_pythons_apart(test) for it in choices for test in tests_of(it))

@@ -77,7 +77,7 @@ def other_content(opening: Node, context: Context) -> Content | None:
     """What the file holds, if its mode says otherwise."""
     assert isinstance(opening, n.Call)
     mode = mode_of(opening, context)
-    if mode is None or not context.maybe_python2 or under_version_test(opening):
+    if mode is None or not context.maybe_python2 or under_version_test(opening, context):
         return None
     uses = [use for use in context.facts.uses(opening) if not _is_neutral(use)]
     binary = any(_needs_bytes(use, context) for use in uses)

@@ -1,5 +1,6 @@
 from fixers.context import Context
 from fixers.findings import fixed, todo
+from fixers.queries.graphs.views import is_grid
 from fixers.queries.origins import steps_back
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
@@ -35,7 +36,7 @@ class ExpandedState(Rule):
         if not tensor or buffer and off or not context.predates("load-into-expanded").maybe:
             return None
         loads = context.facts.project.mentioned & {"load_state_dict", "load_from_checkpoint"}
-        if not loads or not any(_overlaps(step, context) for step in steps_back(tensor, context)):
+        if not loads or not _overlaps(tensor, context):
             return None
         edit = context.edit.wrap(tensor, "$it.clone()")
         if buffer or off:
@@ -43,10 +44,14 @@ class ExpandedState(Rule):
         return todo("Weights cannot be loaded into an expanded tensor. In a copy, its elements train apart.", edit)
 
 
-def _overlaps(step: Node, context: Context, depth: int = 4) -> bool:
+def _overlaps(tensor: Node, context: Context, depth: int = 4) -> bool:
+    return is_grid(tensor, context) or any(_repeats(it, context, depth) for it in steps_back(tensor, context))
+
+
+def _repeats(step: Node, context: Context, depth: int) -> bool:
     if not isinstance(step, n.Call) or not step.receiver or context.facts.defines(step.receiver, step.method or ""):
         return False
     if step.method in _KEEP_STRIDES:
-        return bool(depth) and any(_overlaps(it, context, depth - 1) for it in steps_back(step.receiver, context))
+        return bool(depth) and _overlaps(step.receiver, context, depth - 1)
     sizes = [size for it in step.args for size in (it.children if isinstance(it, n.Tuple | n.List) else [it])]
     return step.method in ("expand", "expand_as") and any(size.text not in ("1", "-1") for size in sizes)

@@ -2,10 +2,10 @@ from fixers.context import Context, TensorCall
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
 from fixers.queries.control_flow import bound_to, function_of, loops_around
+from fixers.queries.graphs.views import calls_giving_piece
 from fixers.queries.graphs.writes import is_relu, whole, without_grad, written_by
 from fixers.queries.methods import MAY_SHARE_MEMORY
-from fixers.queries.origins import steps_back
-from fixers.queries.uses import is_in_place
+from fixers.queries.uses import call_taking, is_in_place, passed_to
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -52,7 +52,9 @@ class SavedResultWrite(Rule):
         if isinstance(node, n.AugAssign) and (cut or sources == relus) and _only_holder(target, sources):
             edits = [context.edit.replace(node, f"{target.text} = {target.text} {node.label[:-1]} $it", it=node.value)]
         elif cut:
-            edits = [context.edit.wrap(cut.call, "[piece.clone() for piece in $it]")]
+            listed = call_taking(cut.call) if passed_to(cut.call, context) == "builtins.list" else None
+            edit, copies = context.edit, "[piece.clone() for piece in $it]"
+            edits = [edit.replace(listed, copies, it=cut.call) if listed else edit.wrap(cut.call, copies)]
         else:
             edits = [context.edit.wrap(it, "$it.clone()") for it in relus]
         shared = cut and (_read_after(cut.subject, node) or _held_elsewhere(cut.subject, context))
@@ -79,17 +81,8 @@ def _in_autograd_function(node: Node, context: Context) -> bool:
 
 def _cut(node: Node, context: Context) -> TensorCall | None:
     """The call that cut this piece, here or in another function."""
-    picked = (_picked_from(it) for it in context.facts.origins(node))
-    wholes = [bound_to(node) if isinstance(node, n.Name) else node, *picked]
-    calls = (context.tensor_call(it) for each in wholes if each for it in (each, *steps_back(each, context)))
-    return next((it for it in calls if it and it.op in _CUTTERS and context.value(it.subject).tensors), None)
-
-
-def _picked_from(origin: Node) -> Node | None:
-    if isinstance(origin, n.Subscript):
-        return origin.value
-    owner = origin.enclosing(n.Assign, n.For, n.ForClause) if is_stored(origin) else None
-    return owner.value if isinstance(owner, n.Assign) else getattr(owner, "iterable", None)
+    calls = calls_giving_piece(node, context)
+    return next((it for it in calls if it.op in _CUTTERS and context.value(it.subject).tensors), None)
 
 
 def _splits_evenly(cut: TensorCall, context: Context) -> bool:

@@ -1,10 +1,8 @@
-from fixers.analysis.library.operators import COMPARISONS
-from fixers.analysis.values import BOOL, BYTE, Tensor, Unknown, Value
+from fixers.analysis.values import BOOL, BYTE, Value
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
-from fixers.queries.numbers.mask_uses import mask_argument, reshaped_uses
-from fixers.queries.origins import steps_back
+from fixers.queries.numbers.mask_uses import kinds_shown, mask_argument, may_be_mask, reshaped_uses
 from fixers.queries.purity import is_dotted_name
 from fixers.queries.uses import call_taking, method_on
 from fixers.rule import Outcome, Rule
@@ -47,10 +45,11 @@ class MaskArithmetic(Rule):
         masks = [operand for operand in operands if _is_mask(context.value(operand))]
         if op in ("|=", "&=", "^=", "*=") and _is_mask(left) and right.dtype == BYTE:
             return fixed("A bool mask takes only a bool mask.", context.edit.wrap(operands[1], "$it.bool()"))
+        doubtful = not _is_mask(left) if op == "+=" else op in ("+", "-") and len(masks) < 2
+        if doubtful and all(may_be_mask(it, context) for it in operands):
+            return _of_unknowns(node, op, operands, context)
         if op.endswith("="):
             return _in_place(op, operands, context)
-        if op == "+" and len(masks) < 2 and _compares_unknowns(operands, context) and not _only_tested(node):
-            return _unknown_sum(node, operands, context)
         with_number = len(masks) == 1 and (left.is_number or right.is_number)
         if (len(masks) == 2 and op == "*") or (with_number and op == "-" and left.const == 1):
             return None
@@ -80,28 +79,21 @@ def _is_mask(value: Value) -> bool:
     return value.is_tensor and value.dtype == BOOL
 
 
-def _compares_unknowns(operands: list[Node], context: Context) -> bool:
-    """Two results of comparisons, of which the analysis cannot tell that both are masks."""
-    values = [context.value(it) for it in operands]
-    if not all(value.only(Tensor, Unknown) and value.dtype in (None, BOOL) for value in values):
-        return False
-    return all(_is_compared(it, context) for it in operands)
-
-
-def _is_compared(node: Node, context: Context) -> bool:
-    steps = steps_back(node, context)
-    return bool(steps) and all(isinstance(it, n.Compare) and it.label in COMPARISONS for it in steps)
-
-
-def _unknown_sum(total: Node, operands: list[Node], context: Context) -> Outcome:
+def _of_unknowns(result: Node, op: str, operands: list[Node], context: Context) -> Outcome:
     """One operand may still be a Python bool. Those add up as they did, and NumPy's never did."""
+    kinds = kinds_shown(result, context)
+    if op != "-" and all(map(_only_tested, context.facts.uses(result))) or not kinds or "array" in kinds:
+        return None
+    sure = "tensor" in kinds
+    if not (sure or context.uses_torch(result)) or not context.before("bool-masks"):
+        return None
+    if op == "+=":
+        return todo("If these are tensors, adding to a mask is now a logical or. Call `.byte()` where it is made.")
     edits = [context.edit.wrap(it, "torch.as_tensor($it).byte()") for it in operands]
-    if context.value(total).is_tensor:
-        return fixed(_MESSAGE, edits) if context.before("bool-masks") else None
-    tests = (use.parent for use in context.facts.uses(total) if _compared_with(use) == 2)
-    if any(test and method_on(test) for test in tests) and context.uses_torch(total) and context.before("bool-masks"):
-        return todo("If these are tensors, their sum is now a logical or, and never 2. Use `.byte()` on both.", edits)
-    return None
+    if sure:
+        return fixed(_MESSAGE, edits)
+    change = "they can no longer be subtracted" if op == "-" else "their sum is now a logical or, and never 2"
+    return todo(f"If these are tensors, {change}. Use `.byte()` on both.", edits)
 
 
 def _comparison(node: Node) -> tuple[str, Node] | None:

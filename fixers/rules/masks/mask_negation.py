@@ -1,7 +1,7 @@
 from fixers.analysis.values import BOOL, BYTE, FLOAT
 from fixers.context import Context
 from fixers.findings import fixed, todo
-from fixers.queries.numbers.mask_uses import reshaped_uses, selects
+from fixers.queries.numbers.mask_uses import kinds_shown, may_be_mask, reshaped_uses, selects
 from fixers.queries.uses import may_be_a_number, method_on
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
@@ -54,6 +54,10 @@ class MaskNegation(Rule):
             return fixed("This may be a bool or a uint8 mask.", negated)
         if node.label == "-" and BOOL in dtypes and value.is_tensor or selects(node, context, by_index=BOOL in dtypes):
             return todo("This is sometimes a comparison's result, which is now bool. Use `~x` there.", negated)
+        if node.label == "-" and may_be_mask(mask, context) and context.uses_torch(node):
+            kinds = kinds_shown(node, context)
+            if kinds and "array" not in kinds:
+                return todo("If this compares tensors, the result is now bool, which has no minus. Use `~x`.", negated)
         return None
 
 

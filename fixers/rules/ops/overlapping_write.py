@@ -1,5 +1,6 @@
 from fixers.context import Context, TensorCall
 from fixers.findings import fixed, todo
+from fixers.queries.graphs.views import is_grid
 from fixers.queries.origins import steps_back
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
@@ -37,6 +38,8 @@ class OverlappingWrite(Rule):
                 "memory, and a write to it is now refused. Clone it there, if each is meant to have its own value.",
                 [context.edit.wrap(it, "$it.clone()") for it in expansions],
             )
+        if isinstance(target, n.Name) and context.value(target).tensors and is_grid(target, context):
+            return todo("The elements of a grid from meshgrid share memory, so a write to it is now refused. Clone it.")
         copies = isinstance(node, n.Assign) or getattr(node, "method", "") == "copy_"
         if not (isinstance(target, n.Subscript) and isinstance(source, n.Subscript)) or _is_other_write(node):
             return None

@@ -1,14 +1,16 @@
-from fixers.analysis.values import Container, Scalar, Value, join_all
+from fixers.analysis.values import Container, Scalar, Unknown, Value, join_all
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
 from fixers.queries.callees import callee_or_partial
+from fixers.queries.origins import history
 from fixers.queries.training.optimizers import ADAMS
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 _MESSAGE = "Adam now refuses an integer among its betas."
+_READERS = ("json.load", "yaml.")
 
 
 class AdamBetas(Rule):
@@ -47,15 +49,24 @@ class AdamBetas(Rule):
 
 def _floats(betas: Node, context: Context) -> list[Edit]:
     if not isinstance(betas, n.Tuple | n.List):
-        mixed = _may_be_int(context.facts.elements(context.value(betas)))
+        mixed = _may_be_int(context.facts.elements(context.value(betas))) or _is_from_a_file(betas, context)
         return [context.edit.wrap(betas, "tuple(map(float, $it))")] if mixed else []
     return [
         context.edit.replace(beta, f"{beta.value}.0")
         if isinstance(beta, n.Number)
         else context.edit.wrap(beta, "float($it)")
         for beta in betas.children
-        if _may_be_int(context.value(beta))
+        if _may_be_int(context.value(beta)) or _is_from_a_file(beta, context)
     ]
+
+
+def _is_from_a_file(setting: Node, context: Context) -> bool:
+    """A 0 in JSON or YAML is an integer."""
+    read = any(atom.foreign for atom in context.value(setting).of(Unknown))
+    if not read or not context.predates("adam-betas-floats").surely:
+        return False
+    steps = history(setting, context, lambda step: isinstance(step, n.Subscript | n.Attribute | n.Call))
+    return any((context.name(it.func) or "").startswith(_READERS) for it in steps if isinstance(it, n.Call))
 
 
 def _is_loose_setting(entry: n.Argument | n.Pair, context: Context) -> bool:

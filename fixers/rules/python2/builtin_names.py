@@ -40,7 +40,7 @@ class Python2Builtins(Python2Rule):
 
     def transform(self, node: Node, context: Context) -> Outcome:
         old, call, edit = node.label, call_of(node), context.edit
-        if type(node) is not n.Name or context.name(node) != f"builtins.{old}" or under_version_test(node):
+        if type(node) is not n.Name or context.name(node) != f"builtins.{old}" or under_version_test(node, context):
             return None
         if _is_rebound(node, context):
             return None

@@ -20,6 +20,6 @@ class DefaultEncoding(Python2Rule):
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         reloads_another = context.name(call.func) == "builtins.reload" and list(map(context.name, call.args)) != ["sys"]
-        if reloads_another or not isinstance(call.parent, n.ExprStatement) or under_version_test(call):
+        if reloads_another or not isinstance(call.parent, n.ExprStatement) or under_version_test(call, context):
             return None
         return fixed("Python 3 has no default encoding to set.", context.edit.delete(call.parent))

@@ -24,7 +24,7 @@ class DictMethods(Python2Rule):
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         owner, old, edit = call.receiver, call.method or "", context.edit
-        if owner is None or under_version_test(call):
+        if owner is None or under_version_test(call, context):
             return None
         if context.facts.defines(owner, old):
             value = context.value(owner)

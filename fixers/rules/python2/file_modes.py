@@ -27,7 +27,7 @@ class FileModes(Python2Rule):
     after = "import pickle\npickle.dump(vocab, open(path, 'wb'))"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
-        if under_version_test(call) or not (edits := mode_edits(call, context)):
+        if under_version_test(call, context) or not (edits := mode_edits(call, context)):
             return None
         content = other_content(call, context)
         if content == "both":

@@ -28,7 +28,7 @@ class LazySequences(Python2Rule):
     after = "lengths = np.array(list(map(len, rows)))"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
-        kind = _kind(call, context) if context.maybe_python2 and not under_version_test(call) else None
+        kind = _kind(call, context) if context.maybe_python2 and not under_version_test(call, context) else None
         if kind is None:
             return None
         if kind in ("map", "filter") and (special := _special(kind, call, context)):

@@ -27,7 +27,12 @@ class NextMethod(Python2Rule):
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
         receiver = call.receiver
-        if receiver is None or call.arguments or under_version_test(call) or receiver.text.startswith("super("):
+        if (
+            receiver is None
+            or call.arguments
+            or under_version_test(call, context)
+            or receiver.text.startswith("super(")
+        ):
             return None
         value, edit = context.value(receiver), context.edit.replace(call, "next($it)", it=receiver)
         made = [(name, each) for name, each in calls_behind(receiver, context) if not context.facts.callees(each)]

@@ -25,7 +25,12 @@ class OldAttributes(Python2Rule):
 
     def transform(self, node: n.Attribute, context: Context) -> Outcome:
         old, edit = node.label, context.edit
-        if not context.python2 or is_stored(node) or under_version_test(node) or context.facts.defines(node.value, old):
+        if (
+            not context.python2
+            or is_stored(node)
+            or under_version_test(node, context)
+            or context.facts.defines(node.value, old)
+        ):
             return None
         if old == "xreadlines":
             call = call_of(node)

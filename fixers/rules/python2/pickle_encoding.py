@@ -22,7 +22,7 @@ class PickleEncoding(Python2Rule):
     after = "import pickle\nbatch = pickle.load(open(path, 'rb'), encoding='latin1')"
 
     def transform(self, call: n.Call, context: Context) -> Outcome:
-        if not context.python2 or len(call.arguments) != 1 or call.starred or under_version_test(call):
+        if not context.python2 or len(call.arguments) != 1 or call.starred or under_version_test(call, context):
             return None
         given = call.arguments[0].value
         if any(name.endswith("ickle.dumps") for name, _ in calls_behind(given, context)):

@@ -84,7 +84,7 @@ class RenamedModules(TableRule, Python2Rule):
     }
 
     def transform(self, node: Node, context: Context) -> Outcome:
-        if under_version_test(node) or _is_tried_before_another(node, context):
+        if under_version_test(node, context) or _is_tried_before_another(node, context):
             return None
         if (
             isinstance(node, n.Alias)

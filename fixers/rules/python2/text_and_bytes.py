@@ -38,7 +38,7 @@ class TextAndBytes(Python2Rule):
         if not context.maybe_python2:
             return None
         outcome = _literal(node, context) if isinstance(node, n.String) else _called(node, context)
-        return None if outcome and under_version_test(node) else outcome
+        return None if outcome and under_version_test(node, context) else outcome
 
 
 def _called(call: n.Call, context: Context) -> Outcome:

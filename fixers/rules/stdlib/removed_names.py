@@ -1,7 +1,6 @@
 from fixers.bases.table import Advice, Inline, Move, Row, TableRule
 from fixers.context import Context
 from fixers.findings import fixed
-from fixers.queries.python2.dialect import under_version_test
 from fixers.queries.uses import call_of
 from fixers.rewrites.definitions import below_imports, free_name
 from fixers.rule import Outcome
@@ -47,11 +46,6 @@ class StandardNames(TableRule):
         "imp.new_module": Move("types.ModuleType"),
         "imp.load_source": Inline("name pathname", "load_source($name, $pathname)"),
     }
-
-    def transform(self, node: Node, context: Context) -> Outcome:
-        if under_version_test(node):
-            return None
-        return super().transform(node, context)
 
     def use(self, node: Node, name: str, row: Row, context: Context) -> Outcome:
         call, edit = call_of(node), context.edit

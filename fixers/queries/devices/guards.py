@@ -1,12 +1,13 @@
 """Whether code already chooses its device, and whether the device rules have any business with it."""
 
 import re
+from collections.abc import Iterator
 from itertools import takewhile
 
 from fixers.analysis.fallbacks import caught_by
 from fixers.analysis.guesses import ABOUT_GPU, LEAVES, NOT_YET_ON_GPU, SEVERAL_GPUS
 from fixers.analysis.scopes import scope_of
-from fixers.analysis.version_tests import arms_of, tests_of
+from fixers.analysis.version_tests import arms_of, parts, tests_of
 from fixers.context import Context
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -17,6 +18,7 @@ AVAILABLE = "torch.cuda.is_available()"
 _COUNTED = "torch.cuda.device_count() > 0"
 """This does not start CUDA."""
 _LACK_OF_GPU = {"RuntimeError", "AssertionError", "TypeError", "AttributeError", "Exception", "BaseException"}
+_ANSWERS = ("is_available", "device_count", "is_cuda")
 _NO_GPU = re.compile(r"not (?:\w+\.)*cuda\.is_available\(\)|(?:\w+\.)*cuda\.device_count\(\) *(?:== *0|< *1)")
 _A_GPU = re.compile(r"(?:\w+\.)*cuda\.(?:is_available\(\)|device_count\(\)(?: *> *0| *>= *1)?)")
 _INSISTS = re.compile(r"""(?i)(?<![.'"])cuda|\.cuda(?![(.])|cuda\.(?:is_available|device_count)|== *['"]cuda""")
@@ -88,17 +90,41 @@ def is_guarded(node: Node, context: Context | None = None) -> bool:
 
     With a context, a name such as `to_gpu` guards a function only if no call of it is unguarded.
     """
+    return any(_guards(node, context))
+
+
+def guessed_guard(node: Node, context: Context) -> Node | None:
+    """The test or definition whose mere name makes this code count as guarded, if nothing better does."""
+    guards = list(_guards(node, context))
+    return guards[0] if guards and not any(_asks_torch(it, context) for it in guards) else None
+
+
+def _asks_torch(guard: Node, context: Context) -> bool:
+    if isinstance(guard, n.FunctionDef | n.ClassDef):
+        calls = context.facts.callers(guard)
+        return bool(calls) and all(
+            any(_asks_torch(it, context) for it in _guards(call, None) if not isinstance(it, n.Statement))
+            for call in calls
+        )
+    read = (it for it in guard.walk() if isinstance(it, n.Name | n.Attribute))
+    behind = [guard, *(origin for it in read for origin in context.facts.origins(it) if _is_a_test(origin))]
+    return isinstance(guard, n.Try) or any(it.label in _ANSWERS for each in behind for it in parts(each, context.facts))
+
+
+def _is_a_test(node: Node) -> bool:
+    return isinstance(node, n.Call | n.Attribute | n.Compare | n.BoolOp | n.UnaryOp)
+
+
+def _guards(node: Node, context: Context | None) -> Iterator[Node]:
     inner = node
     for owner in node.ancestors():
-        if any(ABOUT_GPU.search(test.text) for test in _tests(owner, inner)):
-            return True
+        yield from (test for test in _tests(owner, inner) if ABOUT_GPU.search(test.text))
         if isinstance(owner, n.Try) and inner is owner.body and _catches_lack(owner):
-            return True
+            yield owner
         named = isinstance(owner, n.FunctionDef | n.ClassDef) and ABOUT_GPU.search(owner.label)
         if named and not (context and _is_called_anywhere(owner, context)):
-            return True
+            yield owner
         inner = owner
-    return False
 
 
 def _is_called_anywhere(function: Node, context: Context) -> bool:

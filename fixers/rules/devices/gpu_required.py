@@ -1,6 +1,14 @@
 from fixers.context import Context
 from fixers.findings import note, todo
-from fixers.queries.devices.guards import AVAILABLE, driver_import, is_guarded, is_legacy, is_optional, is_refusal
+from fixers.queries.devices.guards import (
+    AVAILABLE,
+    driver_import,
+    guessed_guard,
+    is_guarded,
+    is_legacy,
+    is_optional,
+    is_refusal,
+)
 from fixers.queries.devices.places import gpu_index, is_destination, makes_tensors, moves_to_gpu, named_gpu
 from fixers.queries.uses import call_taking, passed_to
 from fixers.rule import Outcome, Rule
@@ -41,13 +49,25 @@ class GpuRequired(Rule):
     before = after = "stream = torch.cuda.Stream()"
 
     def transform(self, node: Node, context: Context) -> Outcome:
-        if not is_legacy(context) or not (advice := _advice(node, context)) or is_guarded(node, context):
+        if not is_legacy(context) or not (advice := _advice(node, context)):
             return None
+        if is_guarded(node, context):
+            return _taken_for_guarded(node, context)
         report = todo if context.predates("torch-2").surely else note
         if driver := driver_import(node):
             first = context.once((GpuRequired, node.file.path), lambda: node.site) == node.site
             return report("This package needs a GPU, so the file's CUDA code is kept.", at=driver) if first else None
         return report(f"This still needs a GPU. {advice}")
+
+
+def _taken_for_guarded(node: Node, context: Context) -> Outcome:
+    """Said once for each spelling of a guard, at its first place."""
+    if not (guard := guessed_guard(node, context)):
+        return None
+    spelt = guard.label if isinstance(guard, n.Statement) else " ".join(guard.text.split())
+    if context.once((guessed_guard, spelt), lambda: node.site) != node.site:
+        return None
+    return note(f"This needs a GPU. Going by its name alone, `{spelt}` is taken to keep it off a machine with none.")
 
 
 def _advice(node: Node, context: Context) -> str | None:

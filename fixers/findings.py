@@ -21,6 +21,8 @@ class Proposal:
     certain: bool = False
     about: tuple[Node, ...] = ()
     """For a `general` rule: the places of which no other rule may have spoken. Any other rule claims them."""
+    wants: tuple[tuple[str, str], ...] = ()
+    """For a rule that also writes a module: the path of that, and each name which the edits take from it."""
 
     def of(self, *places: Node) -> "Proposal":
         return replace(self, about=places)
@@ -36,6 +38,7 @@ class Finding(NamedTuple):
     edits: tuple[Change, ...] = ()
     """Of a to-do: the likely edit, which `--unsafe` applies."""
     rests_on_guessed_era: bool = False
+    wants: tuple[tuple[str, str], ...] = ()
 
 
 def _flat(edits: Iterable[Change | Iterable[Change]]) -> tuple[Change, ...]:

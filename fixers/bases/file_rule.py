@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from packaging.utils import canonicalize_name
 
-from fixers.findings import Remark, Splice
+from fixers.findings import Finding, Remark, Splice
 from fixers.releases.calendar import Release
 from fixers.releases.era import Version
 from fixers.releases.interfaces import package_of
@@ -39,6 +39,15 @@ class PortedCode:
     """Whether the project has no code but this."""
     moved: bool = True
     """Whether this run or an earlier one has edited the code or raised torch. If not, what worked still does."""
+    applied: Sequence[Finding] = ()
+
+    @cached_property
+    def wanted(self) -> dict[str, set[str]]:
+        """By path: what the edits take from modules that a rule is to write."""
+        found: dict[str, set[str]] = {}
+        for path, name in (pair for finding in self.applied for pair in finding.wants):
+            found.setdefault(path, set()).add(name)
+        return found
 
     @cached_property
     def _changed(self) -> list[str]:
@@ -63,7 +72,7 @@ class PortedCode:
         return next((text for path, text in self.sources.items() if f"/{path}".endswith(f"/{name}")), None)
 
     def _only_in(self, these: Mapping[str, str], those: Mapping[str, str]) -> set[str]:
-        own = {part.removesuffix(".py") for path in self.sources for part in path.split("/")}
+        own = {part.removesuffix(".py") for path in (*self.sources, *self.wanted) for part in path.split("/")}
         names = {name for path in self._changed for name in imported_by(these[path])} - own - sys.stdlib_module_names
         return {name for name in names if not any(name in it and name in imported_by(it) for it in those.values())}
 

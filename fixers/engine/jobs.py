@@ -225,7 +225,9 @@ def _finding(rule: Rule, proposal: Proposal, at: Node, doubt: str | None, job: J
     if outside := sorted({edit.path for edit in edits}.difference(job.editable)):
         status, edits = "todo", ()
         message += f" This also needs an edit in {', '.join(outside)}, which is not among the paths to migrate."
-    return Finding(rule.name, status, message, at.file.path, at.line, (at.start, at.end), edits, guessed)
+    return Finding(
+        rule.name, status, message, at.file.path, at.line, (at.start, at.end), edits, guessed, proposal.wants
+    )
 
 
 def _ignored(rule: Rule, node: Node) -> bool:

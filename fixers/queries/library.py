@@ -18,6 +18,8 @@ _SETTING = re.compile(r"\.(?<!self\.)(\w+)\s*=(?!=)|setattr\([^,]*,\s*.(\w+)")
 _COMPATIBILITY = re.compile(
     r"version|_available\b|_(greater|less)(er)?_|\bPY[23]|TYPE_CHECKING|platform|os\.name|hasattr|signature", re.I
 )
+_REPLACED = ("torchtext",)
+"""The port gets a module in its place, so what its later releases changed does not matter."""
 _ABSENCE = {"ImportError", "ModuleNotFoundError", "AttributeError"}
 _ANYTHING = {"Exception", "BaseException"}
 _ITEMS = (
@@ -46,6 +48,8 @@ def is_outside(module: str, context: Context) -> bool:
 def is_recorded(name: str, context: Context) -> bool:
     """Not if the project has a module of that name, which it may reach in a way that was not followed."""
     top = name.partition(".")[0]
+    if top in _REPLACED:
+        return False
     if top in LIBRARIES or not package_of(name):
         return bool(package_of(name))
     return is_outside(top, context) and (
@@ -83,7 +87,7 @@ def spelt(node: Node, context: Context) -> str | None:
 def members(attribute: n.Attribute, context: Context) -> list[tuple[str, Timeline]]:
     """The class's name and the entry, for each class that the object may be of and that has had such a member."""
     name, interfaces = attribute.label, context.interfaces
-    if not (owners := classes_of(attribute.value, context)):
+    if not (owners := classes_of(attribute.value, context)) or package_of(owners[0]) in _REPLACED:
         return []
     stated = bool(context.value(attribute.value).unknown)  # by an annotation, so a subclass would do too
     found = [

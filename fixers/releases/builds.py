@@ -33,6 +33,8 @@ LAST_PURE_TEXT = "0.6"
 _FIRST_WHEELS = {("Darwin", "arm64"): (1, 10), ("Linux", "aarch64"): (1, 8)}
 FIRST_BUILDING_DAY = date(2019, 3, 1)
 """Before it, no setuptools could build a package for today's installers."""
+LAST_REPEATING_TEXT = "0.2.3"
+"""The last torchtext whose iterators repeat by default, and whose fields take `tensor_type`."""
 
 
 class Build(NamedTuple):

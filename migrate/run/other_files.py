@@ -65,7 +65,7 @@ class OtherFiles:
         whole = not workspace.unreadable and not any("vendored" in why for why in workspace.skipped.values())
         edited = releases_needed(plan.applied, work.rules, sources)
         moved = work.migrated or bool(plan.applied) or holds_back(self._texts, work.target)
-        self._port = PortedCode(work.target, originals, sources, work.installed, edited, whole, moved)
+        self._port = PortedCode(work.target, originals, sources, work.installed, edited, whole, moved, plan.applied)
 
     @cached_property
     def _remarks(self) -> list[tuple[str, Remark]]:

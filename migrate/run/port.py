@@ -27,7 +27,10 @@ class Port:
 
     def only(self, groups: Iterable[int]) -> "Port":
         """The port with just these edits. The others become to-dos."""
-        return Port(self.plan.only(groups), self.workspace, self.ports, self._work)
+        return self.with_plan(self.plan.only(groups))
+
+    def with_plan(self, plan: Plan) -> "Port":
+        return Port(plan, self.workspace, self.ports, self._work)
 
     def declining(self, rules: Collection[str]) -> "Port":
         """The port without the edits of these rules for whole files."""

@@ -9,6 +9,7 @@ from migrate.progress import Progress
 from migrate.project.boundary import find_root
 from migrate.project.settings import load_settings
 from migrate.run.pipeline import Run
+from migrate.run.port import Port
 from migrate.run.result import Result
 from migrate.stopping import temporary_folder
 
@@ -42,5 +43,16 @@ def _migrate(
     progress: Progress,
 ) -> tuple[bytes, Result]:
     name = path.relative_to(root).as_posix()
-    _, result = Run.open(root, [path], load_settings(settings_in, given), progress, {name: content}).migrate(command)
+    run = Run.open(root, [path], load_settings(settings_in, given), progress, {name: content})
+    result = run.finish(command, _without_new_modules(run.rewrite()))
     return result.changes[name].after if name in result.changes else content, result
+
+
+def _without_new_modules(port: Port) -> Port:
+    """Only one text goes back, so an edit that needs another file written stays a to-do."""
+    why = "That file can be written only by `torch-migrate apply` on the project."
+    findings = [
+        each._replace(status="todo", edits=(), message=f"{each.message} {why}") if each.wants else each
+        for each in port.plan.findings
+    ]
+    return port if findings == list(port.plan.findings) else port.with_plan(port.plan.with_findings(findings))

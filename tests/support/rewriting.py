@@ -70,7 +70,9 @@ def rewrite_whole(files, torch="0.3", python="3.6", select=(), to=NEWEST_TORCH, 
     done, rules = rewrite(originals, torch, python, select, to=to, saved=saved), choose(catalogue().values(), select)
     edited = releases_needed(done.plan.applied, rules, done.texts)
     texts = files | done.texts
-    remarks = list(remarks_on(texts, rules, PortedCode(to, originals, done.texts, edited=edited)))
+    remarks = list(
+        remarks_on(texts, rules, PortedCode(to, originals, done.texts, edited=edited, applied=done.plan.applied))
+    )
     for path in {remark.path for _, remark in remarks}:
         splices = [splice for _, remark in remarks if remark.path == path for splice in remark.splices]
         texts[path] = spliced(texts.get(path, ""), splices)

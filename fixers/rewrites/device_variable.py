@@ -209,7 +209,7 @@ def _is_usual_gpu(node: Node, context: Context) -> bool:
 
 def _new(flag: _Flag, at: Node, context: Context) -> Device | None:
     edit, file = context.edit, at.file
-    anchor = _last_import(at) if flag.last is None else _node(flag.last, context)
+    anchor = _end_of_set_up(at) if flag.last is None else _node(flag.last, context)
     if anchor is None or edit.spelling(at).unused_name("device") != "device" or _overwritable(anchor):
         return None
     if "is_available" in flag.text and not may_ask_early(file.path, anchor.end, context):
@@ -234,11 +234,12 @@ def _next(statement: Node) -> Node:
     return siblings[siblings.index(statement) + 1]
 
 
-def _last_import(at: Node) -> Node | None:
-    """Of those at the top of the file."""
+def _end_of_set_up(at: Node) -> Node | None:
+    """The last import at the top of the file, or a later line there that tells CUDA which GPUs to use."""
     last = None
     for statement in at.file.nodes[-1].children:
-        if isinstance(statement, n.Import | n.ImportFrom):
+        picks = isinstance(statement, n.Assign) and "CUDA_" in statement.targets[0].text
+        if picks or isinstance(statement, n.Import | n.ImportFrom):
             last = statement
         elif isinstance(statement, n.FunctionDef | n.ClassDef) or "cuda" in statement.text and last:
             break

@@ -43,12 +43,12 @@ def checkout(folder: Path, commit: str | None, scratch: Path) -> Path:
     return scratch / folder.name
 
 
-def search(folder: Path, entry: dict[str, str], legacy_python: str | None) -> list[Prospect]:
+def search(folder: Path, entry: dict[str, str], options: Options) -> list[Prospect]:
     with tempfile.TemporaryDirectory() as scratch:
         tree = Tree(checkout(folder, entry.get("commit"), Path(scratch)))
         project = ModuleIndex(tree)
         era = Era(parse_version(entry["from"]), parse_version(entry["python"]))
-        request = Request(tree, tree, era, Options(legacy_python=legacy_python))
+        request = Request(tree, tree, era, options)
         return find_recipes(project, request, lambda line: None) if project.targets else []
 
 
@@ -59,16 +59,17 @@ def main() -> int:
     parser.add_argument("--only", default="", metavar="REGEX")
     parser.add_argument("--from", dest="torch", default="1.0", help="the torch release, where there is no list")
     parser.add_argument("--legacy-python")
+    parser.add_argument("--timeout", type=float, help="as for verify")
     parser.add_argument("--failures", action="store_true", help="say why, for each class without inputs")
     args = parser.parse_args()
     unlisted = [{"repo": path.name, "from": args.torch, "python": "3.6"} for path in sorted(args.folder.glob("*/"))]
-    findings = []
+    findings, options = [], Options(legacy_python=args.legacy_python, timeout=args.timeout)
     print(f"{'repository':50} classes  alone  inside another  seconds")
     for entry in json.loads(args.list.read_text()) if args.list else unlisted:
         if not re.search(args.only, entry["repo"]):
             continue
         started = time.monotonic()
-        found = search(args.folder / entry["repo"].replace("/", "+"), entry, args.legacy_python)
+        found = search(args.folder / entry["repo"].replace("/", "+"), entry, options)
         alone, inside = sum(bool(each.recipe) for each in found), sum(bool(each.inside) for each in found)
         print(f"{entry['repo']:50} {len(found):7} {alone:6} {inside:15} {time.monotonic() - started:8.0f}", flush=True)
         for each in found:

@@ -15,6 +15,7 @@ from fixers.analysis.observation import Observations
 from fixers.analysis.values import (
     BOTTOM,
     NOTHING,
+    TRUTH,
     UNKNOWN,
     Array,
     Class,
@@ -51,6 +52,14 @@ def analyse(
         shared |= {site for site, runs in run.activations.items() if len({a.call_site for a in runs.values()}) > 1}
         run = run.again(Hints(run.hints, shared))
         run.run()
+    return Facts(run)
+
+
+def analyse_default_run(project: Project, datings: Mapping[str, Dating]) -> "Facts":
+    """What the values are when no option is given. That is a likely case, and no ground for an edit."""
+    run = Interpreter(project, datings, Hints(), {}, outside.known_names())
+    run.heap.write("options", "left alone", TRUTH)
+    run.run()
     return Facts(run)
 
 

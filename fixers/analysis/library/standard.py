@@ -24,6 +24,7 @@ from fixers.analysis.values import (
     Stream,
     Value,
     as_value,
+    constant,
     items,
     join,
     join_all,
@@ -217,6 +218,15 @@ def _attribute_dict(call: Invocation) -> Result:
     return made
 
 
+def _untouched(option: Invocation) -> Value:
+    """Nothing, where the default is None or a text that `type` has yet to read."""
+    if (default := option.keywords.get("default")) is None:
+        action = option.const(None, "action")
+        return constant(action == "store_false") if action in ("store_true", "store_false") else BOTTOM
+    read = option.keywords.get("type", BOTTOM).where(lambda atom: atom != Ref("builtins.str"))
+    return BOTTOM if default.is_none or read and default.is_scalar("str") else default
+
+
 @method("add_argument", "argparse.ArgumentParser")
 def _option(owner: Any, call: Invocation) -> Result:
     flags = [value.const for value in call.args if isinstance(value.const, str)]
@@ -235,5 +245,7 @@ def _option(owner: Any, call: Invocation) -> Result:
         value = as_value(Stream(value, "tuple"))
     elif not default.is_scalar("str"):  # `type=float, default=1` leaves an int
         value = join(value, default)
+    if call.frame.heap.read("options", "left alone"):
+        value = _untouched(call) or value
     call.frame.heap.write(_namespace(owner), name.lstrip("-").replace("-", "_"), Value(value.atoms))
     return NONE

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
@@ -24,11 +24,14 @@ class _Statement:
     reads: set[str]
 
 
-def loading_plans(project: ModuleIndex) -> dict[str, dict[str, Any]]:
-    """By path: the spans of lines to `skip`, the `main` guards, and the lines of imports with what they import."""
+def loading_plans(project: ModuleIndex, named: Iterable[tuple[str, str]] = ()) -> dict[str, dict[str, Any]]:
+    """By path: the spans of lines to `skip`, the `main` guards, and the lines of imports with what they import.
+
+    `named` has the names and paths of definitions that are needed beside the targets.
+    """
     training, wanted = _training_names(project), _wanted_elsewhere(project)
-    for target in project.targets:
-        wanted[target.path].add(target.name)
+    for name, path in [*named, *((target.name, target.path) for target in project.targets)]:
+        wanted[path].add(name)
     return {path: _plan(module, wanted[path], training) for path, module in project.modules.items()}
 
 

@@ -1,47 +1,61 @@
-"""What the source says about the arguments of a class: its call sites, and how it uses each parameter.
+"""What the source says about the arguments of a class: its call sites, and how it uses each parameter."""
 
-A hint is a spec in the sense of probe/modules/specs.py.
-"""
-
-import contextlib
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from fixers.analysis.facts import Facts
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
-from migrate.verify.modules.constants import Constants, NotConstant
-from migrate.verify.modules.project import ModuleIndex, Target, last_name, nearness
-
-Spec = tuple[Any, ...]
+from fixers.syntax.targets import is_stored
+from migrate.verify.modules.describing import Describer, Site, Spec, nearest
+from migrate.verify.modules.orders import script_path
+from migrate.verify.modules.project import ModuleIndex, Target, last_name
 
 MAX_SITES = 3
-MAX_LITERAL = 600
-UNKNOWN_SIZE = 3
-
-_FLOATS = {"randn", "rand", "zeros", "ones", "empty", "Tensor", "FloatTensor"}
-_SAME_TENSOR = {"cuda", "cpu", "to", "float", "contiguous", "detach", "clone", "requires_grad_", "type"}
+MAX_NAMESAKES = 2
+MAX_CLASSES = 30
 
 
-def hints_for(target: Target, project: ModuleIndex, constants: Constants) -> dict[str, Any]:
-    """`init` and `call` list call sites as (positional, by keyword), with None for what is unknown."""
-    lineage = project.lineage(target.node)
-    built = [call for call in project.calls.get(target.name, []) if project.class_named(call.func) is target.node]
-    called = [use for call in built for use in _calls_of_result(call)]
-    called += [call for call in project.calls.get("apply", []) if call.receiver and call.receiver.text == target.name]
-    hinter = _Hinter(constants)
-    return {
-        "init": hinter.sites(built, target),
-        "call": hinter.sites(called, target),
-        "uses": _uses(lineage, hinter),
+def hints_for(target: Target, project: ModuleIndex, facts: Facts) -> dict[str, Any]:
+    """`init` and `call` list call sites. `own` describes the project's classes and functions that any hint names."""
+    describer = Describer(project, facts)
+    forward = project.method(target.node, "forward")
+    hints: dict[str, Any] = {
+        "init": _sites(describer, describer.constructions(target.node), target, "__init__"),
+        "call": _sites(describer, facts.callers(forward) if forward else [], target, "forward"),
+        "uses": _uses(target.node, describer),
         "globals": sorted(_global_variables(project.modules[target.path])),
-        "options": {
-            name: spec
-            for name in {node.label for known in lineage for node in known.walk() if last_name(node)}
-            for default in constants.option_defaults(name, target.node)[:1]
-            if (spec := hinter.spec(default))
-        },
+        "options": {name: describer.spec(nearest(nodes, target.node)[0]) for name, nodes in describer.options.items()},
+        "own": {},
     }
+    while waiting := sorted(describer.own.keys() - hints["own"].keys()):
+        for name in waiting:
+            hints["own"][name] = _own(describer.own[name], describer)
+    return hints
+
+
+def _own(definition: Node, describer: Describer) -> dict[str, Any]:
+    if not isinstance(definition, n.ClassDef):
+        return {"path": script_path(definition.file.path)}
+    parameters = (each for each in describer.project.parameters(definition, "__init__") if "*" not in each.label)
+    return {
+        "path": script_path(definition.file.path),
+        "parameters": [(each.name, not each.default) for each in parameters],
+        "uses": _uses(definition, describer),
+    }
+
+
+def _sites(describer: Describer, callers: list[Node], target: Target, method: str) -> list[Site]:
+    """After them comes all that reaches each parameter, which also covers `**settings` and a subclass's call."""
+    calls = [call for call in nearest(callers, target.node) if isinstance(call, n.Call)]
+    found = [describer.site(call) for call in calls[: 3 * MAX_SITES]]
+    found.sort(key=lambda site: [*site[0], *site[1].values()].count(None) if any(site) else MAX_SITES)
+    found = [site for number, site in enumerate(found) if site not in found[:number]][:MAX_SITES]
+    required = [each for each in describer.project.parameters(target.node, method) if not (each.label or each.default)]
+    reaching = {each.name: spec for each in required if (spec := describer.spec(each.target))}
+    return [*found, ([], dict(reaching))] if reaching else found
 
 
 def depths(project: ModuleIndex) -> dict[str, int]:
@@ -67,78 +81,10 @@ def _global_variables(module: n.Module) -> Iterator[str]:
             yield from (name.label for name in node.children)
 
 
-def _calls_of_result(construction: n.Call) -> Iterator[n.Call]:
-    """`model(x)` after `model = Net().cuda()`, and `Net()(x)`."""
-    if isinstance(construction.parent, n.Call) and construction.parent.func is construction:
-        yield construction.parent
-    assignment = construction.enclosing(n.Assign)
-    if assignment and assignment.value.start == construction.start:
-        name = assignment.targets[0].text
-        scope = construction.enclosing(n.ClassDef) if name.startswith("self.") else None
-        for call in (scope or list(construction.ancestors())[-1]).find(n.Call):
-            if call.func.text in (name, f"{name}.forward"):
-                yield call
-
-
-class _Hinter:
-    def __init__(self, constants: Constants) -> None:
-        self.constants = constants
-
-    def sites(self, calls: list[n.Call], target: Target) -> list[Any]:
-        found = []
-        for call in sorted(calls, key=lambda call: nearness(call, target.node)[:2], reverse=True)[: 3 * MAX_SITES]:
-            keywords = {each.label: self.spec(each.value) for each in call.arguments if each.label.isidentifier()}
-            site = ([] if call.starred else [self.spec(arg) for arg in call.args], keywords)
-            if site not in found:
-                found.append(site)
-        return sorted(found, key=lambda site: [*site[0], *site[1].values()].count(None))[:MAX_SITES]
-
-    def spec(self, node: Node) -> Spec | None:
-        with contextlib.suppress(NotConstant):
-            code = repr(self.constants.value(node))
-            return ("code", code) if len(code) < MAX_LITERAL else None
-        return self._tensor(node, 0)
-
-    def _tensor(self, node: Node, depth: int) -> Spec | None:
-        if depth > 6:
-            return None
-        if isinstance(node, n.Name):
-            return next(filter(None, (self._tensor(each, depth + 2) for each in self.constants.sources(node))), None)
-        if not isinstance(node, n.Call):
-            return None
-        name = last_name(node.func)
-        if name == "Variable" and node.args:
-            return self._tensor(node.args[0], depth + 1)
-        if node.receiver and name in _SAME_TENSOR:
-            return self._tensor(node.receiver, depth + 1)
-        if name not in {*_FLOATS, "LongTensor", "view", "reshape"} or not node.args:
-            return None
-        shape = self._shape(node.args, literal=name.endswith("Tensor"))
-        return (("integers", shape, 2) if name == "LongTensor" else ("floats", shape)) if shape else None
-
-    def _shape(self, args: list[Node], literal: bool) -> list[int]:
-        """`literal` says that a single list is the data and not the sizes."""
-        values = [self._known(arg) for arg in args]
-        if len(args) == 1 and not isinstance(values[0], int):
-            if not literal and isinstance(args[0], n.Tuple | n.List):
-                return self._shape(list(args[0].children), literal=False)
-            shape, data = [], values[0]
-            while literal and isinstance(data, list) and data:
-                shape.append(len(data))
-                data = data[0]
-            return shape
-        return [value if isinstance(value, int) and value > 0 else UNKNOWN_SIZE for value in values]
-
-    def _known(self, node: Node) -> Any:
-        with contextlib.suppress(NotConstant):
-            return self.constants.value(node)
-        return None
-
-
-def _uses(lineage: list[n.ClassDef], hinter: _Hinter) -> dict[str, dict[str, Any]]:
+def _uses(definition: n.ClassDef, describer: Describer) -> dict[str, dict[str, Any]]:
     """By the name of a parameter, or of the attribute of `self` that keeps it."""
     uses: dict[str, dict[str, Any]] = defaultdict(dict)
-    for node in (node for known in lineage for node in known.walk()):
+    for node in (node for known in describer.project.lineage(definition) for node in known.walk()):
         if not (isinstance(node, n.Name) or isinstance(node, n.Attribute) and node.value.text == "self"):
             continue
         match parent := node.parent:
@@ -153,6 +99,32 @@ def _uses(lineage: list[n.ClassDef], hinter: _Hinter) -> dict[str, dict[str, Any
             case n.Assign(targets=[n.Tuple() as names]):
                 uses[node.label]["unpacked"] = len(names.children)
             case n.Compare() if parent.left is node:
-                words = [hinter.spec(word) for word in parent.right.find(n.String)]
+                words = [describer.spec(word) for word in parent.right.find(n.String)]
                 uses[node.label].setdefault("words", []).extend(filter(None, words))
+    for parameter in describer.project.parameters(definition, "__init__"):
+        use = uses[parameter.name]
+        if parameter.default:
+            use["default"] = describer.spec(parameter.default)
+        elif len(describer.own) < MAX_CLASSES and ("called" in use or "attributes" in use):
+            use["objects"] = _fitting(parameter.name, use, definition, describer)
     return uses
+
+
+def _fitting(name: str, use: dict[str, Any], user: n.ClassDef, describer: Describer) -> list[Spec]:
+    """Instances of the classes that are named like a parameter, or that have all that is asked of it."""
+    project, asked = describer.project, {*use.get("attributes", ()), *["forward"] * ("called" in use)}
+    words = {word for word in re.split(r"[_\d]+", name.lower()) if len(word) > 2}
+    scored = []
+    for node in nearest((node for nodes in project.definitions.values() for node in nodes), user):
+        if isinstance(node, n.ClassDef) and user not in project.lineage(node):
+            named = any(word in node.label.lower() for word in words)
+            if asked - {"forward"} and asked <= _members(project, node) or named:
+                scored.append((named + (asked <= _members(project, node)), node))
+    best = sorted(scored, key=lambda pair: -pair[0])[:MAX_NAMESAKES]
+    return [spec for _, node in best if (spec := describer.made(node))]
+
+
+def _members(project: ModuleIndex, definition: n.ClassDef) -> set[str]:
+    lineage = project.lineage(definition)
+    stored = {node.label for known in lineage for node in known.find(n.Attribute) if is_stored(node)}
+    return stored.union(*(known.methods for known in lineage))

@@ -87,7 +87,8 @@ def job_for(target: Target) -> dict[str, Any]:
 
 
 def order_files(project: ModuleIndex, task: str, jobs: list[dict[str, Any]], options: Options) -> Overlay:
-    plans = {script_path(path): plan for path, plan in loading_plans(project).items()}
+    named = [pair for job in jobs for pair in _named_in(job)]
+    plans = {script_path(path): plan for path, plan in loading_plans(project, named).items()}
     workers = min(os.cpu_count() or 1, MAX_WORKERS)
     order = {
         "task": task,
@@ -105,6 +106,14 @@ def order_files(project: ModuleIndex, task: str, jobs: list[dict[str, Any]], opt
         if script_path(path) != path
     }
     return {**scripts, f"{HARNESS}.py": HARNESS_SOURCE.encode(), f"{HARNESS}.json": json.dumps(order).encode()}
+
+
+def _named_in(job: dict[str, Any]) -> list[tuple[str, str]]:
+    """The project's classes and functions that may be arguments, as names and paths."""
+    own = (
+        job["recipe"].get("own", []) if "recipe" in job else [(k, it["path"]) for k, it in job["hints"]["own"].items()]
+    )
+    return [(name, source_path(path)) for name, path in own]
 
 
 def with_files(tree: Tree, files: Overlay) -> Tree:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from fixers.linking.summary import Project, summarise
 from fixers.syntax import SourceError, parse_module
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -59,9 +60,13 @@ def last_name(node: Node) -> str:
     return node.label if isinstance(node, n.Name | n.Attribute) else ""
 
 
+def decorators_of(method: n.FunctionDef | None) -> set[str]:
+    return {last_name(part) for node in method.decorators for part in node.walk()} if method else set()
+
+
 class ModuleIndex:
     def __init__(self, tree: Tree) -> None:
-        self.modules: dict[str, n.Module] = {}
+        summaries = []
         self.unread: dict[str, str] = {}
         """The files that could not be read or parsed, with the reason."""
         self._imports: dict[str, dict[str, str]] = {}
@@ -69,9 +74,11 @@ class ModuleIndex:
             try:
                 data = tree.overlay[path] if path in tree.overlay else (tree.root / path).read_bytes()
                 if data is not None:
-                    self.modules[path] = parse_module(decode_document(path, data).text, path)
+                    summaries.append(summarise(parse_module(decode_document(path, data).text, path)))
             except (OSError, SourceError) as error:
                 self.unread[path] = str(error)
+        self.linked = Project(summaries, tree.root.name)
+        self.modules = {path: self.linked.module(number) for path, number in self.linked.numbers.items()}
 
     def dotted(self, node: Node) -> str:
         """The text of a name or attribute, with its first part spelt as it was imported."""
@@ -118,6 +125,14 @@ class ModuleIndex:
             bases = (self.class_named(base.value) for base in known.bases.arguments if not base.label)
             found += [base for base in bases if base and base not in found]
         return found
+
+    def method(self, node: n.ClassDef, name: str) -> n.FunctionDef | None:
+        return next((known.methods[name] for known in self.lineage(node) if name in known.methods), None)
+
+    def parameters(self, node: n.ClassDef, name: str) -> list[n.Parameter]:
+        """Of a method, without `self` or `ctx`."""
+        method = self.method(node, name)
+        return list(method.parameters.items[1 + ("classmethod" in decorators_of(method)) :]) if method else []
 
     def _kind(self, node: n.ClassDef) -> Kind | None:
         bases = [self.dotted(base.value) for known in self.lineage(node) for base in known.bases.arguments]

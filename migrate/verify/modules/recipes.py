@@ -4,9 +4,10 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from fixers.analysis.facts import analyse_default_run
+from fixers.dating.ranges import Dating
 from migrate.progress import Progress
 from migrate.verify.modules import orders
-from migrate.verify.modules.constants import Constants
 from migrate.verify.modules.hints import depths, hints_for
 from migrate.verify.modules.project import ModuleIndex, Target
 from migrate.verify.request import Request
@@ -42,9 +43,10 @@ class Prospect:
 
 def find_recipes(project: ModuleIndex, request: Request, progress: Progress) -> list[Prospect]:
     """`project` is the request's original."""
-    constants, depth = Constants(project, request.era.python2), depths(project)
+    facts = analyse_default_run(project.linked, dict.fromkeys(project.modules, Dating.exactly(request.era)))
+    depth = depths(project)
     jobs = [
-        {**orders.job_for(target), "depth": depth[target.key], "hints": hints_for(target, project, constants)}
+        {**orders.job_for(target), "depth": depth[target.key], "hints": hints_for(target, project, facts)}
         for target in project.targets
     ]
     for job in jobs:

@@ -1,12 +1,11 @@
 """Fit a recipe that was found on the original to the parameters that the class has in the port."""
 
-import contextlib
 import re
 from typing import Any
 
 from fixers.syntax import nodes as n
-from migrate.verify.modules.constants import Constants, NotConstant
-from migrate.verify.modules.project import ModuleIndex, Target, last_name
+from migrate.verify.modules.orders import source_path
+from migrate.verify.modules.project import ModuleIndex, Target, decorators_of
 
 Recipe = dict[str, Any]
 
@@ -21,38 +20,36 @@ def fit(recipe: Recipe, ours: Target, original: ModuleIndex, theirs: Target, por
     for name in re.findall(r"'module\.(\w+)\(", repr(recipe["call"])):
         if _parameter_count(original, ours, name) != _parameter_count(port, theirs, name):
             raise Unfit(f"its {name} is missing in the port, or has other parameters")
-    before, after = (
-        {name: _method(project, target, name) for name in ("__init__", "forward")}
-        for project, target in ((original, ours), (port, theirs))
-    )
-    if theirs.kind == "function" and _is_static(after["forward"]) and not _is_static(before["forward"]):
-        return _for_static(recipe, before, _parameters(after["forward"]), Constants(original, python2=False))
+    for name, path in recipe.get("own", []):
+        _check_own(name, source_path(path), original, port)
+    if theirs.kind == "function" and _is_static(port, theirs) and not _is_static(original, ours):
+        return _for_static(recipe, port.parameters(theirs.node, "forward"))
     return recipe | {
-        part: _renamed(recipe[part], _parameters(before[name]), _parameters(after[name]), name)
+        part: _renamed(recipe[part], original.parameters(ours.node, name), port.parameters(theirs.node, name), name)
         for part, name in (("init", "__init__"), ("call", "forward"))
     }
 
 
-def _method(project: ModuleIndex, target: Target, name: str) -> n.FunctionDef | None:
-    return next((node.methods[name] for node in project.lineage(target.node) if name in node.methods), None)
+def _check_own(name: str, path: str, original: ModuleIndex, port: ModuleIndex) -> None:
+    """A class or function of the project's that is among the arguments."""
+    ours, theirs = (
+        next((node for node in project.definitions.get(name, []) if node.file.path == path), None)
+        for project in (original, port)
+    )
+    if not ours or type(ours) is not type(theirs):
+        raise Unfit(f"it takes {name}, which the port does not have in {path}")
+    if isinstance(ours, n.ClassDef) and isinstance(theirs, n.ClassDef):
+        before, after = original.parameters(ours, "__init__"), port.parameters(theirs, "__init__")
+        if not _required(after) <= _required(before) or {it.name for it in before} - {it.name for it in after}:
+            raise Unfit(f"it takes a {name}, which has other parameters in the port")
 
 
 def _parameter_count(project: ModuleIndex, target: Target, name: str) -> int | None:
-    method = _method(project, target, name)
-    return len(_required(_parameters(method))) if method else None
+    return len(_required(project.parameters(target.node, name))) if project.method(target.node, name) else None
 
 
-def _decorators(method: n.FunctionDef | None) -> set[str]:
-    return {last_name(part) for node in method.decorators for part in node.walk()} if method else set()
-
-
-def _is_static(method: n.FunctionDef | None) -> bool:
-    return bool(_decorators(method) & {"staticmethod", "classmethod"})
-
-
-def _parameters(method: n.FunctionDef | None) -> list[n.Parameter]:
-    """Without `self` or `ctx`."""
-    return list(method.parameters.items[1 + ("classmethod" in _decorators(method)) :]) if method else []
+def _is_static(project: ModuleIndex, target: Target) -> bool:
+    return bool(decorators_of(project.method(target.node, "forward")) & {"staticmethod", "classmethod"})
 
 
 def _renamed(arguments: list[Any], before: list[n.Parameter], after: list[n.Parameter], method: str) -> list[Any]:
@@ -70,15 +67,9 @@ def _required(parameters: list[n.Parameter]) -> set[str]:
     return {each.name for each in parameters if not each.default and each.label not in ("*", "**")}
 
 
-def _for_static(
-    recipe: Recipe, before: dict[str, n.FunctionDef | None], after: list[n.Parameter], constants: Constants
-) -> Recipe:
+def _for_static(recipe: Recipe, after: list[n.Parameter]) -> Recipe:
     """`Function(a)(x)` has become `Function.apply(x, a)`, in some order: the names must tell which."""
-    init, given = list(recipe["init"]), {name for name, _ in recipe["init"] + recipe["call"]}
-    for parameter in _parameters(before["__init__"]):
-        if parameter.name not in given and parameter.default:
-            with contextlib.suppress(NotConstant):
-                init.append((parameter.name, repr(constants.value(parameter.default))))
+    init, given = [*recipe["init"], *recipe.get("defaults", [])], {name for name, _ in recipe["init"] + recipe["call"]}
     known = [name for name, _ in init + recipe["call"]]
     wanted = ["*" if parameter.label == "*" else parameter.name for parameter in after]
     spare, unnamed = [name for name in known if name not in wanted], [name for name in wanted if name not in known]

@@ -6,8 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fixers.analysis.facts import analyse_default_run
+from fixers.dating.ranges import Dating
+from fixers.releases.era import Era
 from migrate.project.tree import Tree
-from migrate.verify.modules.constants import Constants
 from migrate.verify.modules.definitions import loading_plans
 from migrate.verify.modules.hints import depths, hints_for
 from migrate.verify.modules.project import ModuleIndex
@@ -27,6 +29,11 @@ def read(tmp_path_factory):
     return lambda **files: ModuleIndex(
         Tree(empty, {f"{name}.py": textwrap.dedent(text).encode() for name, text in files.items()})
     )
+
+
+def hints_of(project, name="Net"):
+    facts = analyse_default_run(project.linked, dict.fromkeys(project.modules, Dating.exactly(Era((0, 3), (2, 7)))))
+    return hints_for(next(target for target in project.targets if target.name == name), project, facts)
 
 
 def lines_that_run(project, path):
@@ -101,7 +108,11 @@ def test_what_another_file_imports_is_loaded(read):
 
 def test_call_sites_give_arguments(read):
     script = """
+    import argparse
+    from torch.autograd import Variable
+    parser = argparse.ArgumentParser()
     parser.add_argument('-w', '--hidden-size', default=12)
+    args = parser.parse_args()
     CONFIGS = {'small': [1, 2]}
     def make(name):
         return Net(args.hidden_size / 5, CONFIGS[name], Net, unknown(), act=nn.Tanh)
@@ -110,10 +121,17 @@ def test_call_sites_give_arguments(read):
     net(Variable(torch.randn(2, 7)).cuda())
     """
     project = read(main=NET + textwrap.dedent(script))
-    hints = hints_for(project.targets[0], project, Constants(project, python2=True))
+    hints = hints_of(project)
     positional = [("code", "2"), ("code", "[1, 2]"), ("code", "Net"), None]
     assert (positional, {"act": ("code", "torch.nn.Tanh")}) in hints["init"]
-    assert hints["call"] == [([("floats", [2, 7])], {})]
+    assert hints["call"][0] == ([("floats", [2, 7])], {})
+
+
+def test_an_object_is_followed_to_where_it_was_made(read):
+    parts = "class Memory:\n    def __init__(self, rows, width=2): pass\ndef build(n): return Memory(2 * n)\n"
+    hints = hints_of(read(parts=parts, main=NET + "import parts as p\nNet(p.build(3), nn.Embedding(len(words), 4))\n"))
+    assert hints["init"][0][0] == [("made", "Memory", [("rows", ("code", "6"))]), ("code", "torch.nn.Embedding(8, 4)")]
+    assert hints["own"]["Memory"]["parameters"] == [("rows", True), ("width", False)]
 
 
 def test_a_class_is_tried_after_those_that_build_it(read):
@@ -137,5 +155,5 @@ EXPRESSIONS = st.recursive(
 @given(first=EXPRESSIONS, second=EXPRESSIONS)
 def test_any_expression_gives_a_short_hint_or_none(read, first, second):
     project = read(main=f"{NET}a = {first}\nb = {second}\nNet(b)\n")
-    [([hint], _)] = hints_for(project.targets[0], project, Constants(project, python2=False))["init"]
+    [([hint], _)] = hints_of(project)["init"]
     assert hint is None or len(hint[1]) < 1000

@@ -102,6 +102,35 @@ class Removed(torch.nn.Module):
         return x
 """
 
+PARTS = """\
+import torch
+
+class Vocabulary(object):
+    def __init__(self, words):
+        self.size = words + 1
+
+class Encoder(torch.nn.Module):
+    def __init__(self, vocabulary, width, do_prob=0.0, scaled=False):
+        super(Encoder, self).__init__()
+        self.embed, self.do_prob, self.scaled = torch.nn.Embedding(vocabulary.size, width), do_prob, scaled
+    def forward(self, x):
+        x = torch.nn.functional.dropout(self.embed(x), self.do_prob, self.training)
+        if self.scaled:
+            x = x * 2
+        return x
+"""
+
+WHOLE = """\
+import torch
+
+class Whole(torch.nn.Module):
+    def __init__(self, encoder):
+        super(Whole, self).__init__()
+        self.encoder, self.out = encoder, torch.nn.Linear(encoder.embed.embedding_dim, 2)
+    def forward(self, x):
+        return self.out(self.encoder(x))
+"""
+
 PORT = {
     "def __init__(self, scale=0.5):\n        self.scale = scale\n    def forward(self, x):": (
         "@staticmethod\n    def forward(self, x, scale):\n        self.scale = scale"
@@ -212,6 +241,14 @@ def test_a_module_that_cannot_be_tried_is_listed_with_the_reason(troubled, name,
 def test_agreement_proves_nothing_if_no_edit_ran(troubled):
     assert (troubled.verdict, by_name(troubled)["Sound"].status) == ("inconclusive", "equivalent")
     assert "none of the edits" in troubled.reason
+
+
+def test_objects_of_the_project_are_made_with_their_code_switched_on(tmp_path):
+    files, era = {"parts.py": PARTS, "whole.py": WHOLE}, Era((1, 4), (3, 7))
+    port = files | {"parts.py": edited(PARTS, {"self.training": "False"})}
+    whole = by_name(compare(tmp_path, files, port, era))["Whole"]
+    assert whole.status == "differs"
+    assert "Whole(encoder=Encoder(vocabulary=Vocabulary(words=8), width=8, do_prob=0.25, scaled=True))" in whole.detail
 
 
 def test_a_project_without_modules_is_inconclusive(tmp_path):

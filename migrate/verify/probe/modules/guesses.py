@@ -4,7 +4,7 @@ from __future__ import absolute_import
 
 import re
 
-from .specs import CONFIG, code
+from .specs import CONFIG, code, frozen
 
 MYPY = False
 if MYPY:
@@ -28,6 +28,7 @@ SHAPES = [
 INDEX_SHAPES = [(BATCH, LENGTH), (BATCH,), (LENGTH, BATCH), (WIDTH, WIDTH), (WIDTH,), (1,)]
 MASK_SHAPES = [(BATCH, LENGTH), (BATCH, LENGTH, LENGTH), (BATCH, LENGTH, 1), (BATCH, WIDTH), (WIDTH, WIDTH)]
 
+RATE = code(0.25)
 FLOATS = [("floats", shape) for shape in SHAPES]  # type: list[Spec]
 INTEGERS = [("integers", shape, 4) for shape in INDEX_SHAPES]  # type: list[Spec]
 MASKS = [("mask", shape, False) for shape in MASK_SHAPES]  # type: list[Spec]
@@ -76,6 +77,8 @@ INPUTS = [
     (r"size$|^n_|^num_|^k$", _SIZES),
     (r"^(use|is|return)_|^train", _codes(False, True)),
 ]  # type: list[tuple[str, list[Spec]]]
+_RATES = re.compile(r"drop|prob|^p$|noise|smooth")
+_LEFT_ALONE = re.compile(r"cuda|gpu|device|pretrain|download|verbose|debug|inplace|train")
 
 
 def _by_name(table, name):
@@ -87,7 +90,7 @@ def for_setting(name, use):
     # type: (str, dict[str, Any]) -> list[Spec]
     """For an argument of the constructor, an attribute of an options object, or a global that could not be set."""
     named = _by_name(SETTINGS, name)
-    found = [tuple(word) for word in use.get("words", [])]
+    found = [frozen(spec) for spec in use.get("words", []) + use.get("objects", [])]
     if use.get("called") and not named:
         found += LAYERS
     if "unpacked" in use:
@@ -98,6 +101,17 @@ def for_setting(name, use):
     if use.get("attributes") and not named:
         found += [CONFIG] + LAYERS[:1] + FLOATS[3:4]
     return found + named + others
+
+
+def livelier(name, spec):
+    # type: (str, Spec) -> Spec | None
+    """A value that may switch on what this one leaves off."""
+    if spec[0] != "code" or _LEFT_ALONE.search(name):
+        return None
+    if spec[1] == "0.0" or (spec[1] in ("0", "None") and _RATES.search(name)):
+        return RATE
+    other = {"0": 1, "1": 2, "False": True, "True": False}.get(spec[1])
+    return None if other is None else code(other)
 
 
 def for_state(name, methods):

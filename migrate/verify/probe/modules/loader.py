@@ -35,7 +35,7 @@ class Loader(object):
         # type: (dict[str, Any], float) -> None
         """`seconds` is the limit for each statement."""
         self.plans, self.seconds = plans, seconds
-        self.entry = ""
+        self.entry, self.root = "", os.getcwd()
         self.failures = []  # type: list[tuple[str, int, BaseException]]
         self.classes = []  # type: list[tuple[int, dict[str, Any]]]
         """The classes that the entry file had after each of its statements, by the statement's line."""
@@ -68,6 +68,22 @@ class Loader(object):
         sys.modules[module.__name__] = module
         self._run(module, filename)
         return module
+
+    def definition(self, path, name):
+        # type: (str, str) -> Any
+        """A class or function of any file. The entry file must have been loaded."""
+        for module in list(sys.modules.values()):
+            facts = getattr(module, "__dict__", {})
+            if name in facts and sites.user_path(facts.get("__file__") or "") == path:
+                return facts[name]
+        state = self.entry, self.classes, os.getcwd(), list(sys.path)
+        os.chdir(self.root)
+        try:
+            return getattr(self.load(path), name)
+        finally:
+            self.entry, self.classes = state[:2]
+            os.chdir(state[2])
+            sys.path[:] = state[3] + [folder for folder in sys.path if folder not in state[3]]
 
     def class_at(self, line, name):
         # type: (int, str) -> Any

@@ -13,15 +13,15 @@ from .. import sites
 from ..settings import SETTINGS
 from . import guesses, layers, limits
 from .repairs import repairs
-from .specs import CONFIG, OMIT, frozen, is_sensible, render
+from .slots import Slots
+from .specs import OMIT, is_sensible
 from .subject import Unusable, failure_site, is_real, tensors_in
 
 MYPY = False
 if MYPY:
     from typing import Any, Iterator
 
-    from .repairs import Slot, State
-    from .specs import Spec
+    from .repairs import State
     from .subject import Subject
 
 MAX_FRUITLESS_ATTEMPTS = 500
@@ -47,8 +47,9 @@ class Search(object):
         # type: (Subject, dict[str, Any], Any) -> None
         """`stop(error)` says whether no choice of arguments can cure an error."""
         self.subject, self.hints, self.stop = subject, hints, stop
-        self.signature = subject.signature()
-        self.options = {}  # type: dict[Slot, list[Spec]]
+        self.slots = Slots(subject, hints)
+        self.lines = set()  # type: set[Any]
+        """Those that the latest attempt ran."""
         self.queue = []  # type: list[tuple[float, int, tuple[int, int], State]]
         self.seen = set()  # type: set[Any]
         self.order = itertools.count()
@@ -57,7 +58,7 @@ class Search(object):
     def run(self, seconds):
         # type: (float) -> dict[str, Any]
         """The recipe. Raises Unusable with the error of the attempt that came furthest."""
-        for rank, state in enumerate(self._starts()):
+        for rank, state in enumerate(self.slots.starts()):
             self._offer(0.7 * rank, (0, 0), state)
         deadline, furthest = limits.cpu_seconds() + seconds, ((-1, 0), "")
         fruitless = 0
@@ -65,7 +66,7 @@ class Search(object):
             cost, _, before, state = heapq.heappop(self.queue)
             reached, error, site = self._attempt(state)
             if error is None:
-                return self._recipe(state)
+                return self.slots.recipe(self._switched_on(state, limits.cpu_seconds() + seconds / 2))
             if self.stop(error):
                 raise error
             fruitless += 1
@@ -79,49 +80,11 @@ class Search(object):
 
     def _offer(self, cost, reached, state):
         # type: (float, tuple[int, int], State) -> None
+        state = self.slots.completed(state)
         key = frozenset(state.items())
         if key not in self.seen and all(is_sensible(spec) for spec in state.values()):
             self.seen.add(key)
             heapq.heappush(self.queue, (cost, next(self.order), reached, state))
-
-    def _starts(self):
-        # type: () -> Iterator[State]
-        """A state for each pair of call sites, then for plain guesses."""
-        choices = [[self._site(part, site) for site in self.hints[part] + [([], {})]] for part in ("init", "call")]
-        for built, called in itertools.product(*choices):
-            yield dict(list(built.items()) + list(called.items()))
-
-    def _site(self, part, site):
-        # type: (str, Any) -> State
-        names = [name for name, _ in self.signature[part]]
-        given = dict(list(zip(names, site[0])) + list(site[1].items()))
-        state = {}
-        for name, required in self.signature[part]:
-            options = self._options((part, name), required)
-            if given.get(name):
-                state[part, name] = _small_batch(frozen(given[name]), part)
-                options.append(frozen(given[name]))
-            elif required or names == ["*"] or (part == "call" and name in given):
-                state[part, name] = options[0]
-            else:
-                state[part, name] = OMIT
-        return state
-
-    def _options(self, slot, required):
-        # type: (Slot, bool) -> list[Spec]
-        if slot not in self.options:
-            part, name = slot
-            guess = guesses.for_input if part == "call" else guesses.for_setting
-            options = guess(name, self.hints["uses"].get(name, {}))
-            if name == "*" and part == "init":
-                options = guesses.LAYERS
-            if part == "call" and not self.subject.on_gpu:
-                options = guesses.for_state(name, dir(self.subject.kind)) + options
-            default = self.hints["options"].get(name)
-            if part == "config" and default and default[1] != "None":
-                options.insert(0, frozen(default))
-            self.options[slot] = options[:1] + [OMIT] * (not required) + options[1:]
-        return self.options[slot]
 
     def _changes(self, state, error, site):
         # type: (State, BaseException, Any) -> Iterator[tuple[float, State]]
@@ -131,7 +94,7 @@ class Search(object):
             if slot[0] == "globals" and slot[1] not in self.hints["globals"]:
                 return
             if slot not in state:
-                for rank, spec in enumerate(self._options(slot, True)[:3]):
+                for rank, spec in enumerate(self.slots.options(slot)[:3]):
                     yield rank - 1.0, {slot: spec}
                 return
         for repair in repairs(state, error):
@@ -143,40 +106,32 @@ class Search(object):
         )
         building = self.built[1] is None
         for slot, spec in sorted(state.items()):
-            if building and slot[0] == "call":
+            if building and slot[0].startswith("call"):
                 continue
             cost = 1.0 if slot[1] in words else 1.6 if building or slot[0] == "call" else 3.0
-            for rank, option in enumerate(self.options[slot]):
+            for rank, option in enumerate(self.slots.options(slot)):
                 yield cost + 0.25 * rank + 2 * (spec == OMIT), {slot: option}
 
-    def _recipe(self, state):
-        # type: (State) -> dict[str, Any]
-        def text(spec, inner=False):
-            # type: (Spec, bool) -> str
-            if spec != CONFIG:
-                return render(spec)
-            fields = (
-                []
-                if inner
-                else [(name, text(state[part, name], True)) for part, name in sorted(state) if part == "config"]
-            )
-            return "config({})".format(", ".join("=".join(field) for field in fields))
-
-        names = {part: [name for name, _ in self.signature[part]] for part in self.signature}
-        names["globals"] = sorted(name for part, name in state if part == "globals")
-        recipe = {
-            part: [(name, text(state[part, name])) for name in names[part] if state[part, name] != OMIT]
-            for part in names
-        }  # type: dict[str, Any]
-        recipe["input_gradients"] = False
-        return recipe
+    def _switched_on(self, state, deadline):
+        # type: (State, float) -> State
+        """Take each other value that runs more lines and loses none. A rate of 0 switches off what no line shows."""
+        lines = self.lines
+        for slot, spec in self.slots.livelier(state):
+            if limits.cpu_seconds() > deadline:
+                break
+            other = dict(state)
+            other[slot] = spec
+            if self._attempt(other)[1] is None and (self.lines > lines or self.lines == lines and spec == guesses.RATE):
+                state, lines = other, self.lines
+        return state
 
     def _attempt(self, state):
         # type: (State) -> tuple[tuple[int, int], BaseException | None, Any]
-        recipe, progress = self._recipe(state), Progress()
+        recipe, progress = self.slots.recipe(state), Progress()
         key = recipe["init"], recipe["globals"]
-        sys.settrace(progress)
         try:
+            self.subject.names_for(recipe)  # loading a file is no progress
+            sys.settrace(progress)
             if self.built[0] != key or self.built[1] is None or self.subject.is_function:
                 self.built = key, None, set()
                 self.built = key, self.subject.build(recipe), set(progress.lines)
@@ -188,14 +143,8 @@ class Search(object):
             return (len(progress.lines | self.built[2]), _instruction()), error, failure_site()
         finally:
             sys.settrace(None)
+        self.lines = progress.lines | self.built[2]
         return (0, 0), None, None
-
-
-def _small_batch(spec, part):
-    # type: (Spec, str) -> Spec
-    if part == "call" and spec[0] == "floats" and len(spec[1]) > 1:
-        return ("floats", (guesses.BATCH,) + spec[1][1:])
-    return spec
 
 
 def _instruction():

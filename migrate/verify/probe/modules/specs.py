@@ -1,7 +1,8 @@
 """Descriptions of arguments, which a search can vary and both sides can turn into the same values.
 
-A spec is `("code", text)`, `("tuple", count, spec)`, `("config",)`, `("omit",)`, or `(maker, shape, ...)` for a tensor,
-where the maker is a method of `Values`. A recipe holds specs as code, such as `floats([3, 8])`.
+A spec is `("code", text)`, `("tuple", count, spec)`, `("config",)`, `("omit",)`, `("made", class, arguments)` for an
+instance of a class of the project's, or `(maker, shape, ...)` for a tensor, where the maker is a method of
+`RecipeValues`. A recipe holds specs as code, such as `floats([3, 8])`.
 """
 
 from __future__ import absolute_import

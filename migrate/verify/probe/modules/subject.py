@@ -1,8 +1,9 @@
 """One class of the project, loaded and ready to be built and called by a recipe.
 
 A recipe has `init` and `call`, lists of (parameter, code) in which a parameter `*` is a further positional argument,
-and `globals`, a list of the same form for the names that loading could not set. Where the port has
-made a Function static, `order` names the arguments of both lists as its `apply` takes them.
+and lists of the same form for `globals` that loading could not set and the constructor's unused `defaults`. `own` has
+the name and path of each definition of the project's that the code names. Where the port has made a Function static,
+`order` names the arguments as its `apply` takes them.
 """
 
 from __future__ import absolute_import
@@ -103,6 +104,16 @@ class Subject(object):
             raise Unusable("it has no forward")
         self.forward = vars(owner)["forward"]
         self.is_static = self.is_function and isinstance(self.forward, (staticmethod, classmethod))
+        self.own = {}  # type: dict[str, Any]
+        self.names_for(self.job.get("recipe", {}))
+
+    def names_for(self, recipe):
+        # type: (dict[str, Any]) -> dict[str, Any]
+        for name, path in recipe.get("own", []):
+            if name not in self.own:
+                with limits.no_training():
+                    self.own[str(name)] = self.loader.definition(path, name)
+        return dict(self.names, **self.own)
 
     def signature(self):
         # type: () -> dict[str, list[tuple[str, bool]]]
@@ -128,7 +139,7 @@ class Subject(object):
     def build(self, recipe):
         # type: (dict[str, Any]) -> Any
         """Returns what is to be called."""
-        values = RecipeValues(self.names, 0, self.mask_type, self._place)
+        values = RecipeValues(self.names_for(recipe), 0, self.mask_type, self._place)
         self.names.update((str(name), values(text)) for name, text in recipe["globals"])
         if self.is_static:
             return self.kind
@@ -147,9 +158,9 @@ class Subject(object):
             # A module may change its input in place, which a leaf does not allow.
             return self.harness.copy(leaf) if needs_gradient else leaf
 
-        values = RecipeValues(dict(self.names, module=built), seed + 1, self.mask_type, variable)
+        values = RecipeValues(dict(self.names_for(recipe), module=built), seed + 1, self.mask_type, variable)
         if "order" in recipe:
-            settings = RecipeValues(self.names, 0, self.mask_type, self._place)
+            settings = RecipeValues(self.names_for(recipe), 0, self.mask_type, self._place)
             given = {name: settings(text) for name, text in recipe["init"]}
             given.update((name, values(text)) for name, text in recipe["call"])
             return self.harness.apply(built, [given[name] for name in recipe["order"]], {})

@@ -12,7 +12,7 @@ from migrate.verify.compare.names import in_natural_order, name_keys, same_name
 from migrate.verify.compare.text import TextComparison
 from migrate.verify.compare.tolerance import Series
 from migrate.verify.compare.values import ValueComparison
-from migrate.verify.compare.written import shared_files, written_files
+from migrate.verify.compare.written import shared_files, source_backups, written_files
 from migrate.verify.probe.measure import digest
 from migrate.verify.probe.record.places import TEMPORARY
 from migrate.verify.running.trace import Event, Trace
@@ -34,10 +34,11 @@ class FileComparison:
         apart = {name for trace in self.traces for name in shared_files(trace) - trace.kept.keys()}
         tally.doubts += [f"the runs overwrite each other's {name}, so it was not compared" for name in sorted(apart)]
         recorded = {event["path"] for trace in self.traces for event in trace.events("saved") if event["leaves"]}
-        sides = [
-            {name: path for name, path in written_files(trace).items() if name not in recorded and name not in apart}
-            for trace in self.traces
-        ]
+        sides = []
+        for trace in self.traces:
+            files = written_files(trace)
+            left_out = recorded | apart | source_backups(trace, files)
+            sides.append({name: path for name, path in files.items() if name not in left_out})
         key_of = name_keys(sides[0], sides[2] if len(sides) > 2 else None)
         groups = [_grouped(side, key_of) for side in sides]
         for key in sorted(groups[0].keys() | groups[1].keys()):

@@ -84,6 +84,8 @@ class TextComparison:
                 self.tally.excused[VARYING] += 1
             elif ours and theirs and same_text(ours, theirs):
                 self._agree(ours, twin.get(key, ours))
+            elif not ours and self.new_wording.explains_entry(key, theirs):
+                self.tally.excused[ADDED] += 1
             elif ours and theirs or self.complete:
                 self._report({"order": order}, name + key, ours, theirs, bool(twin) and twin.keys() != original.keys())
                 return

@@ -30,7 +30,8 @@ _DROPPED = re.compile(
     "|".join(
         [
             r"\x1b\[[0-9;]*[A-Za-z]",
-            r"Variable containing:|Parameter containing:|Namespace\(.*\)",
+            r"Variable containing:|Parameter containing:|Namespace\((?:(?:[^()]|\([^()]*\))*|.*)\)",
+            r"(?<=\.py)(?::\s*|\(|\W{1,3}line\W{0,2})\d+(?![\d.])",
             r"grad_fn=<[^>]*>|requires_grad=True|dtype=[\w.]+|device='[\w:]+'",
             r"(?<=<)[\w.]+Backward\d?(?= object at )",
             r"(?<= at )0x[0-9a-f]+|<(?:class|type) '(?:torch|numpy)[\w.]*'>",

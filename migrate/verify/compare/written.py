@@ -1,12 +1,15 @@
 """List the files that a run wrote and the probe did not record as they were saved, inside its copy or elsewhere."""
 
+import filecmp
 import re
 import shutil
 from pathlib import Path
 
+from migrate.verify.running.scratch import walk_files
 from migrate.verify.running.trace import Trace
 
 BY_PRODUCTS = re.compile(r"\.py[co]$|tfevents|(^|/)\.(coverage|cache/|hypothesis/)|\.lock$|junit|\.prof$")
+SOURCES = re.compile(r"\.(py|ipynb|sh|cpp|cu|h|toml|cfg)$|(requirements[^/]*\.txt|environment\.ya?ml|Dockerfile)$")
 
 
 def written_files(trace: Trace) -> dict[str, Path]:
@@ -15,6 +18,20 @@ def written_files(trace: Trace) -> dict[str, Path]:
     files |= {event["path"]: Path(event["real"]) for event in trace.others["wrote"] if not _is_shared(event["path"])}
     files |= trace.kept
     return {name: path for name, path in files.items() if not BY_PRODUCTS.search(name) and path.is_file()}
+
+
+def source_backups(trace: Trace, files: dict[str, Path]) -> set[str]:
+    """Copies of the project's own sources, as many programs keep beside their results."""
+    copies = {name: path for name, path in files.items() if SOURCES.search(name)}
+    names, written = {path.name for path in copies.values()}, set(files.values())
+    sources = (
+        [path for path in walk_files(trace.run.root) if path.name in names and path not in written] if names else []
+    )
+    return {
+        name
+        for name, path in copies.items()
+        if any(source.name == path.name and filecmp.cmp(source, path, shallow=False) for source in sources)
+    }
 
 
 def shared_files(trace: Trace) -> set[str]:

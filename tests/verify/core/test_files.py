@@ -146,6 +146,19 @@ def test_a_folder_named_by_chance_hides_no_number(tmp_path, epoch, verdict):
     assert verify_edit(tmp_path, source, "= 3", f"= {epoch}", seeds=1).verdict == verdict
 
 
+@pytest.mark.parametrize(("added", "verdict"), [("device='cpu'", "equivalent"), ("rate=0.5", "differs")])
+def test_a_backup_of_the_sources_and_a_new_option_without_a_number_are_no_results(tmp_path, added, verdict):
+    source = """
+        import json, os, shutil
+        os.mkdir("run")
+        shutil.copyfile("main.py", "run/main.py")
+        json.dump(dict(epochs=3), open("run/options.json", "w"))
+    """
+    found = verify_edit(tmp_path, source, "epochs=3", f"epochs=3, {added}", seeds=1)
+    assert found.verdict == verdict
+    assert "main.py" not in found.reason
+
+
 def test_both_sides_get_the_same_pixels_of_a_jpeg(tmp_path):
     Image.fromarray((VALUES * 200).astype("uint8")).save(tmp_path / "a.jpg")
     source = f"""

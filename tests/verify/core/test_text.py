@@ -28,6 +28,8 @@ OLD_VARIABLE = "Variable containing:\n1.00000e-02 *\n  1.2345 -2.0000\n[torch.Fl
         ("torch 0.3.1.post2", "torch 2.14.1+cu130"),
         ("2018-03-01 10:00:01,123 step 4", "2026-12-25 06:00:59,001 step 4"),
         ("Namespace(a=1, lr=0.1)", "Namespace(lr=0.1, a=1)"),
+        ("INFO train.py:41 acc 85", "INFO train.py:38 acc 85"),
+        ("train.py[line:41] acc 85", "train.py[line:38] acc 85"),
     ],
 )
 def test_changed_reprs_and_rounding_are_no_difference(original, port):
@@ -51,6 +53,8 @@ def test_changed_reprs_and_rounding_are_no_difference(original, port):
         ("##..", "#..."),
         ("<AddBackward1 object at 0x7f00>", "None"),
         ("cat", "dog"),
+        ("Namespace(a=(1, 2)) acc (80)", "Namespace(a=(1, 2)) acc (81)"),
+        ("loss of net.py: 0.5", "loss of net.py: 1.5"),
         ("tensor([1, 2])", "tensor([1, 2, 3])"),
         (OLD_VARIABLE, "tensor([[ 1.2345, -2.0000]])"),
     ],

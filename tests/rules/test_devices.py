@@ -10,7 +10,7 @@ from tests.support.running import run_script
 
 SITUATIONS = Path(__file__).parent.parent / "fixtures" / "situations"
 RULES = (
-    "cuda-guard cuda-call cuda-literal cuda-tensor-type cuda-function cuda-flag cuda-argument "
+    "cuda-guard cuda-call cuda-literal cuda-tensor-type cuda-function cuda-flag cuda-argument cuda-option "
     "new-tensor map-location forward-device constructor-of-tensor index-device optimizer-device"
 )
 LAUNCHER = """

@@ -14,6 +14,7 @@ from fixers.syntax.base import Node
 from fixers.syntax.lexing import LINE_START
 
 AVAILABLE = "torch.cuda.is_available()"
+USES_CUDA = re.compile(r"""\.cuda\(|\bcuda\.\w+Tensor|['"]cuda[:'"]""")
 
 _COUNTED = "torch.cuda.device_count() > 0"
 """This does not start CUDA."""

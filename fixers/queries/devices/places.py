@@ -92,6 +92,13 @@ def is_destination(value: Node, context: Context) -> bool:
     return module in ("torch", "torch.jit") and named and function != "device"
 
 
+def is_index_handed_on(index: Node, context: Context) -> bool:
+    """To a call that is converted or listed itself."""
+    taker = call_taking(index)
+    moves = taker is not None and taker.method == "cuda"
+    return moves or is_destination(index, context) or "torch.cuda." in passed_to(index, context)
+
+
 def makes_tensors(kind: Node, context: Context) -> bool:
     """Whether a tensor type is called, cast to, or kept for that. To test against one needs no GPU."""
     cast = call_taking(kind)

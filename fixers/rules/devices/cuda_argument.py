@@ -4,7 +4,7 @@ from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed
 from fixers.queries.devices.copies import would_share
-from fixers.queries.devices.guards import AVAILABLE, gpu_test, is_gpu_only, is_guarded, is_optional
+from fixers.queries.devices.guards import AVAILABLE, gpu_test, is_gpu_only, is_guarded
 from fixers.queries.devices.places import FACTORIES, gpu_index
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
@@ -17,12 +17,12 @@ _START = "torch.distributed.init_process_group"
 class CudaArgument(Rule):
     """Give an argument that means a GPU another value where there is none.
 
-    These are an index as in `.to(rank)`, a CUDA type by name and, in a program that always runs distributed, the NCCL
-    backend and `device_ids`. With a GPU nothing changes.
+    These are an index as in `.to(rank)`, a CUDA type by name, the NCCL backend and `device_ids`. With a GPU nothing
+    changes.
     """
 
     name = "cuda-argument"
-    calls = (_START, _PARALLEL, "torch.cuda.device", "torch.empty", *FACTORIES)
+    calls = (_START, _PARALLEL, "torch.device", "torch.cuda.device", "torch.empty", *FACTORIES)
     methods = ("to", "type")
     example_era = ((1, 4), (3, 6))
     before = "torch.distributed.init_process_group('nccl')"
@@ -43,12 +43,14 @@ def _edits(call: n.Call, context: Context) -> Iterator[Edit]:
         yield from (either(index, "-1") for index in call.args)  # a negative index selects nothing
     elif name == _PARALLEL:
         given = call.arg(1, "device_ids"), call.arg(2, "output_device")
-        if isinstance(given[0], n.List) and len(given[0].children) == 1 and not is_optional(call):
+        if isinstance(given[0], n.List) and len(given[0].children) == 1:
             yield from (either(value, "None") for value in given if value and value.text != "None")
     elif name == _START:
         backend = call.arg(0, "backend")
-        if isinstance(backend, n.String) and backend.text[1:-1].lower() == "nccl" and not is_optional(call):
-            yield either(backend, "'gloo'")
+        sources = {backend, *context.facts.origins(backend)} if backend else ()
+        yield from (either(it, "'gloo'") for it in sources if _names_nccl(it, context))
+    elif name == "torch.device":
+        yield from (either(it, "'cpu'") for it in call.args if len(call.arguments) == 1 and context.value(it).is_int)
     elif call.method == "type":
         names = [it for kind in call.args for it in {kind, *context.facts.origins(kind)} if _names_cuda_type(it)]
         if names and not would_share(call, context):
@@ -56,6 +58,11 @@ def _edits(call: n.Call, context: Context) -> Iterator[Edit]:
     elif (index := gpu_index(call, context)) and not (call.method == "to" and would_share(call, context)):
         asked = context.tensor_call(index) if isinstance(index, n.Call) and index.method == "get_device" else None
         yield context.edit.replace(index, "$x.device", x=asked.subject) if asked else either(index, "'cpu'")
+
+
+def _names_nccl(node: Node, context: Context) -> bool:
+    named = node.text[1:-1].lower() == "nccl" if isinstance(node, n.String) else node.text.endswith("Backend.NCCL")
+    return named and not is_guarded(node, context)
 
 
 def _names_cuda_type(node: Node) -> bool:

@@ -1,23 +1,18 @@
-import re
-
 from fixers.analysis.guesses import ABOUT_GPU
 from fixers.context import Context
 from fixers.findings import fixed
-from fixers.queries.devices.guards import gpu_test, is_gpu_only
+from fixers.queries.devices.guards import USES_CUDA, gpu_test, is_gpu_only
 from fixers.queries.uses import is_condition
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
 
-_USES_CUDA = re.compile(r"""\.cuda\(|\bcuda\.\w+Tensor|['"]cuda[:'"]""")
-
 
 class CudaFlag(Rule):
     """Switch on a flag such as `use_cuda = True` only where there is a GPU.
 
     The code has a path for the CPU, but no user can choose it without editing the source. With a GPU nothing changes.
-    The default of a command-line option stays.
     """
 
     name = "cuda-flag"
@@ -48,7 +43,7 @@ def _flag_set_by(true: Node, context: Context) -> str:
 
 def _chooses_cuda(use: Node) -> bool:
     choice = use.parent
-    return isinstance(choice, n.Branch | n.IfExp) and use is choice.test and bool(_USES_CUDA.search(choice.body.text))
+    return isinstance(choice, n.Branch | n.IfExp) and use is choice.test and bool(USES_CUDA.search(choice.body.text))
 
 
 def _is_checked(use: Node) -> bool:

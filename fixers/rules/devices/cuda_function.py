@@ -2,6 +2,8 @@ from fixers.context import Context
 from fixers.edits.splicing import alone_on_its_lines
 from fixers.findings import fixed
 from fixers.queries.devices.guards import AVAILABLE, gpu_test, is_gpu_only
+from fixers.queries.devices.places import is_index_handed_on
+from fixers.queries.uses import used_as_number
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 
@@ -9,7 +11,8 @@ _ACTIONS = (
     "synchronize set_device init ipc_collect set_per_process_memory_fraction reset_peak_memory_stats "
     "reset_accumulated_memory_stats reset_max_memory_allocated reset_max_memory_cached"
 )
-_STAND_INS = {"torch.cuda.get_device_name": "'cpu'", "torch.cuda.memory_summary": "''"}
+_CURRENT = "torch.cuda.current_device"
+_STAND_INS = {_CURRENT: "'cpu'", "torch.cuda.get_device_name": "'cpu'", "torch.cuda.memory_summary": "''"}
 _DEFAULT_TYPE = "torch.set_default_tensor_type"
 
 
@@ -29,6 +32,8 @@ class CudaFunction(Rule):
     def transform(self, call: n.Call, context: Context) -> Outcome:
         name, statement, message = context.name(call.func), call.parent, "Skip this where there is no GPU."
         if not is_gpu_only(call, context):
+            return None
+        if name == _CURRENT and (is_index_handed_on(call, context) or used_as_number(call, context)):
             return None
         if name in _STAND_INS:
             return fixed(message, context.edit.wrap(call, f"$it if {AVAILABLE} else {_STAND_INS[name]}"))

@@ -19,7 +19,7 @@ _MESSAGE = "Use the GPU if there is one."
 class CudaLiteral(Rule):
     """Fall back to the CPU where a device is fixed as `'cuda'`, `'cuda:0'` or `f'cuda:{index}'`.
 
-    With a GPU nothing changes. An option whose default is `'cuda'` is left alone: the user can already change it.
+    With a GPU nothing changes.
     """
 
     name = "cuda-literal"

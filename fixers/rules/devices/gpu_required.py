@@ -9,7 +9,14 @@ from fixers.queries.devices.guards import (
     is_optional,
     is_refusal,
 )
-from fixers.queries.devices.places import gpu_index, is_destination, makes_tensors, moves_to_gpu, named_gpu
+from fixers.queries.devices.places import (
+    gpu_index,
+    is_destination,
+    is_index_handed_on,
+    makes_tensors,
+    moves_to_gpu,
+    named_gpu,
+)
 from fixers.queries.uses import call_taking, passed_to
 from fixers.rule import Outcome, Rule
 from fixers.rules.devices import cuda_argument, cuda_call, cuda_function, cuda_literal, cuda_tensor_type
@@ -93,20 +100,13 @@ def _advice(node: Node, context: Context) -> str | None:
         case n.Call() if context.name(node.func) == _COUNT:
             return _NONE_COUNTED if any(map(_needs_one, context.facts.uses(node))) else None
         case n.Call() if (name := context.name(node.func) or "") in _CALLS:
-            if name.endswith("current_device") and _is_handed_on(node, context):
+            if name.endswith("current_device") and is_index_handed_on(node, context):
                 return None
             if name == _SYNCHRONISED and is_optional(node):
                 return None
             converts = name in cuda_function.CudaFunction.calls
             return unless(cuda_function.CudaFunction, _CALLS[name]) if converts else _CALLS[name]
     return None
-
-
-def _is_handed_on(index: Node, context: Context) -> bool:
-    """To a call that is converted or listed itself."""
-    taker = call_taking(index)
-    moves = taker is not None and taker.method == "cuda"
-    return moves or is_destination(index, context) or "torch.cuda." in passed_to(index, context)
 
 
 def _needs_one(count: Node) -> bool:

@@ -42,11 +42,15 @@ class LocalRank(Rule):
         return todo(_BY_HAND) if searched else None
 
 
+def _is_read_in(call: n.Call) -> bool:
+    return any(it.value == _VARIABLE for it in call.file.of(n.String))
+
+
 def _from_environment(call: n.Call, context: Context) -> list[Edit]:
     """A parser converts a default that is a string as it would the option's value."""
     edit, default, required = context.edit, call.arg(None, "default"), call.argument(None, "required")
     read = any(mentioning("local_rank", context)) or call.argument(None, "dest")
-    if not read or call.starred or call.argument(None, "action") or _VARIABLE in call.file.text:
+    if not read or call.starred or call.argument(None, "action") or _is_read_in(call):
         return []
     if call.func.label == "option":
         return [] if call.argument(None, "envvar") else [edit.add_argument(call, f"envvar='{_VARIABLE}'")]

@@ -115,6 +115,16 @@ def _save_image(today: Function, *args: Any, **kwargs: Any) -> None:
     today(*args[:2], **options, **kwargs)
 
 
+@changed("jitter-gives-numbers", "torchvision.transforms.ColorJitter.get_params")
+def _jitter(today: Function, *args: Any, **kwargs: Any) -> Any:
+    order, *factors = today(*args, **kwargs)
+    names = ("brightness", "contrast", "saturation", "hue")
+    drawn = [(names[index], factors[index]) for index in order if factors[index] is not None]
+    return transforms.Compose(
+        [partial(getattr(functional, f"adjust_{name}"), **{f"{name}_factor": factor}) for name, factor in drawn]
+    )
+
+
 @changed("affine-centre", f"{_FUNCTIONAL}.affine")
 def _affine(today: Function, img: Any, *args: Any, **kwargs: Any) -> Any:
     """The centre lay half a pixel off the middle."""

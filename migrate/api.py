@@ -139,7 +139,7 @@ def _given(options: Mapping[str, Any], more: set[str] | None = None) -> dict[str
     given = dict(options)
     files = given.pop("rules", None) or ()
     files = [files] if isinstance(files, str | os.PathLike) else files
-    for name, kind in (("work_dir", Path), ("python", os.fspath), ("legacy_python", os.fspath)):
+    for name, kind in (("work_dir", Path), ("save_run", Path), ("python", os.fspath), ("legacy_python", os.fspath)):
         if given.get(name):
             given[name] = kind(given[name])
     return given | {"rule_files": tuple(read_rule_file(Path(each)) for each in files)}

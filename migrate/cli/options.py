@@ -48,6 +48,18 @@ verifying = _together(
     click.option(
         "--run", metavar="COMMAND", help="A shell command that exercises the code, run at the project's root."
     ),
+    click.option(
+        "--find-run",
+        is_flag=True,
+        default=None,
+        help="In place of --run: find a short training run, and stand in for the data that it lacks. Runs the code.",
+    ),
+    click.option(
+        "--save-run",
+        type=click.Path(dir_okay=False, path_type=Path),
+        metavar="FILE",
+        help="With --find-run: keep what it found, as a shell script for --run.",
+    ),
     click.option("--python", metavar="PYTHON", help="The interpreter for the port.  [default: this one]"),
     click.option(
         "--env", is_flag=True, default=None, help="Build and cache the port's environment from its requirements."
@@ -57,7 +69,10 @@ verifying = _together(
     click.option("--seeds", type=click.IntRange(1), metavar="N", help="Compare on this many seeds."),
     click.option("--steps", type=click.IntRange(1), metavar="N", help="Stop each run after this many training steps."),
     click.option(
-        "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="The limit for one run."
+        "--timeout",
+        type=click.FloatRange(0, min_open=True),
+        metavar="SECONDS",
+        help="The limit for one run, and for the search of --find-run.",
     ),
     click.option(
         "--device",

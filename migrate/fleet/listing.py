@@ -18,7 +18,7 @@ from migrate.project.settings import Settings, with_options
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(("repo", "base", "name", "remote", "host", "from", "from-python", "to"), str),
     **dict.fromkeys(("run", "python", "legacy-python", "device"), str),
-    **dict.fromkeys(("push", "pr", "unsafe", "env", "legacy-env", "speed"), bool),
+    **dict.fromkeys(("push", "pr", "unsafe", "find-run", "env", "legacy-env", "speed"), bool),
     **dict.fromkeys(("select", "ignore", "exclude", "rules"), list),
     **dict.fromkeys(("seeds", "steps"), int),
     **dict.fromkeys(("timeout", "require-coverage"), float),

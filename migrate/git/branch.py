@@ -15,6 +15,7 @@ from migrate.git.source import Origin, open_source
 from migrate.git.worktrees import require_unused
 from migrate.progress import Progress
 from migrate.project.repository import Repository
+from migrate.project.settings import runs_code
 from migrate.run.result import Result
 from migrate.system import require_posix
 from migrate.words import count, some
@@ -43,7 +44,7 @@ class Order:
     def of(cls, location: str, options: Mapping[str, Any]) -> "Order":
         """From options by their names on the command line, None or empty where absent."""
         stated = {name: value for name, value in options.items() if value not in (None, ())}
-        if "run" in stated:
+        if runs_code(stated):
             require_posix()
         own = {each.name: stated.pop(each.name) for each in fields(cls) if each.name in stated}
         return cls(location, stated, **own)
@@ -77,7 +78,7 @@ def make_branch(
         raise UsageError(f"--name: {order.name!r} is not a valid branch name")
     remote = Remote.find(repository, order.remote) if order.push or order.pr else None
     host = find_host(remote, order.host) if remote and order.pr else None
-    snapshot = take_snapshot(repository, source.name, source.base, bool(order.given.get("run")), bool(elsewhere))
+    snapshot = take_snapshot(repository, source.name, source.base, runs_code(order.given), bool(elsewhere))
     draft = elsewhere(snapshot, order.given) if elsewhere else make_draft(snapshot, order.given, progress)
 
     result, branch = draft.result, MadeBranch(str(repository.top), order.name, source.base)

@@ -54,6 +54,10 @@ class Options:
     """Where the user keeps the project, if the trees are copies of a commit."""
     require_coverage: float | None = None
     """The share of the edits that must have run for a verdict of `equivalent`."""
+    find_run: bool = False
+    """Whether to search for `run`. It stays true once that is found."""
+    save_run: Path | None = None
+    """A new file for what the search finds."""
 
 
 @dataclass(frozen=True)
@@ -133,12 +137,27 @@ def with_options(settings: Settings, given: Mapping[str, Any]) -> Settings:
     for key, (name, _) in _KEYS.items():
         if given.get(name) not in (None, ()):
             settings = _with(settings, key, given[name], f"--{key}")
-    if given.get("run") is not None:
-        require_posix()
+    _check_running(given)
     options = {each.name: given[each.name] for each in fields(Options) if given.get(each.name) is not None}
     return replace(
         settings, rule_files=tuple(given.get("rule_files", ())), verify=Options(**options, target=settings.to)
     )
+
+
+def runs_code(given: Mapping[str, Any]) -> bool:
+    return given.get("run") is not None or bool(given.get("find_run"))
+
+
+def _check_running(given: Mapping[str, Any]) -> None:
+    if runs_code(given):
+        require_posix()
+    if given.get("find_run") and given.get("run") is not None:
+        raise UsageError("give either --run or --find-run, not both")
+    if path := given.get("save_run"):
+        if not given.get("find_run"):
+            raise UsageError("--save-run needs --find-run")
+        if path.exists() or not path.parent.is_dir():
+            raise UsageError(f"--save-run: {path} {'exists already' if path.exists() else 'is in no folder'}")
 
 
 def _with(settings: Settings, key: str, value: Any, where: str) -> Settings:

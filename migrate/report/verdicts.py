@@ -30,6 +30,8 @@ def evidence(result: Result, found: Verification, limit: int) -> Iterator[tuple[
             "Edits run",
             f"{len(found.edits_run)} of {total}" + (f"; never ran: {some(never, limit)}" if never else ""),
         )
+    yield from (("Found run", command) for command in found.found_run)
+    yield from (("Stood in", sentence) for sentence in found.stand_ins)
     for label, parts in (("Tests", found.tests), ("Modules", found.modules)):
         if parts:
             tally = ", ".join(f"{n} {status}" for status, n in Counter(part.status for part in parts).most_common())

@@ -1,6 +1,6 @@
 """Read, analyse, watch, rewrite, verify. Every command is this with another ending."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -42,6 +42,7 @@ from migrate.verify.request import Request
 from migrate.words import count
 
 if TYPE_CHECKING:
+    from migrate.verify.found_run.harness import FoundRun
     from migrate.verify.verification import Verification
 
 
@@ -81,6 +82,7 @@ class Run:
         others = read_others(tree, paths, settings.exclude, self.rules)
         self._work = FileWork(tree, others, self.rules, settings.to, self._installed, self.history.moved)
         self._verified: dict[Plan, Verification] = {}
+        self._found: FoundRun | None = None
 
     @classmethod
     def open(
@@ -114,7 +116,8 @@ class Run:
             self.settings,
             {path: each for path, each in self.eras.datings.items() if not path.startswith("../")},
         )
-        return era_to_run(inside, settings.verify.run, Era(settings.from_torch or settings.to, CURRENT_PYTHON))
+        command = None if settings.verify.find_run else settings.verify.run
+        return era_to_run(inside, command, Era(settings.from_torch or settings.to, CURRENT_PYTHON))
 
     def rewrite(self) -> Port:
         """With `--run`, what the original is seen to do settles what the analysis could not."""
@@ -129,13 +132,17 @@ class Run:
             self.eras.done,
             settings.to,
             settings.unsafe,
-            will_watch=settings.verify.run is not None,
+            will_watch=settings.verify.run is not None or settings.verify.find_run,
             installed=self._installed,
             saved=self._saved,
         )
         made = migrate(job, self._examine)
         workspace.workers.cache.save()
-        if made.doubtful and (options := self._runnable(made.plan)):
+        if settings.verify.find_run:
+            places = [(each.path, each.line) for each in made.plan.findings if each.status == "fixed"]
+            self._find_run(self._runnable(made.plan), self.original, places)
+            settings = self.settings
+        if made.doubtful and settings.verify.run is not None and (options := self._runnable(made.plan)):
             from migrate.verify.watch import watch
 
             if seen := watch(self.original, self.era, options, made.doubtful, self.progress):
@@ -154,18 +161,35 @@ class Run:
         return self._port(plan)
 
     def _runnable(self, plan: Plan) -> Options | None:
-        """With the interpreter that `--env` builds for this plan. None if it cannot; the verdict then says why."""
+        return self._runnable_with(lambda: self._ported(self._port(plan)))
+
+    def _runnable_with(self, port: Callable[[], Tree]) -> Options | None:
+        """With the interpreter that `--env` builds for this port. None if it cannot; the verdict then says why."""
         if not self.settings.verify.env:
             return self.settings.verify
         from migrate.environments.port_env import in_environment
         from migrate.environments.uv import InstallError
 
         with suppress(InstallError):
-            return in_environment(self.settings.verify, self._ported(self._port(plan)), self.progress)[0]
+            return in_environment(self.settings.verify, port(), self.progress)[0]
         return None
 
     def _ported(self, port: Port) -> Tree:
         return Tree(self.workspace.root, {**self._tree.overlay, **port.overlay()})
+
+    def _find_run(self, options: Options | None, port: Tree, edits: Sequence[tuple[str, int]] | None = None) -> None:
+        """The settings hold the command from here on, if there is one."""
+        from migrate.verify.found_run.search import find_run
+
+        if options and not self._found:
+            self._found = find_run(Request(self.original, port, self.era, options), edits, self.progress)
+            if options.save_run and self._found.commands:
+                self._found.save(options.save_run)
+            self.settings = replace(self.settings, verify=self._found.options(self.settings.verify))
+
+    def _compare(self, request: Request) -> "Verification":
+        verification = verify(request, self.progress)
+        return self._found.told_in(verification) if self._found else verification
 
     def _port(self, plan: Plan) -> Port:
         redone = self._recovered.keys() - (plan.frozen if isinstance(plan, Resumed) else ())
@@ -194,7 +218,7 @@ class Run:
         ported = self._ported(port)
         migration = port.migration(self._tree.overlay)
         convert = partial(convert_into, root=ported.root, files=self._saved, layers=self._layers)
-        return verify(Request(self.original, ported, self.era, options, migration, convert), self.progress)
+        return self._compare(Request(self.original, ported, self.era, options, migration, convert))
 
     def result(self, command: str, port: Port | None) -> Result:
         workspace = self.workspace
@@ -218,7 +242,7 @@ class Run:
     def finish(self, command: str, port: Port, always_verify: bool = False) -> Result:
         """The result, verified if there is a command to run."""
         result = self.result(command, port)
-        if always_verify or self.settings.verify.run is not None:
+        if always_verify or self.settings.verify.find_run or self.settings.verify.run is not None:
             result.verification = self._verified.get(port.plan) or self._verify(port, self.settings.verify)
         return result
 
@@ -232,8 +256,10 @@ class Run:
         # A person's port must cope with the files that it has. Ours comes with to-dos that convert them.
         files = saved_files(port.root, self._project, self._layers) if port.has(RECORD) else ()
         convert = partial(convert_into, root=port.root, files=files, layers=self._layers)
+        if self.settings.verify.find_run:
+            self._find_run(self._runnable_with(lambda: port), port)
         request = Request(self.original, port, self.era, self.settings.verify, convert_into=convert)
-        result.verification = verify(request, self.progress)
+        result.verification = self._compare(request)
         return result
 
     def files_to_write(self, port: Port) -> Mapping[str, tuple[bytes | None, bytes]]:

@@ -9,6 +9,8 @@ from migrate.verify.request import Request
 if TYPE_CHECKING:
     from migrate.verify.verification import Verification
 
+SUGGESTION = "To compare training too, add --find-run. It runs the project's scripts, on made-up data if need be."
+
 
 def verify(request: Request, progress: Progress) -> "Verification":
     """Compare the two trees under `--run`, or module by module without it."""
@@ -19,7 +21,12 @@ def verify(request: Request, progress: Progress) -> "Verification":
     if request.options.run is None:
         from migrate.verify.modules import verify_modules
 
-        return with_headline(verify_modules(request, progress), request)
+        found = with_headline(verify_modules(request, progress), request)
+        return (
+            found
+            if request.options.find_run
+            else replace(found, notes=(*found.notes[:1], SUGGESTION, *found.notes[1:]))
+        )
     from migrate.verify.by_command import verify_command
 
     return with_headline(verify_command(request, progress), request)

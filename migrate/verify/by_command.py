@@ -18,6 +18,7 @@ from migrate.verify.request import Request
 from migrate.verify.running.failures import failure_of
 from migrate.verify.running.links import link_notes
 from migrate.verify.running.runtime import Bench, open_bench
+from migrate.verify.running.stood_in import stand_ins_of
 from migrate.verify.running.trace import Trace
 from migrate.verify.speed.figures import Speed
 from migrate.verify.speed.laps import NotTimed
@@ -92,6 +93,7 @@ def _verify(bench: Bench) -> Verification:
         tests=tuple(comparison.tests),
         speed=speed,
         assumed=tuple(assumed),
+        stand_ins=stand_ins_of(comparison.original),
         excused=tuple(f"{count(n, noun)} {rest}" for (noun, rest), n in (+comparison.total.excused).items()),
     )
 

@@ -97,6 +97,10 @@ class Verification:
     """What was not the same, or proved nothing, and was let pass."""
     coverage: float | None = None
     """The share of the edits that ran, if there are any."""
+    found_run: tuple[str, ...] = ()
+    """The commands that `--find-run` chose."""
+    stand_ins: tuple[str, ...] = ()
+    """What `small-run` made up or cut short, and the code that this bypassed."""
 
     def to_json(self) -> dict[str, Any]:
         return {field.name: _plain(getattr(self, field.name)) for field in fields(self)}

@@ -6,10 +6,16 @@ from pathlib import Path
 
 from migrate.environments.interpreter import Python
 from migrate.verify.running.forking.importers import CALLER
+from migrate.verify.running.forking.program import PROBE_PACKAGE
 
 OWN_PYTEST_VARIABLES = ("PYTEST_CURRENT_TEST", "PYTEST_XDIST", "PYTEST_VERSION")
 PYTHON_NAMES = ["python", "python2", "python2.7", "python3", *(f"python3.{minor}" for minor in range(4, 16))]
-MODULES = {"pytest": "pytest", "py.test": "pytest", "torchrun": "torch.distributed.run"}
+MODULES = {
+    "pytest": "pytest",
+    "py.test": "pytest",
+    "torchrun": "torch.distributed.run",
+    "small-run": f"{PROBE_PACKAGE}.small_run",
+}
 
 
 def write_shims(folder: Path, boot: Path, interpreter: Python, door: Path | None) -> None:

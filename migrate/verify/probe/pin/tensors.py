@@ -4,6 +4,7 @@ from __future__ import absolute_import, division
 
 import collections
 import functools
+import itertools
 import sys
 import zlib
 
@@ -199,6 +200,7 @@ def _multinomial(result, input, num_samples=1, replacement=False):
     arrays.write(result, numpy.ascontiguousarray(picks))
 
 
+SAMPLES_AT_ONCE = 1 << 16
 PARAMETERS = {"from", "from_", "to", "mean", "means", "std", "lambd", "p", "low", "high", "input"}
 PARAMETERS |= {"num_samples", "replacement"}
 METHODS = {
@@ -234,7 +236,11 @@ def _sample(native, sampler):
         sys.modules["torch"].randperm(1, generator=sys.modules["torch"].Generator())
     wanted, order = len(sampler) if hasattr(sampler, "num_samples") else size, []  # type: tuple[int, list[int]]
     if getattr(sampler, "replacement", False):
-        order = streams.integers(streams.TORCH.source("integer", wanted), wanted, 0, size).tolist()
+        source = streams.TORCH.source("integer", wanted)
+        # Programs ask for billions, to make a loader endless.
+        counts = (min(SAMPLES_AT_ONCE, wanted - done) for done in itertools.count(0, SAMPLES_AT_ONCE))
+        blocks = (streams.integers(source, n, 0, size).tolist() for n in itertools.takewhile(lambda n: n > 0, counts))
+        return itertools.chain.from_iterable(blocks)
     while len(order) < wanted:
         order += streams.TORCH.source("permutation", size).permutation(size).tolist()
     return iter(order[:wanted])

@@ -3,6 +3,7 @@
 from __future__ import absolute_import
 
 import os
+import re
 import sys
 
 from .datasets import NotDownloaded, generator_for
@@ -60,6 +61,18 @@ class Weights(object):
                 values = noise / 10 + {"weight": 0.5, "running_var": 1}.get(name.split(".")[-1], 0)
             state[name] = torch.from_numpy(numpy.resize(values.astype("float32"), tuple(tensor.size())))
         return state
+
+
+class Checkpoint(Weights):
+    """Takes the place of a saved file that is not there: the weights, or a dict that holds them."""
+
+    def __getitem__(self, key):
+        # type: (str) -> Any
+        return 0 if re.search("epoch|step|iter|best|loss|acc", key) else self
+
+    def __contains__(self, key):
+        # type: (str) -> bool
+        return False
 
 
 def _refuse(url, *args, **kwargs):

@@ -1,0 +1,52 @@
+"""What came of running the original once with a recipe."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from migrate.verify.found_run.programs import Place
+from migrate.verify.found_run.recipe import Recipe
+from migrate.verify.running.failures import failure_of
+from migrate.verify.running.trace import Event, Trace
+
+
+@dataclass
+class Attempt:
+    recipe: Recipe
+    trace: Trace
+
+    @cached_property
+    def lines(self) -> set[Place]:
+        return {(event["path"], line) for event in self.trace.others["ran"] for line in event["lines"]}
+
+    @property
+    def slow(self) -> bool:
+        return bool(self.trace.others["slow"] or self.trace.run.exit.limit)
+
+    @cached_property
+    def problem(self) -> str | None:
+        """The rest of a sentence about the run; None if it will do."""
+        if self.trace.others["slow"]:
+            return "took too long"
+        if failure := failure_of(self.trace):
+            return failure.message + (f" at {failure.path}:{failure.line}" if failure.path else "")
+        if self.recipe.program.is_test:
+            passed = any(event["outcome"] == "passed" for event in self.trace.tests.values())
+            return None if passed else "has no test that passes"
+        if not self.finite:
+            return "computed a loss that is not a number"
+        if self.recipe.program.trains and not self.trace.steps:
+            return "ended without training"
+        return None if self.trace.steps or any(self.trace.events("call")) else "called no module"
+
+    @property
+    def finite(self) -> bool:
+        return all(map(math.isfinite, self.trace.losses()))
+
+    @property
+    def output(self) -> str:
+        """The end of what it printed, errors last."""
+        return self.trace.run.exit.stdout[-2000:] + self.trace.run.exit.stderr[-6000:]
+
+    def stood_in(self, sort: str) -> list[Event]:
+        return [event for event in self.trace.others["stood in"] if event["sort"] == sort]

@@ -1,0 +1,203 @@
+"""Try the project's programs on the original, best first, and repair each recipe by what stopped it."""
+
+import heapq
+import itertools
+import posixpath
+import time
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from migrate.progress import Progress
+from migrate.verify.by_command import check_limits
+from migrate.verify.edits import changes_between
+from migrate.verify.found_run import arguments
+from migrate.verify.found_run.attempt import Attempt
+from migrate.verify.found_run.harness import FoundRun
+from migrate.verify.found_run.programs import Place, Program, find_programs, text_of, usual_extension
+from migrate.verify.found_run.recipe import Recipe
+from migrate.verify.found_run.repairs import repairs
+from migrate.verify.modules.project import ModuleIndex
+from migrate.verify.reference.doubts import unmatched_in
+from migrate.verify.request import Request
+from migrate.verify.running.failures import failure_of
+from migrate.verify.running.runtime import Bench, open_bench
+from migrate.verify.running.trace import Trace, read_trace
+from migrate.verify.trial import comparison_environment
+
+SEARCH_SECONDS = 400.0
+ATTEMPT_SECONDS = 40
+"""Of processor time."""
+MOST_PROGRAMS = 3
+MOST_FRUITLESS = 7
+"""Attempts in a row that bring one program no further."""
+SPARE_ATTEMPTS = 4
+"""Once a run is found, for a better one and for other programs."""
+NO_PROGRAM = "The project has no test, and no script that trains or that its documents name."
+
+
+@dataclass(frozen=True)
+class Usable:
+    """A recipe that is known to work."""
+
+    recipe: Recipe
+    edits: frozenset[Place]
+    """Those that it runs."""
+    trains: bool
+    emulated: bool
+    """Whether it meets no change that the era layer lacks."""
+    cut_before: str | None = None
+    """What stops it if it goes on."""
+
+    @property
+    def merit(self) -> tuple[bool, ...]:
+        return self.emulated, bool(self.edits), self.trains
+
+
+def find_run(request: Request, edits: Collection[Place] | None, progress: Progress) -> FoundRun:
+    """`edits` are places in the original; without them, those where the port differs."""
+    check_limits(request.options)
+    deadline = time.monotonic() + (request.options.timeout or SEARCH_SECONDS)
+    with open_bench(request._replace(options=replace(request.options, steps=None)), progress) as bench:
+        return _Search(bench, edits, deadline).run()
+
+
+class _Search:
+    def __init__(self, bench: Bench, edits: Collection[Place] | None, deadline: float) -> None:
+        request = bench.request
+        self.bench, self.deadline = bench, deadline
+        self.index, self.side = ModuleIndex(request.original), bench.original()
+        copy = self.side.template.root
+        if edits is None:
+            edits = [(each.path, each.line) for each in changes_between(request.original, request.port, [copy])]
+        self.edits = frozenset(edits)
+        self.queue: list[tuple[float, int, tuple[int, int], Recipe]] = []
+        self.order = itertools.count()
+        self.seen: set[tuple[str, bool, bool]] = set()
+        self.usable: dict[str, Usable] = {}
+        self.furthest: dict[str, tuple[tuple[int, int], Attempt]] = {}
+        self.fruitless: Counter[str] = Counter()
+        self.programs = find_programs(self.index, copy, self.edits)
+
+    def run(self) -> FoundRun:
+        for rank, program in enumerate(self.programs):
+            self._offer(1.5 * rank**0.5 + 3 * (not program.trains), (0, 0), self._first_recipe(program))
+        spare, halfway = SPARE_ATTEMPTS, (time.monotonic() + self.deadline) / 2
+        while self.queue and spare and time.monotonic() < self.deadline:
+            cost, _, before, recipe = heapq.heappop(self.queue)
+            content = any(each.merit == (True, bool(self.edits), True) for each in self.usable.values())
+            if content and time.monotonic() > halfway:
+                break
+            if self._is_worth_trying(recipe.program, content):
+                spare -= content
+                self._try(cost, before, recipe)
+        return self._found()
+
+    def _first_recipe(self, program: Program) -> Recipe:
+        recipe = Recipe(program, program.folder, needs_gpu=self.bench.request.options.device == "simulated")
+        if program.folder and not all(path.startswith(f"{program.folder}/") for path in program.files):
+            recipe = recipe.adding("path", {posixpath.relpath(".", program.folder): ""})
+        if program.is_test:  # a test may assert what its training reaches
+            return replace(recipe, options=()).having(loops=0, passes=0, batch=0)
+        return recipe.having(listing=f"*.{usual_extension(text_of(program, self.index))}")
+
+    def _is_worth_trying(self, program: Program, content: bool) -> bool:
+        if self.fruitless[program.path] >= (1 if content else MOST_FRUITLESS):
+            return False
+        if found := self.usable.get(program.path):
+            return found.cut_before is not None
+        covered = {edit for each in self._chosen() for edit in each.edits}
+        adds = any(path in program.files for path, _ in self.edits - covered)
+        stands_alone = program.trains or program.is_test
+        return not content or (adds and stands_alone and len(self._chosen()) < MOST_PROGRAMS)
+
+    def _offer(self, cost: float, reached: tuple[int, int], recipe: Recipe) -> None:
+        key = recipe.command(), recipe.needs_gpu, recipe.options is None
+        if key not in self.seen and not (recipe.needs_gpu and self.bench.request.options.device == "cpu"):
+            self.seen.add(key)
+            heapq.heappush(self.queue, (cost, next(self.order), reached, recipe))
+
+    def _try(self, cost: float, before: tuple[int, int], recipe: Recipe) -> None:
+        self.bench.progress(f"Looking for a run: {recipe.command()}")
+        attempt = Attempt(recipe, self._run([recipe]))
+        self.bench.discard(attempt.trace.run)
+        if told := attempt.trace.others["options"]:
+            options = tuple(arguments.Option(**option) for option in told[0]["options"])
+            given = arguments.first_arguments(options, recipe.program.documented) | arguments.narrow(options)
+            return self._offer(cost - 1, before, replace(recipe, options=options, arguments=given, words=()))
+        self._keep_if_usable(attempt)
+        if not attempt.problem:
+            return None
+        self.bench.progress(f"{recipe.program.path} {attempt.problem}")
+        path, reached = recipe.program.path, (min(attempt.trace.steps, 1), len(attempt.lines))
+        self.fruitless[path] += 1
+        if path not in self.furthest or reached > self.furthest[path][0]:
+            self.furthest[path], self.fruitless[path] = (reached, attempt), 0
+        # Getting further earns a fresh start; anything else is only followed when nothing better is left.
+        cost = min(cost, 0) - 1 if reached > before else cost + (0.8 if reached == before else 3)
+        for extra, repaired in repairs(attempt, self.index):
+            self._offer(cost + extra, max(reached, before), repaired)
+        return None
+
+    def _run(self, recipes: Sequence[Recipe]) -> Trace:
+        files = {path for recipe in recipes for path in recipe.program.files if path.endswith(".py")}
+        lengths = {path: self.index.modules[path].file.text.count("\n") + 1 for path in files}
+        probe = {
+            "searching": {"options": len(recipes) == 1 and recipes[0].options is None, "seconds": ATTEMPT_SECONDS},
+            "simulate_device": any(recipe.needs_gpu for recipe in recipes),
+            "lines": {path: [[line + 1] for line in range(length)] for path, length in lengths.items()},
+        }
+        limits = replace(self.bench.limits, seconds=max(0.1, self.deadline - time.monotonic()))
+        command = " && ".join(recipe.command() for recipe in recipes)
+        return read_trace(self.bench.run(self.side, command, probe=probe, env=comparison_environment(), limits=limits))
+
+    def _keep_if_usable(self, attempt: Attempt) -> None:
+        """A run that trains and then fails will do, if it is ended before that."""
+        recipe, trace = attempt.recipe, attempt.trace
+        if attempt.problem:
+            ends = [event for event in trace.others["could end"] if not event["forked"]]
+            if not ends or not attempt.finite or recipe.program.is_test or recipe.program.path in self.usable:
+                return
+            affordable = [event for event in ends if event["seconds"] < ATTEMPT_SECONDS / 2] or ends[:1]
+            recipe = recipe.having(passes=affordable[-1]["passes"])
+        emulated = not unmatched_in(trace)
+        found = Usable(recipe, self.edits & attempt.lines, bool(trace.steps), emulated, attempt.problem)
+        self.usable[recipe.program.path] = found
+
+    def _chosen(self) -> list[Usable]:
+        """The best, then each that adds most edits. One that would spoil the verdict of the others is left out."""
+        ranked = sorted(self.usable.values(), key=lambda each: (each.merit, len(each.edits)), reverse=True)
+        chosen, others = ranked[:1], [each for each in ranked[1:] if each.emulated]
+        while others and len(chosen) < MOST_PROGRAMS:
+            covered = {edit for each in chosen for edit in each.edits}
+            best = max(others, key=lambda each: len(each.edits - covered))
+            if best.edits <= covered:
+                break
+            chosen.append(best)
+        return chosen
+
+    def _found(self) -> FoundRun:
+        chosen = self._chosen()
+        if len(chosen) > 1:
+            self.bench.progress("Looking for a run: trying the programs one after another")
+            together = self._run([each.recipe for each in chosen])
+            if failure_of(together) or together.others["slow"]:
+                chosen = chosen[:1]
+        remarks = [
+            f"{each.recipe.program.path} was ended early, because later the original {each.cut_before}."
+            for each in chosen
+            if each.cut_before
+        ]
+        if not any(each.trains for each in chosen):
+            remarks.append(self._obstacle())
+        recipes = [each.recipe for each in chosen]
+        commands = tuple(recipe.command() for recipe in recipes)
+        return FoundRun(commands, any(recipe.needs_gpu for recipe in recipes), tuple(remarks))
+
+    def _obstacle(self) -> str:
+        late = " The search ran out of time; --timeout gives it more." if time.monotonic() > self.deadline else ""
+        tried = [self.furthest[program.path][1] for program in self.programs if program.path in self.furthest]
+        if not tried:
+            return f"No run that trains was found.{late}" if self.programs else NO_PROGRAM
+        nearest = tried[0]
+        return f"No run that trains was found. The nearest, `{nearest.recipe.command()}`, {nearest.problem}.{late}"

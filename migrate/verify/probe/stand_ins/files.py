@@ -1,0 +1,287 @@
+"""Make up the files and folders that the program asks for and lacks, so that its own loading code runs."""
+
+from __future__ import absolute_import
+
+import collections
+import fnmatch
+import functools
+import io
+import itertools
+import os
+import re
+
+from .. import hooks, log, sites
+from ..settings import SETTINGS
+from . import contents, ledger, outside
+from .weights import Checkpoint
+
+MYPY = False
+if MYPY:
+    from typing import Any, Iterator
+
+# Libraries that open a file only because the program told them to.
+READERS = re.compile(
+    r"(os|posixpath|genericpath|pathlib|codecs|gzip|shutil|xml|contextlib|numpy|scipy|pandas|PIL|imageio|skimage|librosa"
+    r"|soundfile|wave|torchaudio|matplotlib\.(image|pyplot)|torchvision\.(io|datasets\.folder))\b"
+)
+# Functions that open their file from compiled code, or look for it first.
+LOADERS = {
+    "cv2": "imread",
+    "numpy": "loadtxt genfromtxt fromfile",
+    "soundfile": "read",
+    "librosa": "load",
+    "torchaudio": "load",
+    "torchvision.io": "read_image",
+}
+SUBFOLDERS = ("a", "b")
+
+
+class Files(object):
+    def __init__(self, options):
+        # type: (Any) -> None
+        self.options = options
+        self.chosen = [entry.rpartition("=")[::2] for entry in options.file]
+        self.unfilled = set()  # type: set[str]
+
+    def install(self):
+        # type: () -> None
+        for owner in (outside.BUILTINS, io):
+            hooks.wrap(owner, "open", self._open)
+        for name in ("listdir", "scandir"):
+            hooks.wrap(os, name, self._list)
+        hooks.wrap(os, "stat", self._stat)
+        for name in ("glob", "iglob"):
+            hooks.wrap(__import__("glob"), name, self._glob)
+        hooks.after_import("pathlib", self._patch_paths)
+        hooks.after_import("torch", self._patch_torch)
+        hooks.after_import("h5py", lambda h5py: hooks.wrap(h5py.File, "__new__", self._arrays))
+        for module, names in LOADERS.items():
+            hooks.after_import(module, functools.partial(self._patch_loaders, names.split()))
+        for pattern, kind in self.chosen:
+            if kind == "folder":
+                with outside.our_own_work():
+                    self._folder(pattern)
+
+    def _patch_loaders(self, names, module):
+        # type: (list[str], Any) -> None
+        for name in names:
+            hooks.wrap(module, name, self._load)
+
+    def _patch_paths(self, pathlib):
+        # type: (Any) -> None
+        def glob(prefix, native, folder, pattern, **kwargs):
+            # type: (str, Any, Any, str, **Any) -> Any
+            if _asked(folder) and not any(True for _ in native(folder, pattern, **kwargs)):
+                self._fill_pattern(os.path.join(str(folder), prefix, pattern))
+            return iter(sorted(native(folder, pattern, **kwargs)))
+
+        hooks.wrap(pathlib.Path, "glob", functools.partial(glob, ""))
+        hooks.wrap(pathlib.Path, "rglob", functools.partial(glob, "*"))
+
+    def _patch_torch(self, torch):
+        # type: (Any) -> None
+        def load(native, f, *args, **kwargs):
+            # type: (Any, Any, *Any, **Any) -> Any
+            path = _asked(f)
+            if path and (_lacks(path) or _is_placeholder(path)) and self._choice(path) != "absent":
+                ledger.tell("file", _name(path), made="weights")
+                return Checkpoint(_name(path))
+            return native(f, *args, **kwargs)
+
+        def save(native, obj, f, *args, **kwargs):
+            # type: (Any, Any, Any, *Any, **Any) -> Any
+            _needs_folder(_asked(f))
+            return native(obj, f, *args, **kwargs)
+
+        hooks.wrap(torch, "load", load)
+        hooks.wrap(torch, "save", save)
+
+    def _choice(self, path):
+        # type: (str) -> str | None
+        return next((kind for pattern, kind in self.chosen[::-1] if fnmatch.fnmatchcase(_name(path), pattern)), None)
+
+    def _make(self, path, kind=None):
+        # type: (str, str | None) -> None
+        name = _name(path)
+        kind = self._choice(path) or kind or contents.kinds_for(name)[0]
+        with outside.our_own_work():
+            if kind == "absent":
+                return _missed(path)
+            if kind == "folder":
+                return self._folder(path)
+            outside.make_folder(os.path.dirname(outside.twin(path)))
+            if kind in contents.MAKERS:
+                contents.write(outside.twin(path), name, kind, self.options.image_size, self.options.sample_rate)
+            else:
+                open(outside.twin(path), "w").close()
+            return ledger.tell("file", name, made=kind)
+
+    def _folder(self, path):
+        # type: (str) -> None
+        outside.make_folder(outside.twin(path))
+        self.unfilled.add(os.path.abspath(path))
+
+    def _open(self, native, *args, **kwargs):
+        # type: (Any, *Any, **Any) -> Any
+        path = _asked(args[0]) if args else None
+        if set(str(args[1] if len(args) > 1 else kwargs.get("mode", "r"))) & set("wax"):
+            _needs_folder(path)
+        elif path and _lacks(path):
+            self._make(path)
+        return native(*args, **kwargs)
+
+    def _load(self, native, *args, **kwargs):
+        # type: (Any, *Any, **Any) -> Any
+        path = _asked(args[0]) if args else None
+        if path and _lacks(path):
+            self._make(path)
+        return native(outside.for_reading(args[0]), *args[1:], **kwargs) if args else native(**kwargs)
+
+    def _arrays(self, native, kind, name=None, mode="r", *args, **kwargs):
+        # type: (Any, Any, Any, str, *Any, **Any) -> Any
+        path = _asked(name)
+        if not path or mode != "r" or not (_lacks(path) or _is_placeholder(path)):
+            return object.__new__(kind)
+        ledger.tell("file", _name(path), made="arrays")
+        return _Arrays(_name(path), self.options.image_size)
+
+    def _stat(self, native, path, *args, **kwargs):
+        # type: (Any, Any, *Any, **Any) -> Any
+        """A program that only asks whether a file is there may well do without, so that takes a choice."""
+        try:
+            return native(path, *args, **kwargs)
+        except OSError:
+            text = _asked(path)
+            if not text or sites.within("makedirs"):
+                raise
+            if self._choice(text):
+                self._make(text)
+            else:
+                _missed(text)
+        return native(path, *args, **kwargs)
+
+    def _list(self, native, *args, **kwargs):
+        # type: (Any, *Any, **Any) -> Any
+        path = _asked(args[0]) if args else None
+        if path and self._choice(path) != "absent" and not sites.within("rmtree"):
+            if _lacks(path) or os.path.abspath(path) in self.unfilled:
+                by_class = sites.calling_module().startswith("torchvision") and not sites.within("make_dataset")
+                self._fill(os.path.join(path, "*/*.jpg" if by_class else self.options.listing))
+            elif len(_entries(path)) < 2:
+                _missed(path)
+        found = native(*args, **kwargs)
+        return sorted(found) if path and isinstance(found, list) else found
+
+    def _glob(self, native, pattern, *args, **kwargs):
+        # type: (Any, Any, *Any, **Any) -> Any
+        text = _asked(pattern)
+        if not text:
+            return native(pattern, *args, **kwargs)
+        if not list(native(pattern, *args, **kwargs)):
+            self._fill_pattern(text)
+        found = native(pattern, *args, **kwargs)
+        return sorted(found) if isinstance(found, list) else iter(sorted(found))
+
+    def _fill_pattern(self, pattern):
+        # type: (str) -> None
+        folder, last = os.path.split(pattern)
+        if re.search(r"\.\w+$", last):
+            if contents.kinds_for(pattern)[0] not in ("absent", "weights"):
+                self._fill(pattern)
+        elif last in ("*", "*.*") and (_lacks(folder) or os.path.abspath(folder) in self.unfilled):
+            self._fill(os.path.join(folder, self.options.listing))
+        else:
+            _missed(folder)
+
+    def _fill(self, pattern):
+        # type: (str) -> None
+        self.unfilled.discard(os.path.abspath(pattern.partition("*")[0]))
+        for path in _matches(pattern):
+            if _lacks(path):
+                self._make(path)
+
+
+class _Arrays(dict):  # type: ignore[type-arg]
+    """An HDF5 file that has every array."""
+
+    def __init__(self, name, side):
+        # type: (str, int) -> None
+        self.filename, self._side, self.attrs = name, side, collections.defaultdict(lambda: 1)  # type: str, int, Any
+
+    def __missing__(self, key):
+        # type: (str) -> Any
+        return self.setdefault(key, contents.array("{0}:{1}".format(self.filename, key), self._side))
+
+    def __enter__(self):
+        # type: () -> Any
+        return self
+
+    def close(self, *error):
+        # type: (*Any) -> None
+        pass
+
+    get, __exit__ = dict.__getitem__, close  # type: Any, Any
+
+
+def _matches(pattern):
+    # type: (str) -> Iterator[str]
+    """Paths that a glob pattern would find."""
+    parts = re.sub(r"\[(.)[^]]*\]", r"\1", pattern.replace("**", "*")).replace("?", "0").split(os.sep)
+    folders = [[part.replace("*", name) for name in SUBFOLDERS] if "*" in part else [part] for part in parts[:-1]]
+    count = contents.LINES // (2 if "*" in "".join(parts[:-1]) else 1)
+    names = [parts[-1].replace("*", "{0:06}".format(number), 1).replace("*", "") for number in range(count)]
+    return (os.sep.join(path) for path in itertools.product(*(folders + [names])))
+
+
+def _asked(path):
+    # type: (Any) -> str | None
+    """The path as text, if it is the program that wants it and not a library for its own ends."""
+    text = outside.text_of(path)
+    if text is None or text.startswith(("/dev/", "/proc/", "/sys/", "/etc/", "<")) or "://" in text:
+        return None
+    with outside.our_own_work():
+        frame = sites.caller()
+        while frame is not None and not sites.is_user(frame):
+            ours = frame.f_code.co_filename.startswith(sites.PROBE)
+            if not ours and not READERS.match(str(frame.f_globals.get("__name__"))):
+                return None
+            frame = frame.f_back
+    return None if frame is None else text
+
+
+def _lacks(path):
+    # type: (str) -> bool
+    with outside.our_own_work():
+        return not os.path.lexists(path or ".") and not os.path.lexists(outside.twin(path))
+
+
+def _is_placeholder(path):
+    # type: (str) -> bool
+    place = outside.for_reading(path)
+    with outside.our_own_work():
+        return os.path.isfile(place) and not os.path.getsize(place)
+
+
+def _entries(path):
+    # type: (str) -> list[str]
+    place = outside.for_reading(path)
+    with outside.our_own_work():
+        return os.listdir(place)
+
+
+def _needs_folder(path):
+    # type: (str | None) -> None
+    if path and outside.twin(path) is path and _lacks(os.path.dirname(path)):
+        _missed(os.path.dirname(path))
+
+
+def _name(path):
+    # type: (str) -> str
+    """The same on both sides: from the working folder, unless it is absolute and lies outside the run's."""
+    return os.path.normpath(path) if os.path.isabs(path) and outside.twin(path) is not path else os.path.relpath(path)
+
+
+def _missed(path):
+    # type: (str) -> None
+    if SETTINGS["searching"]:
+        log.emit("missed", path=_name(path or "."))

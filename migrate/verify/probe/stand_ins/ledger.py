@@ -1,0 +1,19 @@
+"""Tell the verifier what stood in for what."""
+
+from __future__ import absolute_import
+
+from .. import log, sites
+
+MYPY = False
+if MYPY:
+    from typing import Any
+
+_told = set()  # type: set[tuple[str, str]]
+
+
+def tell(sort, what, **more):
+    # type: (str, str, **Any) -> None
+    """Once for each thing. The sentences for each `sort` are in found_run/wording.py."""
+    if (sort, what) not in _told:
+        _told.add((sort, what))
+        log.emit("stood in", sort=sort, what=what, site=sites.user_site(), **more)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from migrate.verify.found_run.programs import Place
+from migrate.verify.found_run.programs import SourceLine
 from migrate.verify.found_run.recipe import Recipe
 from migrate.verify.running.failures import failure_of
 from migrate.verify.running.trace import Event, Trace
@@ -16,7 +16,7 @@ class Attempt:
     trace: Trace
 
     @cached_property
-    def lines(self) -> set[Place]:
+    def lines(self) -> set[SourceLine]:
         return {(event["path"], line) for event in self.trace.others["ran"] for line in event["lines"]}
 
     @property

@@ -13,7 +13,7 @@ from fixers.syntax import nodes as n
 from migrate.verify.modules.project import ModuleIndex
 from migrate.verify.running.scratch import walk_files
 
-Place = tuple[str, int]
+SourceLine = tuple[str, int]
 
 _TRAINS = re.compile(r"(?m)^[^#\n]*(\.backward\(|\b(trainer|runner)\.(fit|train)\()")
 _TEST = re.compile(r"(^|/)(test_\w+|\w+_tests?|tests?)\.py$")
@@ -37,7 +37,7 @@ class Program:
     """From where it is run."""
 
 
-def find_programs(index: ModuleIndex, copy: Path, edits: Collection[Place]) -> list[Program]:
+def find_programs(index: ModuleIndex, copy: Path, edits: Collection[SourceLine]) -> list[Program]:
     """The most promising first. `copy` is a scratch copy, which is quick to list."""
     imports = {path: set(_imported_files(index, path)) for path in index.modules}
     imported = {path for paths in imports.values() for path in paths}

@@ -14,7 +14,7 @@ from migrate.verify.edits import changes_between
 from migrate.verify.found_run import arguments
 from migrate.verify.found_run.attempt import Attempt
 from migrate.verify.found_run.harness import FoundRun
-from migrate.verify.found_run.programs import Place, Program, find_programs, text_of, usual_extension
+from migrate.verify.found_run.programs import Program, SourceLine, find_programs, text_of, usual_extension
 from migrate.verify.found_run.recipe import Recipe
 from migrate.verify.found_run.repairs import repairs
 from migrate.verify.modules.project import ModuleIndex
@@ -41,7 +41,7 @@ class Usable:
     """A recipe that is known to work."""
 
     recipe: Recipe
-    edits: frozenset[Place]
+    edits: frozenset[SourceLine]
     """Those that it runs."""
     trains: bool
     emulated: bool
@@ -54,7 +54,7 @@ class Usable:
         return self.emulated, bool(self.edits), self.trains
 
 
-def find_run(request: Request, edits: Collection[Place] | None, progress: Progress) -> FoundRun:
+def find_run(request: Request, edits: Collection[SourceLine] | None, progress: Progress) -> FoundRun:
     """`edits` are places in the original; without them, those where the port differs."""
     check_limits(request.options)
     deadline = time.monotonic() + (request.options.timeout or SEARCH_SECONDS)
@@ -63,7 +63,7 @@ def find_run(request: Request, edits: Collection[Place] | None, progress: Progre
 
 
 class _Search:
-    def __init__(self, bench: Bench, edits: Collection[Place] | None, deadline: float) -> None:
+    def __init__(self, bench: Bench, edits: Collection[SourceLine] | None, deadline: float) -> None:
         request = bench.request
         self.bench, self.deadline = bench, deadline
         self.index, self.side = ModuleIndex(request.original), bench.original()

@@ -4,7 +4,6 @@ from __future__ import absolute_import, division
 
 import collections
 import functools
-import itertools
 import sys
 import zlib
 
@@ -236,14 +235,20 @@ def _sample(native, sampler):
         sys.modules["torch"].randperm(1, generator=sys.modules["torch"].Generator())
     wanted, order = len(sampler) if hasattr(sampler, "num_samples") else size, []  # type: tuple[int, list[int]]
     if getattr(sampler, "replacement", False):
-        source = streams.TORCH.source("integer", wanted)
-        # Programs ask for billions, to make a loader endless.
-        counts = (min(SAMPLES_AT_ONCE, wanted - done) for done in itertools.count(0, SAMPLES_AT_ONCE))
-        blocks = (streams.integers(source, n, 0, size).tolist() for n in itertools.takewhile(lambda n: n > 0, counts))
-        return itertools.chain.from_iterable(blocks)
+        return _with_replacement(wanted, size)
     while len(order) < wanted:
         order += streams.TORCH.source("permutation", size).permutation(size).tolist()
     return iter(order[:wanted])
+
+
+def _with_replacement(wanted, size):
+    # type: (int, int) -> Any
+    """In blocks, as programs ask for billions to make a loader endless."""
+    while wanted > 0:
+        count = min(wanted, SAMPLES_AT_ONCE)
+        wanted -= count
+        for index in streams.integers(streams.TORCH.source("integer", count), count, 0, size).tolist():
+            yield index
 
 
 def _manual_seed(native, seed):

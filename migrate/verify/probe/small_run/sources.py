@@ -12,9 +12,8 @@ import sys
 import types
 
 from .. import hooks, sites
-from ..stand_ins import items
 from ..stand_ins.outside import BUILTINS
-from . import shortening
+from . import items, shortening
 
 MYPY = False
 if MYPY:

@@ -9,7 +9,7 @@ import sys
 from .. import hooks, log, sites
 from ..modules import limits
 from ..settings import SETTINGS
-from ..stand_ins import items
+from . import items
 
 MYPY = False
 if MYPY:

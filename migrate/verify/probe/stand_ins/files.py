@@ -13,7 +13,7 @@ import re
 from .. import hooks, log, sites
 from ..settings import SETTINGS
 from . import contents, ledger, outside
-from .weights import Checkpoint
+from .weights import SavedWeights
 
 MYPY = False
 if MYPY:
@@ -85,7 +85,7 @@ class Files(object):
             path = _asked(f)
             if path and (_lacks(path) or _is_placeholder(path)) and self._choice(path) != "absent":
                 ledger.tell("file", _name(path), made="weights")
-                return Checkpoint(_name(path))
+                return SavedWeights(_name(path))
             return native(f, *args, **kwargs)
 
         def save(native, obj, f, *args, **kwargs):

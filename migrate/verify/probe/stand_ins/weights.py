@@ -63,7 +63,7 @@ class Weights(object):
         return state
 
 
-class Checkpoint(Weights):
+class SavedWeights(Weights):
     """Takes the place of a saved file that is not there: the weights, or a dict that holds them."""
 
     def __getitem__(self, key):

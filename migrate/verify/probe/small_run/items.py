@@ -6,7 +6,7 @@ import ast
 import re
 
 from .. import hooks
-from . import contents, ledger
+from ..stand_ins import contents, ledger
 
 MYPY = False
 if MYPY:

@@ -129,6 +129,13 @@ class Whole(torch.nn.Module):
         self.encoder, self.out = encoder, torch.nn.Linear(encoder.embed.embedding_dim, 2)
     def forward(self, x):
         return self.out(self.encoder(x))
+
+class Actor(torch.nn.Module):
+    def __init__(self, config):
+        super(Actor, self).__init__()
+        self.mean = torch.nn.Linear(config["model"]["width"], 2)
+    def forward(self, x):
+        return torch.distributions.Normal(self.mean(x), 1)
 """
 
 PORT = {
@@ -246,7 +253,10 @@ def test_agreement_proves_nothing_if_no_edit_ran(troubled):
 def test_objects_of_the_project_are_made_with_their_code_switched_on(tmp_path):
     files, era = {"parts.py": PARTS, "whole.py": WHOLE}, Era((1, 4), (3, 7))
     port = files | {"parts.py": edited(PARTS, {"self.training": "False"})}
-    whole = by_name(compare(tmp_path, files, port, era))["Whole"]
+    port["whole.py"] = edited(WHOLE, {"self.mean(x), 1": "self.mean(x), 2"})
+    modules = by_name(compare(tmp_path, files, port, era))
+    whole, actor = modules["Whole"], modules["Actor"]
+    assert (actor.status, "scale" in actor.detail) == ("differs", True)
     assert whole.status == "differs"
     assert "Whole(encoder=Encoder(vocabulary=Vocabulary(words=8), width=8, do_prob=0.25, scaled=True))" in whole.detail
 

@@ -4,7 +4,7 @@ from __future__ import absolute_import
 
 import re
 
-from .specs import CONFIG, code, frozen
+from .specs import BATCH, CONFIG, LENGTH, SIDE, WIDTH, code, frozen
 
 MYPY = False
 if MYPY:
@@ -12,8 +12,6 @@ if MYPY:
 
     from .specs import Spec
 
-# Sizes differ, so that an error message shows which one is meant and a swap of axes is seen.
-BATCH, LENGTH, WIDTH, SIDE = 3, 5, 8, 32
 SHAPES = [
     (BATCH, WIDTH),
     (BATCH, LENGTH, WIDTH),

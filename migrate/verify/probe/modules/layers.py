@@ -7,7 +7,7 @@ import re
 import torch
 from torch import nn
 
-from .guesses import BATCH, LENGTH, SIDE
+from .specs import BATCH, LENGTH, SIDE
 
 MYPY = False
 if MYPY:

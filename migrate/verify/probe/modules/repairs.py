@@ -7,7 +7,7 @@ import re
 
 from . import guesses
 from .layers import Mismatch
-from .specs import code, shape_of, with_shape
+from .specs import BATCH, WIDTH, code, shape_of, with_shape
 
 MYPY = False
 if MYPY:
@@ -99,6 +99,11 @@ def _substituted(state, tensors, old, new):
     for slot, spec in state.items():
         if spec == code(old):
             yield 1.6, {slot: code(new)}
+    # Objects that are passed to one constructor were mostly made with one size.
+    size = re.compile(r"(?<![\w.]){}(?![\w.])".format(old))
+    nested = {slot: spec for slot, spec in state.items() if "/" in slot[0] and spec[0] == "code"}
+    if any(size.search(spec[1]) for spec in nested.values()):
+        yield 0.9, {slot: ("code", size.sub(str(new), spec[1])) for slot, spec in nested.items()}
 
 
 def _for_numbers(state, tensors, message):
@@ -112,7 +117,7 @@ def _for_numbers(state, tensors, message):
     if viewed:
         sizes = [int(text) for text in re.findall(r"-?\d+", viewed.group(1))]
         for slot, shape in _shapes(tensors):
-            wanted = [size if size > 0 else (shape or (guesses.BATCH,))[0] for size in sizes]
+            wanted = [size if size > 0 else (shape or (BATCH,))[0] for size in sizes]
             yield 0.5, {slot: with_shape(tensors[slot], wanted)}
     if viewed or _TOO_SMALL.search(message) or "ize" in message:
         for cost, change in _other_sides(tensors, 4 if _TOO_SMALL.search(message) else None):
@@ -147,5 +152,5 @@ def _for_rank(tensors):
         for cost, new in (1.0, other), (1.2, other[:-1]), (1.4, other[:2] + other[1:2]), (1.4, other[:1] + shape[1:]):
             yield cost, {slot: with_shape(tensors[slot], new)}
     for slot, shape in _shapes(tensors):
-        for new in shape + (guesses.WIDTH,), shape[:1] + (1,) + shape[1:], shape[1::-1] + shape[2:]:
+        for new in shape + (WIDTH,), shape[:1] + (1,) + shape[1:], shape[1::-1] + shape[2:]:
             yield 1.8, {slot: with_shape(tensors[slot], new)}

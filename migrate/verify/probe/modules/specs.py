@@ -22,6 +22,8 @@ if MYPY:
 
 OMIT, CONFIG = ("omit",), ("config",)
 MAKERS = ("floats", "positive", "sparse", "integers", "mask", "weights")
+# Sizes differ, so that an error message shows which one is meant and a swap of axes is seen.
+BATCH, LENGTH, WIDTH, SIDE = 3, 5, 8, 32
 MAX_ELEMENTS = 1 << 22
 
 
@@ -64,7 +66,23 @@ def render(spec):
 
 
 class Config(argparse.Namespace):
-    """An options object, which also reads as a dict."""
+    """An options object, which also reads as a dict. An empty one among its options is a section, and has them all."""
+
+    def __init__(self, **options):
+        # type: (**Any) -> None
+        vars(self).update(options)
+        plain = {name: value for name, value in options.items() if not isinstance(value, Config)}
+        for name in set(options) - set(plain):
+            vars(options[name]).update(plain)
+
+    def __len__(self):
+        # type: () -> int
+        """It stands in for vocabularies too."""
+        return WIDTH
+
+    def get(self, name, default=None):
+        # type: (str, Any) -> Any
+        return vars(self).get(name, default)
 
     def __getattr__(self, name):
         # type: (str) -> Any

@@ -53,6 +53,8 @@ def parameters(function, skip):
 
 def tensors_in(value):
     # type: (Any) -> list[Any]
+    if any(base.__name__ == "Distribution" for base in type(value).__mro__):
+        value = {name: part for name, part in vars(value).items() if not name.startswith("_")}
     if isinstance(value, dict):
         value = [value[key] for key in sorted(value, key=str)]
     if isinstance(value, (list, tuple)):
@@ -144,7 +146,8 @@ class Subject(object):
         if self.is_static:
             return self.kind
         built = self.harness.call(self.kind, *_arguments(recipe["init"], values, self.signature()["init"]))
-        return built if self.is_function else self._place(built)
+        # Its own `cuda` may be a flag.
+        return torch.nn.Module.cuda(built) if self.on_gpu and not self.is_function else built
 
     def call(self, built, recipe, seed):
         # type: (Any, dict[str, Any], int) -> Any

@@ -99,11 +99,6 @@ def _substituted(state, tensors, old, new):
     for slot, spec in state.items():
         if spec == code(old):
             yield 1.6, {slot: code(new)}
-    # Objects that are passed to one constructor were mostly made with one size.
-    size = re.compile(r"(?<![\w.]){}(?![\w.])".format(old))
-    nested = {slot: spec for slot, spec in state.items() if "/" in slot[0] and spec[0] == "code"}
-    if any(size.search(spec[1]) for spec in nested.values()):
-        yield 0.9, {slot: ("code", size.sub(str(new), spec[1])) for slot, spec in nested.items()}
 
 
 def _for_numbers(state, tensors, message):

@@ -1,4 +1,4 @@
-"""CUDA-only snippets. Run as a script, it tries each on the simulated device and prints what happened as JSON."""
+"""CUDA-only snippets. Run as a script, it tries each on a simulated or real device, and prints the outcomes as JSON."""
 
 import json
 import os
@@ -89,7 +89,7 @@ x = model[0].weight
     """
 assert torch.cuda.is_available() and torch.cuda.device_count() == 1 and torch.cuda.get_device_name(0)
 torch.cuda.set_device(0); torch.cuda.manual_seed_all(1); torch.cuda.empty_cache(); torch.cuda.synchronize()
-start = torch.cuda.Event(enable_timing=True); start.record(); start.elapsed_time(start)
+start = torch.cuda.Event(enable_timing=True); start.record(); start.synchronize(); start.elapsed_time(start)
 with torch.cuda.device(0), torch.cuda.stream(torch.cuda.Stream()):
     x = cpu.cuda()
 """,
@@ -176,7 +176,8 @@ if __name__ == "__main__":
 
     for manner, snippets in sorted(json.load(sys.stdin).items()):
         if not os.fork():
-            device.install(strict=manner == "strict")
+            if manner != "real":
+                device.install(strict=manner == "strict")
             print(json.dumps([manner, {snippet: outcome(snippet) for snippet in snippets}]))
             break
         os.wait()

@@ -20,18 +20,8 @@ if TYPE_CHECKING:
 
 _CARRIED = {"from_torch": "--from", "rule_files": "--rules"} | {
     name: f"--{name.replace('_', '-')}"
-    for name in (
-        "from_python",
-        "to",
-        "select",
-        "ignore",
-        "exclude",
-        "unsafe",
-        "python",
-        "legacy_python",
-        "steps",
-        "find_run",
-    )
+    for name in ("from_python", "to", "select", "ignore", "exclude", "unsafe", "steps")
+    + ("python", "env", "legacy_python", "legacy_env", "find_run")
 }
 """The options that the suggested next command repeats."""
 

@@ -55,8 +55,18 @@ def cached(name: str, plan: object, build: Callable[[Path], None]) -> Path:
             except BaseException:
                 shutil.rmtree(prefix, ignore_errors=True)
                 raise
+            _compile(prefix)
             (prefix / "ready").touch()
     return prefix / "bin" / "python"
+
+
+def _compile(prefix: Path) -> None:
+    """A verified run writes no bytecode, so each would compile torch anew. uv's own option needs Python 3.7.
+
+    Packages hold files that do not compile, so the status says nothing.
+    """
+    for folder in prefix.glob("lib/python3*/site-packages"):
+        subprocess.run([prefix / "bin" / "python", "-I", "-m", "compileall", "-j0", folder], capture_output=True)
 
 
 def resolve(

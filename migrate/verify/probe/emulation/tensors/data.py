@@ -10,6 +10,7 @@ from torch.utils.data.dataloader import _BaseDataLoaderIter
 from ..dispatch import getitem
 from ..registry import Function, patched
 from ..release import before
+from .kinds import PLAIN, kind_of
 
 if before("loader-next-removed"):
     _BaseDataLoaderIter.next = lambda batches: next(batches)
@@ -34,4 +35,12 @@ def _two_tensors(today: Function, dataset: TensorDataset, *tensors: Any, **named
 @patched("tensor-dataset-numbers", "__getitem__", TensorDataset)
 def _numbers_from_vectors(today: Function, dataset: TensorDataset, index: Any) -> tuple[Any, ...]:
     """A loader then makes doubles of the floats, and longs of the integers."""
-    return tuple(getitem(tensor, index) for tensor in dataset.tensors)
+    return tuple(_sample(tensor, index) for tensor in dataset.tensors)
+
+
+def _sample(tensor: Any, index: Any) -> Any:
+    """The usual case goes past the layer's dispatch, which would cost more than a small model's step."""
+    if type(index) is not int or type(tensor) is not torch.Tensor or kind_of(tensor) != PLAIN:
+        return getitem(tensor, index)
+    row = tensor[index]
+    return row if row.dim() else row.item()

@@ -1,8 +1,10 @@
 """`--env`, with the real uv and a folder of empty wheels."""
 
 import pytest
+import rattler
 
 from migrate import api
+from migrate.environments import conda
 from migrate.environments.wanted import as_requirement, wanted_by
 from migrate.project.tree import Tree
 from tests.support.verifying import write_project
@@ -65,3 +67,12 @@ def test_only_what_a_run_needs_is_wanted(tmp_path, files, expected):
 def test_a_module_of_the_project_is_no_package_to_install(tmp_path):
     files = {"main.py": "import timm, scipy.io as io\nimport private\n", "timm/__init__.py": ""}
     assert wanted_by(Tree(write_project(tmp_path, files))).undeclared == ["scipy"]
+
+
+@pytest.mark.parametrize("version", ["2.7", "3.8", "3.13"])
+def test_conda_reads_the_request_for_python(tmp_path, monkeypatch, version):
+    for platform in "noarch", str(rattler.Platform.current()):
+        write_project(tmp_path / platform, {"repodata.json": '{"packages": {}}'})
+    monkeypatch.setenv(conda.CHANNEL_VARIABLE, tmp_path.as_uri())
+    with pytest.raises(api.UsageError, match=f"could not install Python {version} .*No candidates"):
+        conda.install_python(version, tmp_path / "prefix")

@@ -1,8 +1,10 @@
 """Match a call's arguments to the parameters of an old signature."""
 
+from fixers.analysis.values import Instance
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.edits.templates import concatenate
+from fixers.queries.control_flow import function_of
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
@@ -31,3 +33,17 @@ def prepend_argument(context: Context, call: n.Call, template: str) -> Edit:
         return context.edit.add_argument(call, template)
     start = call.arguments[0].outer_start
     return context.edit.splice(call, start, start, concatenate([context.edit.code(call, template), ", "]))
+
+
+def argument_for(name: Node, call: n.Call, context: Context) -> Node | None:
+    """What the call passes for the parameter that this name reads."""
+    function = function_of(name)
+    if not isinstance(name, n.Name) or not isinstance(function, n.FunctionDef):
+        return None
+    names = [it.name for it in function.parameters.items if it.label not in ("*", "**")]
+    if name.label not in names:
+        return None
+    owner = context.value(function.parameters.items[0].target)
+    bound = function.enclosing(n.ClassDef) is not None and owner.of(Instance) and call.method != "__init__"
+    position = names.index(name.label) - bool(bound)
+    return call.arg(position, name.label) if position >= 0 else None

@@ -14,6 +14,8 @@ PYTHON_2: Version = (2, 7)
 PYTHON_3: Version = (3, 0)
 OLD_PYTHON_3: Version = (3, 6)
 """What code for an old torch is taken to have run on, if it is Python 3."""
+FORKING_PYTHON: Version = (3, 10)
+"""From here on, verification forks its runs. The releases of torch for older Pythons import in a moment."""
 CURRENT_PYTHON: Version = (3, 11)
 
 

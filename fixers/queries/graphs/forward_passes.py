@@ -7,6 +7,7 @@ from fixers.analysis.library.tensors import requires_grad
 from fixers.analysis.scopes import own_nodes
 from fixers.analysis.values import Function, Instance, Object
 from fixers.context import Context
+from fixers.queries.arguments import argument_for
 from fixers.queries.control_flow import function_of, loops_around
 from fixers.queries.graphs.writes import without_grad
 from fixers.queries.purity import is_dotted_name
@@ -20,7 +21,7 @@ _CUTS = ("detach", "detach_", "data", "item", "size", "shape", "numpy")
 _CUTTING_FUNCTIONS = ("torch.autograd.Variable", "torch.tensor", "builtins.len", "builtins.float")
 
 
-class Place(NamedTuple):
+class PassPlace(NamedTuple):
     """An expression, as one function runs it."""
 
     node: Node
@@ -39,25 +40,11 @@ class Place(NamedTuple):
     def path(self) -> tuple[Node, ...]:
         return (*self.calls, self.node)
 
-    def at(self, node: Node, part: int | None = None) -> "Place":
-        return Place(node, self.calls, self.past, part)
+    def at(self, node: Node, part: int | None = None) -> "PassPlace":
+        return PassPlace(node, self.calls, self.past, part)
 
 
-def argument_for(name: Node, call: n.Call, context: Context) -> Node | None:
-    """What the call passes for the parameter that this name reads."""
-    function = function_of(name)
-    if not isinstance(name, n.Name) or not isinstance(function, n.FunctionDef):
-        return None
-    names = [it.name for it in function.parameters.items if it.label not in ("*", "**")]
-    if name.label not in names:
-        return None
-    owner = context.value(function.parameters.items[0].target)
-    bound = function.enclosing(n.ClassDef) is not None and owner.of(Instance) and call.method != "__init__"
-    position = names.index(name.label) - bool(bound)
-    return call.arg(position, name.label) if position >= 0 else None
-
-
-def computed_from(start: Place, context: Context) -> Iterator[Place]:
+def computed_from(start: PassPlace, context: Context) -> Iterator[PassPlace]:
     """Every expression that the value is computed from with a gradient."""
     waiting, seen = [start], set()
     while waiting:
@@ -78,7 +65,7 @@ def _is_cut(node: Node, context: Context) -> bool:
     return no_graph or isinstance(node, n.Call) and without_grad(node, context)
 
 
-def _inputs(place: Place, context: Context) -> Iterator[Place]:
+def _inputs(place: PassPlace, context: Context) -> Iterator[PassPlace]:
     node, value = place.node, context.value(place.node)
     if isinstance(node, n.Call):
         yield from _given_to(node, place, context)
@@ -94,7 +81,7 @@ def _inputs(place: Place, context: Context) -> Iterator[Place]:
         yield from map(place.at, node.children[:1] if isinstance(node, n.Comprehension) else node.children)
 
 
-def _given_to(call: n.Call, place: Place, context: Context) -> Iterator[Place]:
+def _given_to(call: n.Call, place: PassPlace, context: Context) -> Iterator[PassPlace]:
     callees = context.facts.callees(call)
     if any(it.site == function_of(call).site for it in context.value(call.func).of(Function)):
         return  # a function that calls itself on the parts of a tuple does to them what its other branch shows
@@ -108,7 +95,7 @@ def _given_to(call: n.Call, place: Place, context: Context) -> Iterator[Place]:
         yield place.at(call.receiver)
 
 
-def _assigned(place: Place, context: Context) -> Iterator[Place]:
+def _assigned(place: PassPlace, context: Context) -> Iterator[PassPlace]:
     """What may have been put in a name or an attribute: above, in a loop's last turn, or by the caller."""
     name = place.node
     stores = [it for it in _places_of(name, context) if _stored_value(it)]
@@ -128,7 +115,7 @@ def _assigned(place: Place, context: Context) -> Iterator[Place]:
                 break
 
 
-def _from_outside(place: Place, context: Context) -> Iterator[Place]:
+def _from_outside(place: PassPlace, context: Context) -> Iterator[PassPlace]:
     name = place.node
     if isinstance(name, n.Name) and place.calls:
         if given := argument_for(name, place.calls[-1], context):
@@ -137,7 +124,7 @@ def _from_outside(place: Place, context: Context) -> Iterator[Place]:
         yield from _set_by_helper(place, context)
 
 
-def _set_by_helper(place: Place, context: Context) -> Iterator[Place]:
+def _set_by_helper(place: PassPlace, context: Context) -> Iterator[PassPlace]:
     """`self.fake`, which the last method that was called above, here or in a caller, has assigned."""
     for depth, use in reversed(list(enumerate(place.path))):
         above = [it for it in own_nodes(function_of(use)) if isinstance(it, n.Call) and it.end <= use.start]
@@ -189,7 +176,7 @@ def _stored_value(target: Node) -> Node | None:
     return statement.value if isinstance(statement, n.Assign | n.AugAssign | n.AnnAssign) else None
 
 
-def _put(store: Node, place: Place) -> Iterator[Place]:
+def _put(store: Node, place: PassPlace) -> Iterator[PassPlace]:
     unpacked = isinstance(store.parent, n.Tuple) and isinstance(store.parent.parent, n.Assign)
     part = list(store.parent.children).index(store) if unpacked and store.parent else None
     if value := _stored_value(store):

@@ -5,32 +5,33 @@ from collections.abc import Hashable, Iterator, Sequence
 from fixers.analysis.scopes import leaves
 from fixers.analysis.values import Container, Items
 from fixers.context import Context
+from fixers.queries.arguments import argument_for
 from fixers.queries.control_flow import function_of, loops_around
-from fixers.queries.graphs.forward_passes import MAX_CALLS, Place, argument_for, computed_from
+from fixers.queries.graphs.forward_passes import MAX_CALLS, PassPlace, computed_from
 from fixers.queries.training.optimizers import stepped
-from fixers.queries.training.weights import Step, steps_in, weights_of, weights_used
+from fixers.queries.training.weights import OptimizerStep, steps_in, weights_of, weights_used
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
-Stale = list[tuple[Step, Place]]
+Stale = list[tuple[OptimizerStep, PassPlace]]
 """Each step, with a use of its weights that came before it."""
 
 
 def stale_uses(loss: Node, retained: bool, context: Context) -> Stale:
     """Only a graph that is `retained`, or another from the same list, can serve in a loop's next turn."""
-    return [found for place in _as_called(Place(loss), context) for found in _stale(place, retained, context)]
+    return [found for place in _as_called(PassPlace(loss), context) for found in _stale(place, retained, context)]
 
 
-def _as_called(loss: Place, context: Context) -> Iterator[Place]:
+def _as_called(loss: PassPlace, context: Context) -> Iterator[PassPlace]:
     """The loss as its own function runs it, and as each caller does."""
     yield loss
     if len(loss.calls) < MAX_CALLS - 1:
         for caller in context.facts.callers(function_of(loss.when)):
             if isinstance(caller, n.Call):
-                yield from _as_called(Place(loss.node, (caller, *loss.calls)), context)
+                yield from _as_called(PassPlace(loss.node, (caller, *loss.calls)), context)
 
 
-def _stale(loss: Place, retained: bool, context: Context) -> Iterator[tuple[Step, Place]]:
+def _stale(loss: PassPlace, retained: bool, context: Context) -> Iterator[tuple[OptimizerStep, PassPlace]]:
     used = None
     for depth, here in enumerate(loss.path):
         loops = [it for it in loops_around(here) if retained or _hands_out(it, loss, depth, context)]
@@ -52,7 +53,7 @@ def _stale(loss: Place, retained: bool, context: Context) -> Iterator[tuple[Step
                     yield step, use
 
 
-def _hands_out(loop: Node, loss: Place, depth: int, context: Context) -> bool:
+def _hands_out(loop: Node, loss: PassPlace, depth: int, context: Context) -> bool:
     """Whether each turn takes another of some losses that were all computed beforehand."""
     if not isinstance(loop, n.For) or not _is_target(_as_given(loss.node, loss.calls[depth:], context), loop):
         return False
@@ -65,11 +66,11 @@ def _is_target(node: Node, loop: Node) -> bool:
     return loop.contains(node) and any(it.label == node.label for it in targets)
 
 
-def _shared(uses: list[tuple[Place, set[Hashable]]]) -> list[tuple[Place, set[Hashable]]]:
+def _shared(uses: list[tuple[PassPlace, set[Hashable]]]) -> list[tuple[PassPlace, set[Hashable]]]:
     return [(use, own) for use, own in uses if any(own & theirs and it.when is not use.when for it, theirs in uses)]
 
 
-def _is_noticed(step: Step, context: Context) -> bool:
+def _is_noticed(step: OptimizerStep, context: Context) -> bool:
     """An optimizer of the project's own writes as it always did."""
     optimizer = stepped(step.call, context)
     return (

@@ -6,15 +6,15 @@ from typing import NamedTuple
 from fixers.analysis.scopes import own_nodes
 from fixers.analysis.values import Instance, Object
 from fixers.context import Context
+from fixers.queries.arguments import argument_for
 from fixers.queries.control_flow import bound_to, function_of
-from fixers.queries.graphs.forward_passes import argument_for
 from fixers.queries.training.optimizers import stepped
 from fixers.queries.training.schedulers import makers
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 
-class Step(NamedTuple):
+class OptimizerStep(NamedTuple):
     call: n.Call
     optimizer: Node
     """As far out as it can be followed: the argument of a helper, and not its parameter."""
@@ -22,9 +22,9 @@ class Step(NamedTuple):
     """The step itself, or the call of the helper that takes it."""
 
 
-def steps_in(function: Node, context: Context) -> list[Step]:
+def steps_in(function: Node, context: Context) -> list[OptimizerStep]:
     """In source order. Each function's are found once, and serve all of its callers."""
-    known = context.once("steps by function", dict[int, list[Step]])
+    known = context.once("steps by function", dict[int, list[OptimizerStep]])
     if function.site not in known:
         known[function.site] = []  # for a function that calls itself
         known[function.site] = [
@@ -33,12 +33,12 @@ def steps_in(function: Node, context: Context) -> list[Step]:
     return known[function.site]
 
 
-def _steps_at(call: n.Call, context: Context) -> Iterator[Step]:
+def _steps_at(call: n.Call, context: Context) -> Iterator[OptimizerStep]:
     if optimizer := stepped(call, context):
-        yield Step(call, optimizer, call)
+        yield OptimizerStep(call, optimizer, call)
     for function in context.facts.callees(call):
         found = {(it.call, _outside(it.optimizer, function, call, context)): None for it in steps_in(function, context)}
-        yield from (Step(step, optimizer, call) for step, optimizer in found)
+        yield from (OptimizerStep(step, optimizer, call) for step, optimizer in found)
 
 
 def _outside(optimizer: Node, function: Node, call: n.Call, context: Context) -> Node:

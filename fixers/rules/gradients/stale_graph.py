@@ -6,7 +6,7 @@ from fixers.queries.control_flow import function_of, is_gradient, is_zero_grad, 
 from fixers.queries.graphs.forward_passes import computed_from
 from fixers.queries.graphs.stale_passes import Stale, stale_uses
 from fixers.queries.training.optimizers import optimizer_steps, stepped
-from fixers.queries.training.weights import Step, identity, steps_in, weights_of, weights_used
+from fixers.queries.training.weights import OptimizerStep, identity, steps_in, weights_of, weights_used
 from fixers.rule import Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -67,7 +67,7 @@ def _stands_alone(step: n.Call) -> bool:
     return isinstance(step.parent, n.ExprStatement | n.Assign) and not any(step.func.find(n.Call))
 
 
-def _only_one_that_counts(backward: n.Call, stale: Stale, context: Context) -> Step | None:
+def _only_one_that_counts(backward: n.Call, stale: Stale, context: Context) -> OptimizerStep | None:
     """The next step, if it is all that uses this pass, and its gradients do not go through the stale weights."""
     statement, steps = backward.parent, steps_in(function_of(backward), context)
     if not isinstance(statement, n.ExprStatement) or not statement.parent or len(backward.args) > 1:
@@ -86,7 +86,7 @@ def _only_one_that_counts(backward: n.Call, stale: Stale, context: Context) -> S
     return own if _discarded(backward, own, context) else None
 
 
-def _discarded(backward: n.Call, own: Step, context: Context) -> bool:
+def _discarded(backward: n.Call, own: OptimizerStep, context: Context) -> bool:
     """Whether, on every path, the gradients of every other optimizer are cleared before anything uses them."""
     mine = identity(own.optimizer, context)
     for step in optimizer_steps(context):

@@ -72,11 +72,24 @@ lsqr(np.eye(2), np.ones(2), atol=1e-8)
     assert found.startswith("`lsqr` at main.py:5 meets a change that is not emulated. The default of `btol` was 1e-08")
 
 
-def test_the_place_of_a_subplot_may_be_a_string_or_a_float(tmp_path, run_folder):
+def test_a_change_that_no_interface_shows_is_met_under_its_condition(met):
+    source = """
+import pandas as pd
+frame = pd.DataFrame({"a": [None, 1.0]})
+frame["a"].fillna(0), frame.fillna(0, inplace=True)
+frame["a"].fillna(0, inplace=True)
+"""
+    (found,) = met(source, Era((1, 4), (3, 7)))
+    assert found.startswith("`Series.fillna` at main.py:5 meets a change that is not emulated. A column is a copy")
+
+
+def test_subplots_are_placed_as_matplotlib_placed_them(tmp_path, run_folder):
     (tmp_path / "main.py").write_text(
         "import matplotlib; matplotlib.use('agg')\n"
         "import matplotlib.pyplot as plt\n"
         "for axes in plt.subplot('132'), plt.figure().add_subplot(2, 5 / 2, 3):\n"
         "    print(axes.get_subplotspec().get_geometry())\n"
+        "from mpl_toolkits.mplot3d import Axes3D\n"
+        "print(len(Axes3D(plt.figure()).figure.axes))\n"
     )
-    assert run_folder(tmp_path, Era((1, 4), (3, 7))) == "(1, 3, 1, 1)\n(2, 2, 2, 2)\n"
+    assert run_folder(tmp_path, Era((1, 4), (3, 7))) == "(1, 3, 1, 1)\n(2, 2, 2, 2)\n1\n"

@@ -44,6 +44,7 @@ def test_the_layer_still_gives_what_the_release_gave_or_says_that_it_does_not(re
     assert [each.source for each in lacking if "met" not in found[each.kind, each.source]] == []
 
 
+LIBRARIES = (FOLDER.parents[2] / "migrate/verify/probe/emulation/unmatched/library_calls.py").read_text()
 SLOW = ("models.detection.maskrcnn_resnet50_fpn",)
 CONDITIONS = {
     "affine-shear": "TF.affine(picture(), 0, (0, 0), 1, 10)",
@@ -57,6 +58,7 @@ def test_every_silent_change_that_is_not_emulated_has_a_watcher_or_a_stated_reas
     page = (FOLDER.parents[2] / "docs" / "era-layer.md").read_text()
     excused = set(re.findall(r"^\| `([\w-]+)` \| \w", page, re.MULTILINE))
     watched = {group.change for group in MET} | set(CONDITIONS)
+    watched |= set(re.findall(r'LibraryWatch\(\s*"(.+?)"', LIBRARIES))
     lacking = {change.id for change in changes().values() if (change.effect, change.emulated) == ("silent", "no")}
     assert lacking - watched == excused
 

@@ -15,7 +15,7 @@ _waiting = {
     "scipy": ".scientific",
     "torch": ".tensors",
     "torchvision": ".vision",
-    **dict.fromkeys(("yaml", "matplotlib", "pandas", "sklearn", "numba"), ".libraries"),
+    **dict.fromkeys(("yaml", "matplotlib", "mpl_toolkits", "pandas", "sklearn", "numba"), ".libraries"),
 }
 _BUILTINS_THAT_NUMPY_LEFT = {"abs", "bool", "complex", "float", "int", "max", "min", "object", "pow", "round", "str"}
 

@@ -30,6 +30,12 @@ def _subplot(today: Function, *args: Any, **kwargs: Any) -> Any:
     return today(*(int(each) if isinstance(each, str | float) else each for each in args), **kwargs)
 
 
+@changed("matplotlib-axes-3d", "mpl_toolkits.mplot3d.Axes3D", "mpl_toolkits.mplot3d.axes3d.Axes3D")
+def _axes_3d(today: Function, fig: Any, *args: Any, auto_add_to_figure: bool = True, **kwargs: Any) -> Any:
+    axes = today(fig, *args, **kwargs)
+    return fig.add_axes(axes) if auto_add_to_figure else axes
+
+
 class _ByLabelOrPosition:
     """`frame.ix`: an integer is a position unless the labels are integers."""
 

@@ -12,7 +12,7 @@ from .operators import updating
 from .python2.objects import exception, old_class
 from .python2.order import each
 from .python2.text import print_statement as print
-from .unmatched import libraries
+from .unmatched import libraries, library_calls
 from .watching import see
 
 globals().update(OPERATORS)
@@ -29,4 +29,5 @@ def versioned(package: Any, spelling: list[int]) -> Any:
 
 
 libraries.install()
+library_calls.install()
 activate()

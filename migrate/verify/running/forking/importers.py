@@ -12,12 +12,11 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from fixers.releases.era import FORKING_PYTHON
 from migrate.stopping import undisturbed
 from migrate.verify.running.forking.variables import lasting
 
 SWITCH = "TORCH_MIGRATE_NO_FORK"
-OLDEST_PYTHON = (3, 10)
-"""The releases of torch for older ones import in a moment."""
 GPUS = ("/dev/nvidia[0-9]*", "/dev/kfd", "/dev/dxg")
 MOST_IMPORTERS = 4
 IMPORT_SECONDS = 120
@@ -27,7 +26,7 @@ CALLER = Path(__file__).with_name("caller.py")
 def can_fork(python: tuple[int, int]) -> bool:
     """Apple's libraries do not survive a fork, and neither does a GPU's driver."""
     wanted = sys.platform == "linux" and not os.environ.get(SWITCH)
-    return wanted and python >= OLDEST_PYTHON and not any(map(glob.glob, GPUS))
+    return wanted and python >= FORKING_PYTHON and not any(map(glob.glob, GPUS))
 
 
 class Importer:

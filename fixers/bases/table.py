@@ -8,6 +8,7 @@ from fixers.edits.model import Change
 from fixers.findings import fixed, todo
 from fixers.queries import bindings
 from fixers.queries.arguments import bind_values
+from fixers.rewrites.late_import import IMPORTED_LATE, imported_late
 from fixers.rewrites.rows import Advice
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
@@ -114,6 +115,8 @@ class TableRule(Rule):
             return fixed(f"Bind {alias.bound} to what replaces {name}.", rebound(alias, row, context))
         if isinstance(row, Advice | Inline) and self._still_needed(alias, name, context):
             advice = row.text if isinstance(row, Advice) else "Other code relies on this import; define it here."
+            if isinstance(row, Advice) and (moves := imported_late(alias, bindings.uses_of(alias, context), context)):
+                return fixed(f"{name} is gone. {IMPORTED_LATE}", moves)
             return todo(f"{name} is gone. {advice}")
         message = f"Drop the import of {name}."
         if _is_dotted_import(alias):  # `import a.b` binds `a` too

@@ -14,6 +14,7 @@ from fixers.syntax.base import Node
 from fixers.syntax.lexing import LINE_START
 
 AVAILABLE = "torch.cuda.is_available()"
+COUNT = "torch.cuda.device_count"
 USES_CUDA = re.compile(r"""\.cuda\(|\bcuda\.\w+Tensor|['"]cuda[:'"]""")
 
 _COUNTED = "torch.cuda.device_count() > 0"
@@ -211,6 +212,18 @@ def is_optional(node: Node) -> bool:
     if any(isinstance(it, n.IfExp) or isinstance(it, n.Branch) and "__name__" not in it.test.text for it in around):
         return True
     return any(it.end <= node.start and scope_of(it) is scope for it in scope.find(n.Return))
+
+
+def must_not_be_zero(count: Node) -> bool:
+    """Whether this use of the count of GPUs divides by it, scales a batch by it, or starts that many processes."""
+    match parent := count.parent:
+        case n.BinOp(label="/" | "//" | "%"):
+            needed = count is parent.right
+        case n.BinOp(label="*") | n.AugAssign(label="*="):
+            needed = "batch" in parent.text.lower()
+        case _:
+            needed = isinstance(parent, n.Argument) and parent.label == "nprocs"
+    return needed and not is_optional(count) and not is_guarded(count)
 
 
 def driver_import(at: Node) -> n.Statement | None:

@@ -154,6 +154,8 @@ class Regions:
             # A function that has other callers too cannot tell, inside, which of its values are volatile.
             shared = any(Work.SOMETIMES in work for work in self._inside(node))
             return Work.GRAPH | (kind if shared else Work.NONE)
+        if volatile and result.volatile is None and self._is_trained_on(node):
+            return Work.GRAPH
         if volatile is not False:
             joins_graph = any(value.volatile is False and value.tensors and requires_grad(value) for value in given)
             if (
@@ -237,6 +239,22 @@ class Regions:
                     found.add(step.site)
                     waiting += operands(step)
         return found
+
+    def _is_trained_on(self, call: Node) -> bool:
+        """Whether it calls the project's own code for what may lead to a backward pass."""
+
+        def find() -> set[int]:
+            found = set[int]()
+            waiting = [it.value for it in mentioning("backward", self._context) if isinstance(it, n.Attribute)]
+            while waiting:
+                node = waiting.pop()
+                for step in self._facts.origins(node) or [node] if self._facts.value(node).volatile is None else ():
+                    if step.site not in found:
+                        found.add(step.site)
+                        waiting += [] if self._facts.callees(step) else operands(step)
+            return found
+
+        return bool(self._facts.callees(call)) and call.site in self._context.once("trained on", find)
 
     def _absorbed(self, node: Node) -> bool:
         """Whether the statement goes on to make it volatile or to cut it off."""

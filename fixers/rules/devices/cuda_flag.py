@@ -33,6 +33,8 @@ def _flag_set_by(true: Node, context: Context) -> str:
     match true.parent:
         case n.Parameter(name=name):
             return name
+        case n.Pair(key=n.String(value=str(key))):
+            return key
         case n.Argument(label=keyword, parent=n.Call() as call) if context.facts.callees(call):
             return keyword
         case n.Assign(targets=[n.Name() | n.Attribute() as target]):

@@ -2,12 +2,14 @@ from fixers.context import Context
 from fixers.findings import note, todo
 from fixers.queries.devices.guards import (
     AVAILABLE,
+    COUNT,
     driver_import,
     guessed_guard,
     is_guarded,
     is_legacy,
     is_optional,
     is_refusal,
+    must_not_be_zero,
 )
 from fixers.queries.devices.places import (
     gpu_index,
@@ -26,8 +28,7 @@ from fixers.syntax.base import Node
 _TEST = f"Put it, and what uses it, under `if {AVAILABLE}:`."
 _COPY = "It may copy a tensor that is changed later. On the CPU `.to(device)` would not: add `copy=True` if it must."
 _REFUSAL = "The program stops here without one. Remove this test to run on the CPU too."
-_COUNT = "torch.cuda.device_count"
-_NONE_COUNTED = "Without one, the count is 0, which the code divides by or starts that many processes."
+_NONE_COUNTED = "Without one, the count is 0, which the code shares its work out by."
 _ASKS = (
     "synchronize set_device current_device get_device_properties get_device_capability mem_get_info get_rng_state "
     "initial_seed Event Stream current_stream default_stream"
@@ -47,7 +48,7 @@ class GpuRequired(Rule):
     """
 
     name = "gpu-required"
-    calls = (*_CALLS, _COUNT)
+    calls = (*_CALLS, COUNT)
     references = cuda_tensor_type.CudaTensorType.references
     methods = ("cuda", "to", "pin_memory")
     kinds = (n.If, n.String)
@@ -97,8 +98,9 @@ def _advice(node: Node, context: Context) -> str | None:
             return unless(cuda_argument.CudaArgument, _COPY)
         case n.Call(method="pin_memory") if context.tensor_call(node):
             return _TEST
-        case n.Call() if context.name(node.func) == _COUNT:
-            return _NONE_COUNTED if any(map(_needs_one, context.facts.uses(node))) else None
+        case n.Call() if context.name(node.func) == COUNT:
+            needed = any(map(must_not_be_zero, context.facts.uses(node)))
+            return unless(cuda_function.CudaFunction, _NONE_COUNTED) if needed else None
         case n.Call() if (name := context.name(node.func) or "") in _CALLS:
             if name.endswith("current_device") and is_index_handed_on(node, context):
                 return None
@@ -107,9 +109,3 @@ def _advice(node: Node, context: Context) -> str | None:
             converts = name in cuda_function.CudaFunction.calls
             return unless(cuda_function.CudaFunction, _CALLS[name]) if converts else _CALLS[name]
     return None
-
-
-def _needs_one(count: Node) -> bool:
-    divides = isinstance(count.parent, n.BinOp) and count.parent.label in ("/", "//") and count is count.parent.right
-    spawns = isinstance(count.parent, n.Argument) and count.parent.label == "nprocs"
-    return (divides or spawns) and not is_optional(count) and not is_guarded(count)

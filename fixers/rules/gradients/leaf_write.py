@@ -3,9 +3,12 @@ from fixers.analysis.values import INTEGRAL
 from fixers.context import Context
 from fixers.findings import fixed, todo
 from fixers.queries.graphs.writes import is_leaf, whole, without_grad, written_by
+from fixers.queries.origins import steps_back
+from fixers.queries.uses import method_on, passed_to
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
+from fixers.syntax.targets import is_stored
 
 
 class LeafWrite(Rule):
@@ -35,11 +38,7 @@ class LeafWrite(Rule):
                 return todo("A tensor that requires grad can no longer hold integers. Freeze it first.", freeze)
             return None
         target = written_by(statement if isinstance(statement, n.AugAssign) else first, context)
-        if (
-            not isinstance(target, n.Subscript)
-            or not is_leaf(whole(target), context)
-            or without_grad(statement, context)
-        ):
+        if not target or not _is_part_of_leaf(target, context) or without_grad(statement, context):
             return None
         if not context.before("leaf-write-refused"):
             return None
@@ -52,3 +51,21 @@ class LeafWrite(Rule):
                 edit,
             )
         return fixed("Autograd now refuses writes to a view of a leaf.", edit, certain=True)
+
+
+def _is_part_of_leaf(target: Node, context: Context) -> bool:
+    if isinstance(target, n.Subscript) and is_leaf(whole(target), context):
+        return True
+    views = steps_back(whole(target), context) if isinstance(whole(target), n.Name) else []
+    return bool(views) and all(_views_leaf(it, context) for it in views)
+
+
+def _views_leaf(view: Node, context: Context) -> bool:
+    """Or ends up as a new parameter, which keeps no history of the write."""
+    if not isinstance(view, n.Call) or view.method not in ("view", "view_as") or not view.receiver:
+        return False
+    if is_leaf(view.receiver, context):
+        return True
+    reads = (use for use in context.facts.uses(view) if not is_stored(use.parent or use))
+    kept = {passed_to(method_on(use) or use, context) for use in reads}
+    return view.receiver.label in ("weight", "bias") and kept == {"torch.nn.Parameter"}

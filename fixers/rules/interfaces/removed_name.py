@@ -9,6 +9,7 @@ from fixers.findings import Proposal, fixed, todo
 from fixers.queries import bindings
 from fixers.queries.library import imported_name, is_guarded, is_recorded, is_set_by_project, members, spelt
 from fixers.releases.interfaces import Timeline, package_of
+from fixers.rewrites.late_import import IMPORTED_LATE, imported_late
 from fixers.rule import Outcome, Rule
 from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
@@ -146,9 +147,12 @@ def _imports(statement: n.Import | n.ImportFrom, context: Context) -> Iterator[P
     for alias, loss in losses.items():
         uses = _uses(alias, loss.name, context)
         chains = (part for use in uses for part in bindings.dotted(use, context))
-        yield _mended(alias, loss, uses, context).of(
-            statement if len(statement.aliases) == 1 else alias, alias, *chains
-        )
+        covered = (statement if len(statement.aliases) == 1 else alias, alias, *chains)
+        mended = _mended(alias, loss, uses, context)
+        if mended.status == "todo" and (late := imported_late(alias, uses, context)):
+            yield fixed(f"{loss} {IMPORTED_LATE}", late, at=alias).of(*covered)
+            mended = todo(loss.advice, at=uses[0])
+        yield mended.of(*covered)
 
 
 def _lost_import(alias: n.Alias, context: Context) -> LostName | None:

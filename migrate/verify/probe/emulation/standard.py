@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections import abc, namedtuple
+from numbers import Integral
 from typing import Any
 
 from . import release
@@ -107,6 +108,10 @@ if release.before("getargspec-removed"):
     @changed("random-strict", "random.sample", "random.Random.sample")
     def _sample(today: Function, *args: Any, **kwargs: Any) -> Any:
         return today(*(tuple(arg) if isinstance(arg, abc.Set) else arg for arg in args), **kwargs)
+
+    @changed("random-strict", "random.seed")
+    def _seed(today: Function, *args: Any, **kwargs: Any) -> Any:
+        return today(*(int(arg) if isinstance(arg, Integral) else arg for arg in args), **kwargs)
 
     @changed("random-strict", "random.randint", "random.randrange")
     def _whole_bounds(today: Function, *bounds: Any, **kwargs: Any) -> Any:

@@ -79,6 +79,8 @@ def call_method(array: Array, name: str, call: Invocation) -> Result:
     if name in _REAL.split():
         keeps_integers = name in ("floor", "ceil") and dtype != FLOAT and not call.frame.before("torch-2")
         return _made(None if keeps_integers else FLOAT, shape)
+    if name == "nonzero":
+        return stream(as_value(Array(LONG, (None,))), "tuple")
     if name == "astype":
         return array._replace(dtype=_dtype(call, 0, None))
     if name in _REDUCTIONS.split():
@@ -150,8 +152,10 @@ function("fromfile frombuffer fromstring fromiter", "numpy")(
 
 @function("where nonzero flatnonzero argwhere", "numpy")
 def _positions(call: Invocation) -> Result:
-    if len(call.values) != 1 or call.open or any(value.tensors for value in call.values):
-        return UNKNOWN if any(value.tensors for value in call.values) else FOREIGN
+    if any(value.tensors for value in call.values) and (call.name != "numpy.where" or len(call.values) != 1):
+        return UNKNOWN  # NumPy hands these to the tensor's own methods
+    if len(call.values) != 1 or call.open:
+        return FOREIGN
     found = Array(LONG, (None, None) if call.name == "numpy.argwhere" else (None,))
     return stream(as_value(found), "tuple") if call.name in ("numpy.where", "numpy.nonzero") else found
 

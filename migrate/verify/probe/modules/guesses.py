@@ -63,8 +63,9 @@ SETTINGS = [
     (r"^(adj|sparse)", [("sparse", (BATCH, BATCH))]),
     (r"^(weights?|embeddings?|[A-Z])$", [("floats", (WIDTH, WIDTH))] + _SIZES),
 ]  # type: list[tuple[str, list[Spec]]]
+MASK = r"mask(?!ed)"
 INPUTS = [
-    (r"mask(?!ed)", MASKS + WEIGHTS),
+    (MASK, MASKS + WEIGHTS),
     (r"lengths?$|lens$", LENGTHS),
     (r"^adj|^sparse|laplacian", [(maker, (size, size)) for size in (BATCH, WIDTH) for maker in ("weights", "sparse")]),
     (r"target|label|^tags?$|ids?$|indices|index|token|word|caption|_seq$|_pos$|^seg|^y$", INTEGERS),

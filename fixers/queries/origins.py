@@ -51,7 +51,7 @@ def made_by(node: Node, context: Context, *operations: str) -> bool:
 
 def verbatim(node: Node) -> Code:
     """A second copy of an expression, for asking its shape. Edits of the first copy do not reach it."""
-    return Code((node.text,), precedence(node))
+    return Code((node.text,), precedence(node), names=frozenset(name.label for name in node.find(n.Name)))
 
 
 def readers(target: Node) -> list[Node]:

@@ -12,6 +12,7 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 
 _FIELD = re.compile(r"%[-+ #0-9.]*[a-z]|\{[^{}]*\}")
+_SUFFIXES = re.compile(r"(\.(pth?|ckpt|pkl|tar|bin|model|chkpt))*\.[^.]*$")
 
 
 class Hole(NamedTuple):
@@ -32,7 +33,7 @@ class Place(NamedTuple):
     @property
     def is_named(self) -> bool:
         """Whether more of its name is known than the suffix."""
-        return bool(re.search(r"[^\W_]", self.name.partition(".")[0]))
+        return bool(re.search(r"[^\W_]", _SUFFIXES.sub("", self.name)))
 
     def is_same(self, other: "Place") -> bool:
         """One expression gives both, or they have one name of their own and nothing tells their folders apart."""

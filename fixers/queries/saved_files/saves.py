@@ -140,6 +140,9 @@ def _save(where: str, value: v.Value, places: list[Place], context: Context) -> 
 
 def _refused(value: v.Value, context: Context, depth: int = 0) -> Iterator[str]:
     for atom in value.atoms:
+        if type(atom) is v.Unknown and _is_vocabulary(value, context):
+            yield OBJECT
+            continue
         if type(atom) is v.Unknown or depth == _MAX_DEPTH:
             yield from [] if depth < _MAX_DEPTH and _known_safe(value, context, part=depth > 0) else [UNSURE]
             continue
@@ -188,3 +191,10 @@ def _known_safe(value: v.Value, context: Context, part: bool) -> bool:
     steps = (step for source in unknown for step in history(source, context, lambda step: type(step) is n.Subscript))
     made = {operation_of(step, context) for step in steps if type(step) is not n.Subscript}
     return bool(made) and made <= {"state_dict", "get_rng_state", *["load"] * part}
+
+
+def _is_vocabulary(value: v.Value, context: Context) -> bool:
+    """What a field of torchtext holds as `vocab`."""
+    if not context.once("torchtext", lambda: any(it.uses("torchtext") for it in context.facts.project.summaries)):
+        return False
+    return any(isinstance(it, n.Attribute) and it.label == "vocab" for it in context.facts.makers(value))

@@ -7,16 +7,20 @@ from fixers.findings import Proposal, todo
 from fixers.queries.classes import ancestors, descendants, family, methods_named, returned
 from fixers.queries.lightning import hooks_named, reads_parameter
 from fixers.rewrites.lightning.hook_plan import HookPlan
+from fixers.rewrites.lightning.returned_logs import logged
 from fixers.rewrites.methods import mentions, open_with, rename_method, unused_member
 from fixers.syntax import nodes as n
 
 STAGES = {"training": "train", "validation": "validation", "test": "test"}
 """As the steps are named, and as the hooks are."""
+EARLIER = {"validation": "validation_end", "test": "test_end"}
+"""The first names of two such methods."""
 
 
 def port(plan: HookPlan, stage: str) -> Iterator[Proposal]:
     """The method keeps its body under a new name, and hooks collect the outputs and call it."""
     cls, context, old, hook = plan.cls, plan.context, f"{stage}_epoch_end", f"on_{STAGES[stage]}_epoch_end"
+    old = EARLIER[stage] if old not in cls.methods and EARLIER.get(stage) in cls.methods else old
     if old not in cls.methods or methods_named(old, ancestors(cls, context)):
         return
     method, relatives = cls.methods[old], family(cls, context)
@@ -35,8 +39,8 @@ def port(plan: HookPlan, stage: str) -> Iterator[Proposal]:
         plan.edits += [context.edit.rename(each, name) for each in calls]
         plan.messages.append(f"{old} is gone, so hooks collect the outputs and pass them to {name}.")
     if context.predates("lightning-returned-logs").maybe:
-        for value in (value for each in methods for value in returned(each) if not any(map(value.contains, calls))):
-            yield todo("What this hook returns is no longer logged or monitored. Give it to self.log.", at=value)
+        values = [value for each in methods for value in returned(each) if not any(map(value.contains, calls))]
+        yield from logged(values, context)
     for other in hooks_named(hook, context, "callback"):
         if any(it.label in ("callback_metrics", "logged_metrics") for it in other.find(n.Attribute)):
             later = "on_validation_end" if stage != "test" else "on_test_end"

@@ -16,16 +16,18 @@ from fixers.syntax.base import Node
 
 _DDP = ("apex.parallel.DistributedDataParallel", "apex.parallel.distributed.DistributedDataParallel")
 _ADAM = ("apex.optimizers.FusedAdam", "apex.optimizers.fused_adam.FusedAdam")
+_STATE = "apex.amp._amp_state"
 _IDLE = (
     "message_size shared_param allreduce_trigger_params retain_allreduce_buffers num_allreduce_streams set_grad_none"
 )
 _ARGUMENTS = {
     **dict.fromkeys([*_IDLE.split(), "channel_last", "materialize_master_grads", "memory_efficient"], Becomes("")),
+    "gradient_predivide_factor": Becomes(""),
     "delay_allreduce": Becomes("find_unused_parameters=$it"),
     "adam_w_mode": Becomes(Advice("Use torch.optim.Adam where this is false."), {"True": ""}),
     "bias_correction": Becomes(Advice("torch always corrects the bias."), {"True": ""}),
     **dict.fromkeys(
-        ("max_grad_norm", "eps_inside_sqrt", "wd_after_momentum", "gradient_predivide_factor", "fuse_relu"),
+        ("max_grad_norm", "eps_inside_sqrt", "wd_after_momentum", "fuse_relu"),
         Becomes(Advice("torch has no such option."), {"False": ""}),
     ),
 }
@@ -51,6 +53,7 @@ class ApexNames(LibraryNames):
             "optimizer", "[p for group in $optimizer.param_groups for p in group['params']]"
         ),
         "apex.amp.disable_casts": Inline("", "torch.autocast('cuda', enabled=False)"),
+        _STATE: Inline("", ""),
         "apex.amp.state_dict": Inline("", "{}"),
         "apex.amp.load_state_dict": Inline("state_dict", "None"),
         "apex.fp16_utils": Advice("Keep the weights in float32, and use torch.autocast and torch.amp.GradScaler."),
@@ -102,6 +105,11 @@ class ApexNames(LibraryNames):
             return fixed(
                 "The scale of the loss finds its level again in a few steps.", context.edit.delete(call.parent)
             )
+        statement = node.enclosing(n.Statement)
+        if name == _STATE and isinstance(statement, n.Assign) and statement.targets[0].label == "_loss_scale":
+            return fixed("The scale of the loss finds its level in a few steps.", context.edit.delete(statement))
+        if name == _STATE:
+            return todo("Apex's state is gone. Each optimizer now has a GradScaler, as `scaler`.")
         done = super().use(node, name, row, context)
         if name == "apex.amp.initialize" and isinstance(done, Proposal):
             return [done, note("Autocast now covers the calls of these models, and no code outside them.")]

@@ -44,7 +44,7 @@ class GymInterface(Rule):
         imports = context.once(GymInterface, lambda: [it.site for it in _imports(context)])
         if not imports or node.site != imports[0]:
             return
-        made, calls, doubts = environments(context)
+        made, calls, passed_on, doubts = environments(context)
         aliases = [it for it in map(context.facts.project.node, imports) if _module(it).partition(".")[0] == "gym"]
         counts = {len(targets.children) for call in calls if call.method == "step" and (targets := _targets(call))}
         if 5 in counts or not (4 in counts or aliases and context.predates("gym-step-results").surely):
@@ -59,6 +59,7 @@ class GymInterface(Rule):
             return
         names = [(name, name.value) for call in made if isinstance(name := call.arg(0, "id"), n.String)]
         edits += [context.edit.replace(name, repr(_RENUMBERED[it])) for name, it in names if it in _RENUMBERED]
+        edits += [context.edit.wrap(it.value, "$it.unwrapped") for it in passed_on]
         yield fixed(_HOW, edits, (edit for alias in aliases for edit in _from_gymnasium(alias, context)))
         yield note("gymnasium draws other numbers from the same seed, so episodes start from other states.")
         for name, it in names:

@@ -1,5 +1,10 @@
 from fixers.bases.library import LibraryNames
 from fixers.bases.table import Advice, Inline, Move
+from fixers.context import Context
+from fixers.findings import todo
+from fixers.rule import Outcome
+from fixers.syntax import nodes as n
+from fixers.syntax.base import Node
 
 
 class LibrosaNames(LibraryNames):
@@ -10,6 +15,7 @@ class LibrosaNames(LibraryNames):
 
     name = "librosa-names"
     change = "librosa-names-removed"
+    labels = ((n.Argument, "res_type"),)
     example_era = ((1, 4), (3, 7))
     before = "import librosa\nloudness = librosa.feature.rmse(S=frames)"
     after = "import librosa\nloudness = librosa.feature.rms(S=frames)"
@@ -25,3 +31,12 @@ class LibrosaNames(LibraryNames):
         "librosa.logamplitude": Advice("Use librosa.power_to_db, whose `ref_power` is now `ref`."),
         "librosa.util.example_audio_file": Advice("Use librosa.example('vibeace'), which downloads the file."),
     }
+
+    def transform(self, node: Node, context: Context) -> Outcome:
+        if not isinstance(node, n.Argument):
+            return super().transform(node, context)
+        ours = isinstance(node.parent, n.Call) and (context.name(node.parent.func) or "").startswith("librosa.")
+        filtered = str(context.value(node.value).const).startswith("kaiser")
+        if ours and filtered and context.predates("librosa-resampy-optional").maybe and self.applies(context):
+            return todo("librosa no longer installs resampy, which has this filter. Add it to the requirements.")
+        return None

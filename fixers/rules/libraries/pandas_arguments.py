@@ -5,7 +5,7 @@ from fixers.bases.table import Advice
 from fixers.context import Context
 from fixers.findings import Proposal, fixed, todo
 from fixers.queries.library import is_guarded, will_meet
-from fixers.queries.numbers.frames import frames
+from fixers.queries.numbers.frames import frames, is_column, uses_pandas
 from fixers.queries.purity import can_repeat
 from fixers.rewrites.rows import Becomes, written_out
 from fixers.syntax import nodes as n
@@ -30,7 +30,7 @@ class PandasArguments(LibraryArguments):
 
     name = "pandas-arguments"
     change = "pandas-arguments-removed"
-    methods = (*_RENAMED, *_ON_COLUMNS)
+    methods = (*_RENAMED, *_ON_COLUMNS, "apply", "split", "rsplit", "drop")
     example_era = ((1, 4), (3, 7))
     before = "import pandas as pd\nframe = pd.read_csv(path, error_bad_lines=False).fillna(method='ffill')"
     after = "import pandas as pd\nframe = pd.read_csv(path, on_bad_lines='warn').ffill()"
@@ -39,7 +39,7 @@ class PandasArguments(LibraryArguments):
     def transform(self, call: n.Call, context: Context) -> Iterator[Proposal]:
         yield from super().transform(call, context)
         edit, owner = context.edit, call.receiver
-        if not context.once("pandas", lambda: _is_imported(context)) or not will_meet(self.change, context):
+        if not uses_pandas(context) or not will_meet(self.change, context):
             return
         if context.name(call.func) == "pandas.set_option" and len(call.args) == 2:
             option, value = call.args
@@ -58,23 +58,37 @@ class PandasArguments(LibraryArguments):
             yield fixed(f"{call.method} is now {_RENAMED[call.method]}.", edit.rename(call.func, _RENAMED[call.method]))
         if call.method == "fillna" and how and (fill := _FILLS.get(written_out(how.value, context) or "")):
             yield fixed(f"That is now {fill}.", edit.rename(call.func, fill), edit.remove_items(call, [how]))
+        if call.method == "apply" and is_column(owner, context) and (second := call.argument(1, "convert_dtype")):
+            message = "A column's apply no longer takes convert_dtype."
+            dropped = edit.remove_items(call, [second])
+            usual = second.value.text in ("1", "True") and len(call.args) < 3
+            yield fixed(message, dropped) if usual else todo(f"{message} Use astype(object) first.")
+        if late := [
+            edit.rename(it, name) for it, name in zip(call.arguments[1:], _keywords(call, context)) if not it.label
+        ]:
+            yield fixed("pandas now takes these by keyword.", late)
         if call.method in _ON_COLUMNS:
             yield from _in_place(call, owner, context)
 
 
-def _is_imported(context: Context) -> bool:
-    return any(name.partition(".")[0] == "pandas" for it in context.facts.project.summaries for name in it.imports)
+def _keywords(call: n.Call, context: Context) -> tuple[str, ...]:
+    """The names of the arguments after the first, where the call itself shows that it is pandas'."""
+    owner = call.receiver
+    if call.method in ("split", "rsplit") and isinstance(owner, n.Attribute) and owner.label == "str":
+        return ("n", "expand") if owner.value.text != "self" else ()
+    if call.method == "drop" and len(call.args) == 2 and call.args[1].text in ("0", "1") and owner:
+        named = isinstance(call.args[0], n.List | n.String) and not context.name(call.func)
+        return ("axis",) if named and not context.facts.defines(owner, "drop") else ()
+    return ()
 
 
 def _in_place(call: n.Call, column: Node, context: Context) -> Iterator[Proposal]:
     flag, statement = call.argument(None, "inplace"), call.parent
-    if not flag or flag.value.text != "True" or not isinstance(column, n.Subscript):
+    if not flag or flag.value.text != "True" or not isinstance(statement, n.ExprStatement):
         return
-    if not isinstance(statement, n.ExprStatement) or not frames(column.value, context).sure:
+    if not is_column(column, context):
         return
     message = "A column is now a copy, so changing it in place leaves the frame as it was. Assign the result."
-    if not context.value(column.index).is_scalar("str"):
-        return
     if not can_repeat(column, context):
         yield todo(message)
         return

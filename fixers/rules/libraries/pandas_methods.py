@@ -5,8 +5,7 @@ from fixers.analysis.values import Unknown
 from fixers.context import Context
 from fixers.edits.model import Edit
 from fixers.findings import fixed, todo
-from fixers.linking.summary import Summary
-from fixers.queries.numbers.frames import frames
+from fixers.queries.numbers.frames import READERS, frames, has_named_columns, uses_pandas
 from fixers.queries.origins import calls_behind
 from fixers.queries.purity import Cost, can_repeat
 from fixers.queries.python2.sequence_uses import callee
@@ -16,7 +15,6 @@ from fixers.syntax import nodes as n
 from fixers.syntax.base import Node
 from fixers.syntax.targets import is_stored
 
-_READERS = ("pandas.read_csv", "pandas.read_table", "pandas.read_excel")
 _SHARE_MEMORY = ("torch.from_numpy", "torch.as_tensor")
 
 
@@ -35,7 +33,7 @@ class PandasMethods(Rule):
 
     def transform(self, node: n.Attribute, context: Context) -> Outcome:
         call, edit, owner = call_of(node), context.edit, node.value
-        if not context.once("pandas", lambda: any(map(_imports_pandas, context.facts.project.summaries))):
+        if not uses_pandas(context):
             return None
         if call and (node.label == "values" or node.label == "append" and isinstance(call.parent, n.ExprStatement)):
             return None  # a dict's or a list's
@@ -65,10 +63,6 @@ class PandasMethods(Rule):
                 return _copy("A frame's values are read-only.", copied, node, owner, context)
             return todo("If this is a pandas frame, its values are read-only. Copy them.", copied)
         return None
-
-
-def _imports_pandas(summary: Summary) -> bool:
-    return any(name.partition(".")[0] == "pandas" for name in summary.imports)
 
 
 def _made_elsewhere(node: Node, context: Context) -> Iterator[bool]:
@@ -137,7 +131,7 @@ def _ix(subscript: n.Subscript, node: n.Attribute, context: Context) -> Outcome:
     touched = (use.parent for each in makers for use in context.facts.uses(each))
     plain = same_axes and not any(isinstance(each, n.Attribute) and _relabels(each) for each in touched)
     numbered_rows = plain and all(_has_default_index(each, context) for each in makers)
-    named_columns = plain and all(_has_named_columns(each, context) for each in makers)
+    named_columns = plain and all(has_named_columns(each, context) for each in makers)
     if numbered_rows or _is_label(rows, context):
         if columns is None or _is_label(columns, context):
             return fixed("ix is gone; these are labels.", edit.rename(node, "loc"))
@@ -172,15 +166,6 @@ def _is_position(node: Node, context: Context) -> bool:
 
 
 def _has_default_index(maker: n.Call, context: Context) -> bool:
-    if context.name(maker.func) in _READERS:
+    if context.name(maker.func) in READERS:
         return not maker.starred and not maker.argument(None, "index_col")
     return context.name(maker.func) == "pandas.DataFrame" and not maker.argument(1, "index")
-
-
-def _has_named_columns(maker: n.Call, context: Context) -> bool:
-    if context.name(maker.func) in _READERS:
-        return not maker.argument(None, "header") or bool(maker.argument(None, "names"))
-    names, data = maker.arg(2, "columns"), maker.arg(0, "data")
-    if names:
-        return context.facts.elements(context.value(names)).is_scalar("str")
-    return isinstance(data, n.Dict) and all(isinstance(pair.children[0], n.String) for pair in data.children)

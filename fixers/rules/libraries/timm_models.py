@@ -5,7 +5,7 @@ from fixers.edits.templates import concatenate
 from fixers.findings import Proposal, fixed, todo
 from fixers.queries.classes import family, methods_named, reads, returned, super_calls
 from fixers.queries.library import will_meet
-from fixers.queries.origins import verbatim
+from fixers.queries.origins import history, verbatim
 from fixers.queries.purity import Cost, can_repeat
 from fixers.queries.uses import call_taking
 from fixers.rewrites.methods import add_after, define
@@ -15,6 +15,8 @@ from fixers.syntax.base import Node
 
 _REGISTERS = ("timm.models.registry.register_model", "timm.models.register_model")
 _TRANSFORMERS = ("timm.models.vision_transformer.VisionTransformer", "timm.models.VisionTransformer")
+_BY_NAME = ("timm.create_model", "timm.models.create_model")
+_SAME_MODEL = ("eval", "train", "to", "cuda", "half")
 _NOW_GIVEN = ("pretrained_cfg", "pretrained_cfg_overlay", "cache_dir")
 _POOLED = "timm-features-unpooled"
 
@@ -28,6 +30,7 @@ class TimmModels(Rule):
 
     name = "timm-models"
     references = (*_REGISTERS, *_TRANSFORMERS)
+    methods = ("forward_features",)
     example_era = ((1, 8), (3, 8))
     before = """
         from timm.models.vision_transformer import VisionTransformer
@@ -39,13 +42,29 @@ class TimmModels(Rule):
         name, parent = context.name(node), node.parent
         if not will_meet("timm-factory-keywords", context):
             return
-        if isinstance(parent, n.FunctionDef) and name in _REGISTERS:
+        if isinstance(node, n.Call):
+            yield from _features(node, context)
+        elif isinstance(parent, n.FunctionDef) and name in _REGISTERS:
             yield from _factory(parent, context)
         elif isinstance(parent, n.Call) and name in _TRANSFORMERS:
             yield from _dropout(parent, context)
         elif name in _TRANSFORMERS and isinstance(parent, n.Argument) and isinstance(parent.parent, n.Bases):
             cls = node.enclosing(n.ClassDef)
             yield from _subclass(cls, context) if cls and context.predates(_POOLED).surely else ()
+
+
+def _features(call: n.Call, context: Context) -> Iterator[Proposal]:
+    """Of a model that timm made by name. Those that pooled here are the transformers."""
+    steps = history(call.receiver or call, context, lambda it: isinstance(it, n.Call) and it.method in _SAME_MODEL)
+    made = [it for it in steps if isinstance(it, n.Call) and context.name(it.func) in _BY_NAME]
+    kinds = {str(context.value(name).const).partition("_")[0] for it in made if (name := it.arg(0, "model_name"))}
+    if kinds & {"vit", "deit", "swin", "beit", "cait"} and context.predates(_POOLED).maybe:
+        pooled = context.edit.replace(
+            call, "$model.forward_head($it, pre_logits=True)", it=call, model=verbatim(call.receiver or call)
+        )
+        message = "timm's forward_features returned one vector for each image, and now returns all tokens."
+        sure = len(kinds) == 1 and context.before(_POOLED) and can_repeat(call.receiver or call, context)
+        yield fixed(message, pooled) if sure else todo(f"{message} Pass them to forward_head, with pre_logits=True.")
 
 
 def _factory(function: n.FunctionDef, context: Context) -> Iterator[Proposal]:

@@ -1,4 +1,4 @@
-from fixers.bases.library import LibraryNames
+from fixers.bases.library import LibraryNames, proposals
 from fixers.bases.table import Advice, Inline, Move, Row
 from fixers.context import Context
 from fixers.findings import fixed, todo
@@ -35,6 +35,7 @@ _TAKEN = {
     "torchaudio.save": "filepath src sample_rate channels_first",
     "torchaudio.info": "filepath",
 }
+_USUAL = ("normalize=True", "normalization=True")
 _FIELDS = ("sample_rate", "num_frames", "num_channels")
 _METHODS = {"'sinc_interpolation'": "sinc_interp_hann", "'kaiser_window'": "sinc_interp_kaiser"}
 _RESAMPLING = {"resampling_method": Becomes(None, {old: f"resampling_method='{new}'" for old, new in _METHODS.items()})}
@@ -86,7 +87,13 @@ class TorchaudioNames(LibraryNames):
                 "Use soundfile.info." if name.endswith("info") else "Install torchcodec and FFmpeg, or use soundfile."
             )
             return todo(f"{name} no longer works as it did. {cure}")
-        return super().use(node, name, row, context)
+        idle = [it for it in call.arguments if it.text.replace(" ", "") in _USUAL] if call else []
+        dropped = (
+            [fixed("That is what the function here does.", context.edit.remove_items(call, idle))]
+            if call and idle
+            else []
+        )
+        return [*proposals(super().use(node, name, row, context)), *dropped]
 
 
 def _needs_soundfile(context: Context) -> bool:
@@ -97,6 +104,7 @@ def _needs_soundfile(context: Context) -> bool:
 def _fits(call: n.Call, name: str, context: Context) -> bool:
     """Whether the helper takes these arguments, and gives what is read of the result."""
     more = " channels_first" if name == "torchaudio.load" and len(call.args) < 4 else ""
+    more += "".join(f" {it.label}" for it in call.arguments if it.text.replace(" ", "") in _USUAL)
     if bind_values(call, _TAKEN[name] + more) is None:
         return False
     uses = context.facts.uses(call) if name == "torchaudio.info" else ()

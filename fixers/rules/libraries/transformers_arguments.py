@@ -31,14 +31,22 @@ _TO_LENGTH = _PADDING | {
         "padding='max_length' if $it else False", {"True": "padding='max_length'", "False": ""}
     )
 }
+_FILES = {"vocab_file": Becomes("vocab=$it"), "merges_file": Becomes("merges=$it")}
+_READ_FILES = ("Bert", "DistilBert", "Electra", "GPT2", "Roberta", "Bart")
+_INPUTS = {
+    "past": Becomes("past_key_values=$it"),
+    "masked_lm_labels": Becomes("labels=$it"),
+    "lm_labels": Becomes("labels=$it"),
+}
 _ENCODERS = ("encode_plus", "batch_encode_plus")
 
 
 class TransformersArguments(LibraryArguments):
     """Port the calls of transformers' tokenizers and models, and its `TrainingArguments`.
 
-    `encode_plus` is now a call of the tokenizer itself, and `pad_to_max_length` is passed over in silence. A model
-    returned a tuple and now returns a mapping, so unpacking it gives the names of its fields.
+    `encode_plus` is now a call of the tokenizer itself, and `pad_to_max_length`, `vocab_file`, `past` and
+    `masked_lm_labels` are passed over in silence. A model returned a tuple and now returns a mapping, so unpacking it
+    gives the names of its fields.
     """
 
     name = "transformers-arguments"
@@ -50,6 +58,8 @@ class TransformersArguments(LibraryArguments):
     arguments = {
         "transformers.TrainingArguments": _TRAINING,
         "transformers.Seq2SeqTrainingArguments": _TRAINING,
+        **{f"transformers.{name}Tokenizer{kind}": _FILES for name in _READ_FILES for kind in ("", "Fast")},
+        "model": _INPUTS,
         "tokenizer": _PADDING,
         "tokenizer with a length": _TO_LENGTH,
     }
@@ -57,12 +67,15 @@ class TransformersArguments(LibraryArguments):
     def callee(self, call: n.Call, context: Context) -> str | None:
         if any(argument.label in _PADDING for argument in call.arguments) and not context.facts.callees(call):
             return "tokenizer with a length" if call.argument(None, "max_length") else "tokenizer"
+        if any(argument.label in _INPUTS for argument in call.arguments) and _is_model(call.func, context):
+            return None if "DoubleHeads" in call.file.text else "model"
         return context.name(call.func)
 
     def transform(self, call: n.Call, context: Context) -> Iterator[Proposal]:
         if not context.once("uses transformers", lambda: _is_used(context) and will_meet(self.change, context)):
             return
         yield from super().transform(call, context)
+        yield from _attention_weights(call, context)
         if call.method in _ENCODERS and call.receiver and not context.facts.defines(call.receiver, call.method):
             yield _as_call(call, call.receiver, context)
         elif _is_unpacked(call) and not call.argument(None, "return_dict") and _is_model(call.func, context):
@@ -70,6 +83,18 @@ class TransformersArguments(LibraryArguments):
             yield from [
                 fixed("The model returned a tuple.", context.edit.add_argument(call, "return_dict=False"))
             ] * old
+
+
+def _attention_weights(call: n.Call, context: Context) -> Iterator[Proposal]:
+    """Only the eager attention, which was the only kind, gives them out."""
+    asked = call.arg(None, "output_attentions")
+    if not asked or asked.text != "True" or "attn_implementation" in call.file.text:
+        return
+    message = "Only attn_implementation='eager' still gives the attention weights."
+    loads = [call] if call.method == "from_pretrained" else [it for _, it in calls_behind(call.func, context)]
+    for load in (it for it in loads if it.method == "from_pretrained" and not it.starred):
+        if (context.name(load.func) or "").startswith("transformers."):
+            yield fixed(message, context.edit.add_argument(load, "attn_implementation='eager'"))
 
 
 def _is_used(context: Context) -> bool:

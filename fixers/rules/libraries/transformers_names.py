@@ -15,6 +15,7 @@ _ADAMW = ("transformers.AdamW", "transformers.optimization.AdamW")
 _OLD_DEFAULTS = ((3, "eps", "1e-6"), (4, "weight_decay", "0.0"))
 _FOR_IMAGES = "Beit CLIP ConvNext DPT DeiT Detr ImageGPT MaskFormer OwlViT Segformer ViT VideoMAE Vilt Yolos"
 _MODELS = "albert auto bart bert distilbert electra gpt2 openai roberta t5 xlm xlm_roberta xlnet"
+_ONCE_IN_BERT = {"BertLayerNorm": "torch.nn.LayerNorm", "gelu": "torch.nn.functional.gelu"}
 _LINEAR = "transformers.get_linear_schedule_with_warmup($optimizer, $warmup_steps, $t_total)"
 _FILTERING = """
     def top_k_top_p_filtering(logits, top_k=0, top_p=1.0, filter_value=-float('inf'), min_tokens_to_keep=1):
@@ -75,6 +76,18 @@ class TransformersNames(LibraryNames):
         **{
             f"transformers.{path}WarmupLinearSchedule": Inline("optimizer warmup_steps t_total", _LINEAR)
             for path in ("", "optimization.")
+        },
+        **{
+            f"transformers.{path}modeling_bert.{name}": Move(home)
+            for name, home in _ONCE_IN_BERT.items()
+            for path in ("", "models.bert.")
+        },
+        **{
+            f"transformers.{path}tokenization_bert.{name}": Move(
+                f"transformers.models.bert.tokenization_bert_legacy.{name}"
+            )
+            for name in ("whitespace_tokenize", "BasicTokenizer", "WordpieceTokenizer")
+            for path in ("", "models.bert.")
         },
         "transformers.AutoModelForVision2Seq": Move("transformers.AutoModelForImageTextToText"),
         "transformers.AutoModelWithLMHead": Advice(

@@ -3,10 +3,11 @@ from collections.abc import Iterator
 from fixers.context import Context
 from fixers.edits.model import CannotEdit
 from fixers.findings import Proposal, fixed, todo
-from fixers.queries.classes import ancestors, descendants, methods_named, super_calls
+from fixers.queries.classes import ancestors, descendants, methods_named, returned, super_calls
 from fixers.queries.lightning import hooks_named, role
 from fixers.rewrites.lightning import epoch_outputs
 from fixers.rewrites.lightning.hook_plan import HookPlan
+from fixers.rewrites.lightning.returned_logs import logged
 from fixers.rewrites.methods import mentions, rename_method
 from fixers.rule import Rule
 from fixers.syntax import nodes as n
@@ -19,14 +20,15 @@ _SUCCESSORS = {
     "on_pretrain_routine_start": "on_fit_start",
     "on_pretrain_routine_end": "on_fit_start",
 }
-_OLD = {*_SUCCESSORS, *(f"{stage}_epoch_end" for stage in epoch_outputs.STAGES)}
+_OLD = {*_SUCCESSORS, *epoch_outputs.EARLIER.values(), *(f"{stage}_epoch_end" for stage in epoch_outputs.STAGES)}
 
 
 class LightningHooks(Rule):
     """Move the work of the hooks that Lightning no longer calls to those that it does.
 
     `on_epoch_end` and its like are passed over in silence. They also ran around validation and testing, so they keep
-    doing that. For `validation_epoch_end(outputs)` and its like, the module now collects the outputs itself.
+    doing that. For `validation_epoch_end(outputs)` and its like, the module now collects the outputs itself. What
+    these hooks and `training_step` returned for the logs now goes through `self.log`.
     """
 
     name = "lightning-hooks"
@@ -41,8 +43,8 @@ class LightningHooks(Rule):
     after = before.replace("on_epoch_end", "on_train_epoch_end")
 
     def transform(self, cls: n.ClassDef, context: Context) -> Iterator[Proposal]:
-        if "training_step" in cls.methods and role(cls, context) and context.predates("lightning-returned-logs").surely:
-            yield from _returned_logs(cls.methods["training_step"])
+        if "training_step" in cls.methods and role(cls, context) and context.predates("lightning-returned-logs").maybe:
+            yield from _returned_logs(cls.methods["training_step"], context)
         if _OLD.isdisjoint(cls.methods) or (kind := role(cls, context)) not in ("module", "callback"):
             return
         plan = HookPlan(cls, kind == "callback", context)
@@ -94,7 +96,6 @@ def _forward(plan: HookPlan, old: str) -> Iterator[Proposal]:
     plan.messages.append(f"{old} is no longer called, so its work moves to {' and '.join(hooks)}.")
 
 
-def _returned_logs(step: n.FunctionDef) -> Iterator[Proposal]:
-    for pair in step.find(n.Pair):
-        if isinstance(pair.key, n.String) and pair.key.value == "log":
-            yield todo("What training_step returns under `log` is no longer logged. Give it to self.log_dict.", at=pair)
+def _returned_logs(step: n.FunctionDef, context: Context) -> Iterator[Proposal]:
+    if any(it.value in ("log", "progress_bar") for it in step.find(n.String) if isinstance(it.parent, n.Pair)):
+        yield from logged([it for it in returned(step) if not context.value(it).is_tensor], context)

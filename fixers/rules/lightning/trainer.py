@@ -109,6 +109,8 @@ class LightningTrainer(Rule):
             if old and not call.starred and not any(call.argument(None, it) for it in ("gpus", "accelerator")):
                 yield note("This Trainer ran on the CPU. It now takes every GPU, unless given accelerator='cpu'.")
         yield from port_arguments(call, rows, context)
+        if isinstance(schedule := call.arg(None, "accumulate_grad_batches"), n.Dict):
+            yield todo("Give this schedule to the callback GradientAccumulationScheduler.", at=schedule)
 
 
 def _keys(options: Node, context: Context) -> Iterator[str | None]:

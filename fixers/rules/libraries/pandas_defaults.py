@@ -1,0 +1,47 @@
+import re
+
+from fixers.context import Context
+from fixers.findings import fixed
+from fixers.queries.library import will_meet
+from fixers.queries.numbers.frames import frames, uses_pandas
+from fixers.rule import Outcome, Rule
+from fixers.syntax import nodes as n
+
+_CHANGE = "pandas-defaults"
+_OF_GROUPS = ("mean", "median", "std", "var")
+
+
+class PandasDefaults(Rule):
+    """State the defaults that pandas changed.
+
+    `get_dummies` gave bytes and gives booleans, which turn a frame's values into objects. `str.replace` took a pattern
+    of several characters for a regular expression. `corr`, and the mean of groups, left out the columns of text.
+    """
+
+    name = "pandas-defaults"
+    calls = ("pandas.get_dummies",)
+    methods = ("replace", "corr", *_OF_GROUPS)
+    example_era = ((1, 4), (3, 7))
+    before = "import pandas as pd\ncolumns = pd.get_dummies(frame)"
+    after = "import pandas as pd\ncolumns = pd.get_dummies(frame, dtype='uint8')"
+
+    def transform(self, call: n.Call, context: Context) -> Outcome:
+        if call.starred or not uses_pandas(context) or not (keyword := _lacking(call, context)):
+            return None
+        if not will_meet(_CHANGE, context) or not context.before(_CHANGE):
+            return None
+        return fixed(f"The default was {keyword}.", context.edit.add_argument(call, keyword))
+
+
+def _lacking(call: n.Call, context: Context) -> str | None:
+    owner = call.receiver
+    if context.name(call.func) == "pandas.get_dummies":
+        return None if call.argument(7, "dtype") else "dtype='uint8'"
+    if call.method == "replace" and isinstance(owner, n.Attribute) and owner.label == "str":
+        pattern = context.value(given).const if (given := call.arg(0, "pat")) else None
+        special = isinstance(pattern, str) and len(pattern) > 1 and re.search(r"[\\\[(|.*+?^${]", pattern)
+        return "regex=True" if special and not call.argument(5, "regex") else None
+    grouped = isinstance(owner, n.Call) and owner.method in ("groupby", "resample") and call.method in _OF_GROUPS
+    if owner and (grouped or call.method == "corr") and not call.arguments and frames(owner, context).sure:
+        return None if "rolling" in owner.text or "ewm" in owner.text else "numeric_only=True"
+    return None

@@ -16,6 +16,8 @@ from migrate.project.tree import Tree
 
 ARCHIVE = "https://download.pytorch.org/whl/cpu/torch_stable.html"
 ARCHIVE_VARIABLE = "TORCH_MIGRATE_TORCH_ARCHIVE"
+_BACKPORTS = ("future", "typing")
+"""Torch imports them on Python 2, and does not always ask for them."""
 
 
 def build_legacy_env(era: Era, tree: Tree, progress: Progress) -> tuple[Path, list[str]]:
@@ -59,7 +61,7 @@ def _install_for_python_2(prefix: Path, found: Resolution, versions: Sequence[st
     """Its own pip takes the newest releases for it that are no newer than those for Python 3."""
     ceilings = prefix / "ceilings.txt"
     ceilings.write_text("\n".join(_at_most(each) for each in found.versions))
-    return _pip(prefix, ["--constraint", str(ceilings), *map(_at_most, versions)])
+    return _pip(prefix, ["--constraint", str(ceilings), *_BACKPORTS, *map(_at_most, versions)])
 
 
 def _at_most(version: str) -> str:

@@ -3,10 +3,10 @@
 import platform
 import re
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 from fixers.releases.builds import FIRST_ON_PYPI, Build, build_of, first_built_for
-from fixers.releases.calendar import BESIDE, day_of
+from fixers.releases.calendar import day_of
 from fixers.releases.changes import predates, release_of
 from fixers.releases.era import Era, show_version
 from fixers.releases.interfaces import read_release
@@ -17,6 +17,8 @@ from migrate.project.tree import Tree
 
 _ALWAYS = ("numpy", "pytest", "pyyaml", "setuptools", "six")
 """What the probe and the old releases of torch need, and do not always ask for."""
+_SOONEST, _LATEST = timedelta(7), timedelta(365)
+"""After the release of torch. Authors keep an environment, so a late commit did not run on its own day's packages."""
 _VISION_NAMES_ITS_TORCH = release_of("vision-requires-torch")
 
 
@@ -45,7 +47,7 @@ def plan_for(era: Era, tree: Tree) -> Blueprint:
     if named.get("torchvision") == "torchvision" and read_release(build.torchvision) < _VISION_NAMES_ITS_TORCH:
         named["torchvision"] += f"=={build.torchvision}"
     released = day_of("torch", read_release(torch))
-    day = max(era.day or released, released + BESIDE / 4)
+    day = min(max(era.day or released, released + _SOONEST), released + _LATEST)
     notes = tuple(
         f"The old environment lacks `{redacted(each)}`: only an index says what a package was on a date."
         for each in wanted.addresses

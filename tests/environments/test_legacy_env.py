@@ -98,6 +98,10 @@ def test_the_projects_own_python_and_torch_are_taken(tmp_path):
     assert not any("cuda" in each for each in plan.requirements)
 
 
+def test_a_late_commit_does_not_bring_the_packages_of_its_day(tmp_path):
+    assert plan_for(Era((1, 7), (3, 8), day=date(2023, 5, 31)), Tree(tmp_path)).day.year == 2021
+
+
 def test_a_platform_without_the_wheel_is_told_at_once(tmp_path, monkeypatch):
     monkeypatch.setattr(platform, "system", lambda: "Darwin")
     monkeypatch.setattr(platform, "machine", lambda: "arm64")

@@ -71,7 +71,7 @@ def test_a_module_of_the_project_is_no_package_to_install(tmp_path):
 
 @pytest.mark.parametrize("version", ["2.7", "3.8", "3.13"])
 def test_conda_reads_the_request_for_python(tmp_path, monkeypatch, version):
-    for platform in "noarch", str(rattler.Platform.current()):
+    for platform in "noarch", str(rattler.Subdir.current()):
         write_project(tmp_path / platform, {"repodata.json": '{"packages": {}}'})
     monkeypatch.setenv(conda.CHANNEL_VARIABLE, tmp_path.as_uri())
     with pytest.raises(api.UsageError, match=f"could not install Python {version} .*No candidates"):

@@ -65,7 +65,7 @@ def test_a_mistake_is_put_on_its_rank(tmp_path, edit, words):
 
 
 def test_ranks_that_the_shell_starts_run_on_the_simulated_device(tmp_path):
-    run = "for rank in 0 1; do python -c \"import main; main.work($rank, 'cuda')\" - - 2 & done; wait"
+    run = " | ".join(f"python -c \"import main; main.work({rank}, 'cuda')\" - - 2 >> {rank}.txt" for rank in (0, 1))
     found = verdict_of(tmp_path, FAITHFUL, run, device="simulated")
     assert (found.verdict, found.steps) == ("equivalent", 2), found.reason
     assert any("gloo in place of NCCL" in note for note in found.notes)

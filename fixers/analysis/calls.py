@@ -118,12 +118,15 @@ def _apply(forward: Value, invocation: Invocation) -> Value:
 def _call_namesakes(name: str, invocation: Invocation) -> None:
     """A method called on an unknown object may be the project's, which then gets these arguments too."""
     machine = invocation.frame.machine
-    classes = list(machine.methods.get(name, ()))
     if name.startswith("__") or outside.is_common_method(name):
         return
+    classes = list(machine.methods.get(name, ()))
+    machine.heap.depend_on(("methods", name))
     if len(classes) > MAX_NAMESAKES:
         machine.called_blindly.add(name)
         return
+    for cls in classes:
+        machine.heap.depend_on(("instances", cls))
     for instance in [instance for cls in classes for instance in machine.instances[cls]]:
         call(objects.member(invocation.frame, instance, name, invocation.node), invocation)
 
@@ -142,7 +145,9 @@ def _super(invocation: Invocation) -> Value:
 def _new_instance(cls: Class, invocation: Invocation) -> Value:
     instance = Instance(cls, invocation.node.site, invocation.frame.context)
     for member in objects.lineage(cls):
-        invocation.frame.machine.instances[member][instance] = None
+        if instance not in (known := invocation.frame.machine.instances[member]):
+            known[instance] = None
+            invocation.frame.heap.touch(("instances", member))
     return as_value(instance)
 
 

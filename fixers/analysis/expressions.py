@@ -65,8 +65,11 @@ def record(frame: Frame, node: Node, value: Value) -> Value:
             value = observed(value, seen, site)
         if site in frame.hints.settled:
             value = frame.hints.refine(site, value, frame.activation.scope.site, frame.split)
-        old = frame.values.setdefault(site, value)
-        if old is not value:
+        old = frame.values.get(site)
+        if old is None:
+            atoms = frame.machine.atom_sets.setdefault(value.atoms, value.atoms)
+            frame.values[site] = value = value if atoms is value.atoms else Value(atoms, value.sources)
+        elif old != value:
             frame.values[site] = join(old, value)
     return value
 
@@ -324,6 +327,7 @@ def define(frame: Frame, node: n.FunctionDef | n.Lambda) -> Value:
 
 def _yield(frame: Frame, node: n.Yield) -> Value:
     value = evaluate(frame, node.value)
+    frame.heap.never_skip()
     frame.yielded = join(frame.yielded, frame.machine.iterate(frame, value, node) if node.label else value)
     return UNKNOWN
 

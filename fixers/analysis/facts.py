@@ -158,7 +158,7 @@ class Facts:
 
     def attributes(self, owner: Hashable) -> list[Value]:
         """All that was noted of one object, or set on it."""
-        return [value for (each, _), value in self._run.heap.cells.items() if each == owner]
+        return [cell.value for (each, _), cell in self._run.heap.cells.items() if each == owner and cell.value]
 
     def origins(self, node: Node) -> list[Node]:
         """The expressions that computed the value, in any file, with the project's calls that it came through."""

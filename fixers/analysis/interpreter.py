@@ -8,10 +8,23 @@ from fixers.analysis import calls, objects, outside
 from fixers.analysis.expressions import evaluate
 from fixers.analysis.hints import Hints
 from fixers.analysis.observation import Observations
+from fixers.analysis.repeats import Repeats
 from fixers.analysis.scopes import Bindings, bindings
 from fixers.analysis.state import Activation, Frame, Heap, Invocation, Scope
 from fixers.analysis.statements import assign, execute
-from fixers.analysis.values import NONE, UNKNOWN, Class, Container, Function, Instance, Object, Value, join, stream
+from fixers.analysis.values import (
+    NONE,
+    UNKNOWN,
+    Atom,
+    Class,
+    Container,
+    Function,
+    Instance,
+    Object,
+    Value,
+    join,
+    stream,
+)
 from fixers.dating.ranges import Dating
 from fixers.linking.modules import Modules
 from fixers.linking.summary import Project
@@ -28,7 +41,12 @@ class Interpreter:
         self.known_names = names
         """Qualified names that a star import may bring in."""
         self.heap = Heap()
+        self.repeats = Repeats()
         self.modules = Modules(project)
+        self.atom_sets: dict[frozenset[Atom], frozenset[Atom]] = {}
+        """One copy of each, for the recorded values to share."""
+        self.running: set[Hashable] = set()
+        """The containers of layers that are being called."""
         self.values: dict[int, Value] = {}
         self.callers: dict[int, set[int]] = defaultdict(set)
         """By function: the sites that call it."""
@@ -74,6 +92,7 @@ class Interpreter:
             if cls and site not in tried and self.project.node(site).label in self.called_blindly:
                 calls.call_unseen(self._outside_frame(site), function, cls)
                 self._catch_up()
+        self.repeats, self.atom_sets = Repeats(), {}
 
     def _catch_up(self) -> None:
         """Settle, and do what was postponed. The sources of a value tell which atoms were cut from it."""
@@ -120,6 +139,12 @@ class Interpreter:
             self._bindings[node.site] = bindings(node)
         return Scope(node.site, kind, parent, self._bindings[node.site])
 
+    def rebind(self, scope: Scope, name: str) -> None:
+        """Code outside the scope assigns its variable."""
+        if name not in scope.rebound:
+            scope.rebound.add(name)
+            self.repeats.rescope()
+
     def module_scope(self, number: int) -> Scope:
         """Import a file, once."""
         if number not in self._module_runs:
@@ -133,6 +158,7 @@ class Interpreter:
         site = activation.scope.site
         frame = Frame(self, activation.scope, activation, self.era_at(site))
         outer, self.heap.reader = self.heap.reader, activation
+        trace, self.heap.trace = self.heap.trace, []
         region, self.hints.region = self.hints.region, None
         try:
             result = self._run_body(frame, self.project.node(site))
@@ -140,7 +166,7 @@ class Interpreter:
             self.failures[site] = f"{type(error).__name__}: {error}"
             result = UNKNOWN
         finally:
-            self.heap.reader, self.hints.region = outer, region
+            self.heap.reader, self.heap.trace, self.hints.region = outer, trace, region
         frame.publish()
         self.heap.write(activation, "result", result)
 

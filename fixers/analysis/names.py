@@ -131,6 +131,7 @@ def import_alias(frame: Frame, statement: n.Import | n.ImportFrom, alias: n.Alia
     if alias.label == "*":
         if module not in (stars := module_of(frame.scope).stars):
             stars.append(module)
+            frame.machine.repeats.rescope()
         return as_value(module)
     if type(module) is ProjectModule:
         named = module_attribute(frame, module, alias.label, alias)

@@ -125,5 +125,5 @@ def store_attribute(frame: Frame, owner: Value, name: str, value: Value) -> None
             frame.heap.write(atom.scope, name, value)
         elif type(atom) is ProjectModule and (number := frame.machine.modules.files.get(atom.path)) is not None:
             scope = frame.machine.module_scope(number)
-            scope.rebound.add(name)
+            frame.machine.rebind(scope, name)
             frame.heap.write(scope, name, value)

@@ -64,6 +64,7 @@ def known_names() -> set[str]:
     return {*registry.function.exact, *(f"torch.{name}" for name in registry.tensor_op.exact)}
 
 
+@lru_cache(maxsize=20_000)
 def is_common_method(name: str) -> bool:
     return name in registry.tensor_op.exact or any(hasattr(kind, name) for kind in (list, dict, str, set))
 

@@ -10,14 +10,13 @@ from typing import Any, Protocol
 from fixers.analysis.hints import Hints
 from fixers.analysis.observation import Observations
 from fixers.analysis.scopes import Bindings
-from fixers.analysis.values import BOTTOM, Atom, Function, Object, Value, as_value, join, widened
+from fixers.analysis.values import BOTTOM, UNKNOWN, Atom, Function, Object, Value, as_value, join, widened
 from fixers.linking.summary import Project
 from fixers.releases.changes import first_torch
 from fixers.releases.era import Era
 from fixers.syntax.base import Node
 
 Env = dict[str, Value]
-Cell = tuple[Hashable, str]
 
 MAX_RUNS = 5
 """How often one activation runs before the cells that still grow are widened for it."""
@@ -54,57 +53,85 @@ class Activation:
     call_site: int = -1
     entries: tuple[int, ...] = ()
     """For each argument, the source that stands for it inside, so that callers who pass like values share a run."""
-    views: dict[Cell, Value] = field(default_factory=dict)
+    views: dict["Cell", Value] = field(default_factory=dict)
     """What it reads in place of the cells that still grew after `MAX_RUNS` runs."""
     runs: int = 0
     widenings: int = 0
 
 
-class Heap:
-    """Attributes, container contents, shared variables and results. A cell holds all that was ever written to it."""
+class Cell:
+    """All that was ever written to one attribute, container, shared variable or result."""
+
+    __slots__ = ("value", "stand_in", "first_reader", "more_readers")
 
     def __init__(self) -> None:
-        self.cells: dict[Cell, Value] = {}
+        self.value, self.stand_in = BOTTOM, 0
+        self.first_reader: Activation | None = None
+        self.more_readers: dict[Activation, None] | None = None
+
+
+class Heap:
+    def __init__(self) -> None:
+        self.cells: dict[tuple[Hashable, str], Cell] = defaultdict(Cell)
         self.stale: dict[Activation, None] = {}
         self.reader: Activation | None = None
+        self.trace: list[tuple[Cell, Value]] = []
+        """What the statement that is running has read."""
         self.passed: dict[int, set[int]] = {}
         """By stand-in, which is a negative source: the sources behind it. They can grow without a rerun."""
-        self._stand_ins: dict[Cell, int] = {}
-        self._readers: dict[Cell, dict[Activation, None]] = defaultdict(dict)
 
     def new_stand_in(self) -> int:
         self.passed[made := -len(self.passed) - 1] = set()
         return made
 
     def read(self, owner: Hashable, name: str) -> Value:
-        cell = owner, name
-        if (reader := self.reader) is not None:
-            if reader.views and cell in reader.views:
-                return reader.views[cell]
-            self._readers[cell][reader] = None
-        return self.cells.get(cell, BOTTOM)
+        if (reader := self.reader) is None:
+            found = self.cells.get((owner, name))
+            return BOTTOM if found is None else found.value
+        cell = self.cells[owner, name]
+        if cell.first_reader is None:
+            cell.first_reader = reader
+        elif cell.first_reader is not reader:
+            if cell.more_readers is None:
+                cell.more_readers = {}
+            cell.more_readers[reader] = None
+        value = reader.views.get(cell, cell.value) if reader.views else cell.value
+        self.trace.append((cell, value))
+        return value
 
     def write(self, owner: Hashable, name: str, value: Value) -> None:
-        cell = owner, name
-        old = self.cells.get(cell, BOTTOM)
+        cell = self.cells[owner, name]
+        old = cell.value
         if (new := join(old, value)) is old:
             return
         if new.sources:
-            if cell not in self._stand_ins:
-                self._stand_ins[cell] = self.new_stand_in()
-            stand_in = self._stand_ins[cell]
+            cell.stand_in = stand_in = cell.stand_in or self.new_stand_in()
             self.passed[stand_in].update(value.sources)
             listed = new.sources if new.atoms != old.atoms and len(new.sources) <= MAX_SOURCES else old.sources
             new = Value(new.atoms, listed | {stand_in})
         if new != old:
-            self.cells[cell] = new
-            for reader in self._readers.get(cell, ()):
+            cell.value = new
+            for reader in (cell.first_reader, *(cell.more_readers or ())) if cell.first_reader else ():
                 if cell in reader.views or reader.runs >= MAX_RUNS and reader not in self.stale:
                     before = reader.views.get(cell, old)
                     reader.views[cell] = widened(before, Value(new.atoms, before.sources or new.sources))
                     if reader.views[cell] == before:
                         continue
                 self.stale[reader] = None
+
+    def depend_on(self, table: Hashable) -> None:
+        """The running statement looks at something outside the heap. A change there starts no rerun."""
+        cell = self.cells[table, ""]
+        self.trace.append((cell, cell.value))
+
+    def touch(self, table: Hashable) -> None:
+        """The statements that depend on it may now come out otherwise."""
+        if cell := self.cells.get((table, "")):
+            cell.value = Value(BOTTOM.atoms)
+
+    def never_skip(self) -> None:
+        """The running statement must be carried out each time."""
+        self.trace.append((Cell(), UNKNOWN))
 
 
 class Machine(Protocol):
@@ -128,19 +155,18 @@ class Frame:
         self.hints: Hints = machine.hints
         self.values: dict[int, Value] = machine.values
         self.seen: Observations = machine.seen
+        self.split = self.before("variables-merged")
+        """Whether Tensors and Variables were two kinds, and nothing had rank 0."""
         self.env: Env = {}
         self.unpublished: set[str] = set()
+        self.published = False
+        """Whether the statement that is running has called `publish`."""
         self.dead = False
         """Control cannot get here. The code is still read, so that its names resolve."""
         self.returned = self.yielded = BOTTOM
         self.loops: list[tuple[list[Env], list[Env]]] = []
         """For each enclosing loop, the variables at each `break` and at each `continue`."""
         self.settled_loops: dict[int, Env] = {}
-
-    @property
-    def split(self) -> bool:
-        """Whether Tensors and Variables were two kinds, and nothing had rank 0."""
-        return self.before("variables-merged")
 
     def before(self, change: str) -> bool:
         """Whether the oldest torch that fits the code is from before this change."""
@@ -164,10 +190,12 @@ class Frame:
     def beyond(self, value: Value, what: Hashable, action: Callable[[Value], object]) -> None:
         """Do `action` later to the atoms that a limit cut from the value, so that they too get calls and writes."""
         if value.is_cut:
+            self.heap.never_skip()
             self.machine.postponed[self.activation, what] = value, action
 
     def publish(self) -> None:
         """Let other functions see the variables as they are now."""
+        self.published = True
         if self.unpublished and self.scope.bindings.visible:
             for name in sorted(self.unpublished & self.env.keys()):
                 self.heap.write(self.scope, name, self.env[name])
@@ -208,7 +236,10 @@ class Invocation:
     @property
     def ready(self) -> bool:
         """False while an argument has no value yet. The activation runs again when it does."""
-        return BOTTOM.atoms not in [value.atoms for value in self.values]
+        for value in self.args:
+            if not value.atoms:
+                return False
+        return not self.keywords or all(self.keywords.values())
 
     def arg(self, position: int | None, keyword: str | None = None) -> Value | None:
         if keyword in self.keywords:

@@ -21,10 +21,20 @@ MAX_ITERATIONS = 4
 DEEP = 4
 """A loop within this many others resumes from where it settled before, or each level would double the work."""
 
+_SIMPLE = frozenset({n.ExprStatement, n.Print, n.Assign, n.AugAssign, n.AnnAssign})
+
 
 def execute(frame: Frame, block: Node) -> None:
     for statement in block.children:
-        _EXECUTE[type(statement)](frame, statement)
+        if (kind := type(statement)) in _SIMPLE:
+            frame.machine.repeats.run(frame, statement, _EXECUTE[kind])
+        else:
+            _EXECUTE[kind](frame, statement)
+
+
+def _evaluate(frame: Frame, node: Node) -> Value:
+    value: Value = frame.machine.repeats.run(frame, node, evaluate)
+    return value
 
 
 def assign(frame: Frame, target: Node, value: Value) -> None:
@@ -53,7 +63,7 @@ def _store(frame: Frame, target: Node, value: Value) -> None:
     elif word := frame.scope.bindings.declared.get(target.label):
         owners = (scope for scope in outer_scopes(frame.scope) if target.label in scope.bindings.names)
         scope = next(owners, frame.scope) if word == "nonlocal" else module_of(frame.scope)
-        scope.rebound.add(target.label)
+        frame.machine.rebind(scope, target.label)
         frame.heap.write(scope, target.label, value)
     else:
         frame.bind(target.label, value)
@@ -83,7 +93,7 @@ def _expressions(frame: Frame, node: Node) -> None:
 
 
 def _return(frame: Frame, node: n.Return) -> None:
-    value = evaluate(frame, node.value)
+    value = _evaluate(frame, node.value)
     if not frame.dead:
         frame.returned = join(frame.returned, value)
     frame.publish()
@@ -140,7 +150,7 @@ def _if(frame: Frame, node: n.If) -> None:
             frame.hints.enter(branch.body)
             _path(frame, rest, dead, branch.body, ends)
             break
-        evaluate(frame, branch.test)
+        _evaluate(frame, branch.test)
         outcome = _settled_by_caller(frame, branch.test)
         taken, rest = narrow(frame, branch.test, True), narrow(frame, branch.test, False)
         frame.hints.enter(branch.body)
@@ -155,7 +165,7 @@ def _if(frame: Frame, node: n.If) -> None:
 
 
 def _loop(frame: Frame, node: n.For | n.While) -> None:
-    iterable = evaluate(frame, node.iterable) if isinstance(node, n.For) else BOTTOM
+    iterable = _evaluate(frame, node.iterable) if isinstance(node, n.For) else BOTTOM
     if node.site not in frame.machine.carried:
         frame.machine.carried[node.site] = carried(node)
     head, dead, deep = frame.env, frame.dead, len(frame.loops) >= DEEP
@@ -233,15 +243,17 @@ def _function(frame: Frame, node: n.FunctionDef) -> None:
 
 def _class(frame: Frame, node: n.ClassDef) -> None:
     machine, key = frame.machine, (node.site, frame.scope)
-    if key not in machine.class_scopes:
+    if not (known := key in machine.class_scopes):
         machine.class_scopes[key] = machine.new_scope(node, "class", frame.scope)
     cls = Class(node.site, machine.class_scopes[key])
     for decorator in node.decorators:
         evaluate(frame, decorator)
     for base in node.bases.arguments:
         value = evaluate(frame, base.value)
-        if not base.label:
-            cls.scope.bases += [atom for atom in value.ordered if atom not in cls.scope.bases]
+        if not base.label and (new := [atom for atom in value.ordered if atom not in cls.scope.bases]):
+            cls.scope.bases += new
+            if known:
+                machine.repeats.rescope()
     frame.publish()
     body = Frame(machine, cls.scope, frame.activation, frame.era)
     execute(body, node.body)
@@ -249,7 +261,9 @@ def _class(frame: Frame, node: n.ClassDef) -> None:
     for method in own_nodes(node.body):
         if isinstance(method, n.FunctionDef):
             machine.defined[method.site] = Function(method.site, cls.scope), cls
-            machine.methods[method.label][cls] = None
+            if cls not in machine.methods[method.label]:
+                machine.methods[method.label][cls] = None
+                frame.heap.touch(("methods", method.label))
     frame.bind(node.label, record(frame, node, as_value(cls)))
 
 

@@ -2,6 +2,7 @@
 
 import marshal
 import re
+import sys
 import zlib
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -17,6 +18,8 @@ from fixers.syntax.targets import is_stored
 
 _KINDS = sorted((kind for kind in vars(n).values() if isinstance(kind, type) and issubclass(kind, Node)), key=str)
 _NUMBER_OF = {kind: number for number, kind in enumerate(_KINDS)}
+_OFFSETS: list[int] = []
+"""Each number once, for all nodes to share: two of their own would be a quarter of a node's size."""
 
 MAX_LIVE_NODES = 400_000
 """About 100 MB: what `Project.trim` keeps."""
@@ -69,7 +72,7 @@ def _pack(file: File) -> bytes:
     nodes = file.nodes
     columns = (
         bytes([_NUMBER_OF[type(node)] for node in nodes]),
-        [node.label for node in nodes],
+        [sys.intern(node.label) for node in nodes],
         [len(node.children) for node in nodes],
         [node.start for node in nodes],
         [node.end for node in nodes],
@@ -83,14 +86,15 @@ def _unpack(summary: Summary, number: int, first: int) -> File:
     file = File(summary.path, summary.text, number)
     nodes = file.nodes
     *columns, below, parenthesised = marshal.loads(zlib.decompress(summary.packed))
-    new, waiting = object.__new__, map(nodes.__getitem__, below)
+    _OFFSETS.extend(range(len(_OFFSETS), len(summary.text) + 3))
+    offsets, new, waiting = _OFFSETS, object.__new__, map(nodes.__getitem__, below)
     for site, (kind, label, count, start, end) in enumerate(zip(*columns), first):
         node = new(_KINDS[kind])
         node.file, node.label, node.site = file, label, site
-        node.start = node.outer_start = start
-        node.end = node.outer_end = end
+        node.start = node.outer_start = offsets[start]
+        node.end = node.outer_end = offsets[end]
         node.parent = None
-        node.children = children = list(islice(waiting, count)) if count else ()
+        node.children = children = tuple(islice(waiting, count)) if count else ()
         for child in children:
             child.parent = node
         nodes.append(node)

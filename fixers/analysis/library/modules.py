@@ -153,15 +153,16 @@ def _member(owner: Any, call: Invocation) -> Result:
 def _run_in_sequence(owner: Any, call: Invocation) -> Result:
     layers.remember_inputs(owner, call)
     value, ordered = call.arg(0, "input") or UNKNOWN, _in_order(owner, call)
-    if call.frame.heap.cells.get((owner, "<running>")):
+    if owner in call.frame.machine.running:
+        call.frame.heap.never_skip()
         return UNKNOWN
-    call.frame.heap.cells[owner, "<running>"] = TRUTH  # one allocation site can come to hold itself
+    call.frame.machine.running.add(owner)  # one allocation site can come to hold itself
     try:
         for layer in ordered or ():
             value = call.machine.call(layer, call.with_args(value))
         return Value(value.atoms) if ordered is not None else _run_in_any_order(owner, value, call)
     finally:
-        del call.frame.heap.cells[owner, "<running>"]
+        call.frame.machine.running.remove(owner)
 
 
 def _run_in_any_order(owner: Any, value: Value, call: Invocation) -> Value:

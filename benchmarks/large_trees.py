@@ -4,6 +4,8 @@
 
 TREE holds about 100,000 lines of old code. PEERS is a folder with the programs `torchfix` and `pyupgrade`. It needs two
 idle cores. Every figure but memory is a ratio within this run, of whole commands on copies of the tree.
+
+`--only connected` is for a far larger TREE whose files import each other, and scales its cost to a million lines.
 """
 
 import argparse
@@ -110,12 +112,20 @@ def scale(tree: Path, programs: Path) -> Iterator[Figure]:
     yield Figure("one core over two, on the tree", small.wall / cold(tree, 2).wall, at_least=1.6)
 
 
+def connected(tree: Path, programs: Path) -> Iterator[Figure]:
+    lines, found = sum(path.read_bytes().count(b"\n") for path in tree.rglob("*.py")), cold(tree)
+    print(f"  {lines:,} lines, {found.megabytes:.0f} MB")
+    yield Figure("CPU s for a million such lines", found.cpu * 1e6 / lines, at_most=180)
+    yield Figure("MB for a million such lines", found.megabytes * 1e6 / lines, at_most=2048)
+
+
 def main() -> int:
-    measures = {measure.__name__: measure for measure in (start, peers, scale, rerun)}
+    usual = start, peers, scale, rerun
+    measures = {measure.__name__: measure for measure in (*usual, connected)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tree", type=Path)
     parser.add_argument("peers", type=Path)
-    parser.add_argument("--only", nargs="+", choices=measures, default=list(measures))
+    parser.add_argument("--only", nargs="+", choices=measures, default=[measure.__name__ for measure in usual])
     args = parser.parse_args()
     missed = False
     with tempfile.TemporaryDirectory() as home:

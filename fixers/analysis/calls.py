@@ -186,7 +186,8 @@ def _call_function(function: Function, invocation: Invocation) -> Value:
     for entry, value in zip(activation.entries, arguments):
         frame.heap.passed[entry].update(value.sources)
         if entry in sources:  # an argument that comes back is this caller's
-            sources = sources - {entry} | value.sources
+            sources.remove(entry)
+            sources |= value.sources
     return Value(result.atoms, frozenset(sources))
 
 
@@ -201,7 +202,8 @@ def _new_activation(
 def _widen(machine: Any, activation: Activation, arguments: tuple[Value, ...]) -> None:
     """Arguments that keep growing are widened, which bounds the work."""
     unite = join if activation.widenings < MAX_WIDENINGS else widened
-    united = tuple(unite(old, Value(new.atoms)) for old, new in zip(activation.arguments, arguments))
+    pairs = zip(activation.arguments, arguments)
+    united = tuple([old if new.atoms <= old.atoms else unite(old, Value(new.atoms)) for old, new in pairs])
     if united != activation.arguments:
         activation.widenings += activation not in machine.heap.stale
         activation.arguments = united

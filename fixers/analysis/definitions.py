@@ -28,7 +28,8 @@ class Definitions:
         if home := self._homes.get(node.site):
             return self._in(self._project.module(home[0]), home[1])
         if isinstance(node, n.Attribute) and node.value.label == "self" and (owner := node.enclosing(n.ClassDef)):
-            return [it for it in owner.find(n.Attribute) if it.label == node.label and is_stored(it)]
+            inside = (it for it in node.file.labelled(node.label) if owner.start <= it.start < owner.end)
+            return [it for it in inside if type(it) is n.Attribute and is_stored(it)]
         scope = innermost = scope_of(node)
         while isinstance(node, n.Name):
             found = self._in(scope, node.label) if scope is innermost or type(scope) is not n.ClassDef else []
@@ -45,8 +46,8 @@ class Definitions:
                     bound[node.bound].append(node.site)
                 elif isinstance(node, n.FunctionDef | n.ClassDef) or _is_target(node, scope):
                     bound[node.label].append(node.site)
-            for statement in scope.file.of(n.Keyword):
-                if statement.label in ("global", "nonlocal") and scope.contains(statement):
+            for statement in (*scope.file.labelled("global"), *scope.file.labelled("nonlocal")):
+                if type(statement) is n.Keyword and scope.contains(statement):
                     for shared in statement.children:
                         bound[shared.label].append(statement.site)
         return [self._project.node(site) for site in self._scopes[scope.site].get(name, ())]

@@ -28,6 +28,7 @@ from fixers.analysis.values import (
     items,
     join,
     join_all,
+    join_many,
     stream,
 )
 from fixers.syntax import nodes as n
@@ -141,7 +142,10 @@ def _invocation(frame: Frame, node: n.Call) -> Invocation:
     spread = False
     for argument in node.children[1:]:
         value = evaluate(frame, argument.children[0])
-        if argument.label == "*":
+        if not argument.label:
+            if not spread:
+                args.append(value)
+        elif argument.label == "*":
             known = known_items(frame.heap, value)
             if known is None:
                 call.open = spread = True
@@ -152,15 +156,14 @@ def _invocation(frame: Frame, node: n.Call) -> Invocation:
             keywords = spread_keywords(frame.heap, value)
             call.keywords.update(keywords or {})
             call.open |= keywords is None
-        elif argument.label:
+        else:
             call.keywords[argument.label] = value
-        elif not spread:
-            args.append(value)
     return call
 
 
 def _subscript(frame: Frame, node: n.Subscript) -> Value:
-    return frame.machine.subscript(frame, evaluate(frame, node.value), evaluate(frame, node.index), node)
+    owner, index = node.children
+    return frame.machine.subscript(frame, evaluate(frame, owner), evaluate(frame, index), node)
 
 
 def _slice(frame: Frame, node: n.Slice) -> Value:
@@ -170,7 +173,8 @@ def _slice(frame: Frame, node: n.Slice) -> Value:
 
 
 def _binary(frame: Frame, node: n.BinOp) -> Value:
-    return binary(frame, node.label, evaluate(frame, node.left), evaluate(frame, node.right), node)
+    left, right = node.children
+    return binary(frame, node.label, evaluate(frame, left), evaluate(frame, right), node)
 
 
 def _unary(frame: Frame, node: n.UnaryOp) -> Value:
@@ -226,13 +230,13 @@ def _elements(frame: Frame, nodes: Sequence[Node]) -> tuple[list[Value], bool]:
 
 def _tuple(frame: Frame, node: n.Tuple) -> Value:
     values, exact = _elements(frame, node.children)
-    return items(values) if exact else stream(join_all(values), "tuple")
+    return items(values) if exact else stream(join_many(values), "tuple")
 
 
 def _display(frame: Frame, node: n.List | n.Set) -> Value:
     values, exact = _elements(frame, node.children)
     listed = isinstance(node, n.List)
-    return new_container(frame, node, "list" if listed else "set", join_all(values), values if exact else None)
+    return new_container(frame, node, "list" if listed else "set", join_many(values), values if exact else None)
 
 
 def _dict(frame: Frame, node: n.Dict) -> Value:

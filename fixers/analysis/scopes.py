@@ -60,8 +60,8 @@ def bindings(scope: Node) -> Bindings:
 
 def scope_of(node: Node) -> Node:
     """The function, lambda, class or module whose body holds the node."""
-    for ancestor in node.ancestors():
-        if isinstance(ancestor, n.Module) or (isinstance(ancestor, SCOPES) and node is ancestor.children[-1]):
+    while (ancestor := node.parent) is not None:
+        if type(ancestor) in SCOPES and (node is ancestor.children[-1] or type(ancestor) is n.Module):
             return ancestor
         node = ancestor
     return node

@@ -128,7 +128,8 @@ def _rejoin(frame: Frame, ends: list[Env]) -> None:
     frame.dead = not ends
     if ends:
         frame.env = merge_envs(ends)
-        frame.unpublished.update(name for name, value in frame.env.items() if value is not ends[-1].get(name))
+    if ends and frame.scope.bindings.visible:
+        frame.unpublished.update([name for name, value in frame.env.items() if value is not ends[-1].get(name)])
 
 
 def _settled_by_caller(frame: Frame, test: Node) -> bool | None:

@@ -3,7 +3,7 @@
 Atoms describe the program as its own era ran it. Fields that say how today's torch differs are marked as such.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -159,6 +159,7 @@ Atom = (
 
 NOTHING = Scalar("none")
 MAX_ATOMS, MAX_TENSORS, MAX_DEPTH = 16, 5, 4
+MAX_JOINED = 64
 
 _NO_SOURCES: frozenset[int] = frozenset()
 _new = tuple.__new__
@@ -418,6 +419,13 @@ def join_all(values: Iterable[Value]) -> Value:
     for value in values:
         result = value if result is BOTTOM and value.atoms else join(result, value)
     return result
+
+
+def join_many(values: Sequence[Value]) -> Value:
+    """For a table of thousands of entries. Joined one by one, each would copy the sources of all before it."""
+    while len(values) > MAX_JOINED:
+        values = [join_all(values[start : start + 8]) for start in range(0, len(values), 8)]
+    return join_all(values)
 
 
 def _family(atom: Any) -> object:

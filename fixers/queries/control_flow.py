@@ -1,6 +1,7 @@
 """What runs after what, across the project's functions."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
 from fixers.analysis.scopes import own_nodes
 from fixers.context import Context
@@ -9,21 +10,35 @@ from fixers.syntax.base import Node
 
 Test = Callable[[Node], object]
 
+_DEFINITIONS = frozenset({n.FunctionDef, n.ClassDef, n.Lambda})
+
 
 def executed(nodes: Iterable[Node], context: Context, seen: set[int] | None = None) -> Iterator[Node]:
     """The nodes in the order of evaluation, with every branch, and the body of each function that they call, once."""
     seen = set() if seen is None else seen
-    waiting = [(node, False) for node in reversed(list(nodes))]
+    waiting: list[Iterator[Node]] = [chain.from_iterable(map(_in_order, nodes))]
     while waiting:
-        node, opened = waiting.pop()
-        if opened:
+        for node in waiting[-1]:
             yield node
-            for function in context.facts.callees(node) if isinstance(node, n.Call) else ():
-                if function.site not in seen:
-                    seen.add(function.site)
-                    waiting.append((function.body, False))
-        elif not isinstance(node, n.FunctionDef | n.ClassDef | n.Lambda):
-            waiting += [(node, True), *((child, False) for child in reversed(node.children))]
+            if type(node) is n.Call and (new := [it for it in context.facts.callees(node) if it.site not in seen]):
+                seen.update(it.site for it in new)
+                waiting += [iter(_body_in_order(it, context)) for it in new]
+                break
+        else:
+            waiting.pop()
+
+
+def _in_order(start: Node) -> list[Node]:
+    waiting, found = [start], []
+    while waiting:
+        if type(node := waiting.pop()) not in _DEFINITIONS:
+            found.append(node)
+            waiting += node.children
+    return found[::-1]
+
+
+def _body_in_order(function: n.FunctionDef | n.Lambda, context: Context) -> list[Node]:
+    return context.once((executed, function.site), lambda: _in_order(function.body))
 
 
 class _Search:

@@ -9,7 +9,7 @@ import lzma
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,6 +39,7 @@ def _homes() -> dict[str, str]:
     return {module: package for package, row in packages().items() for module in row["modules"]}
 
 
+@lru_cache(maxsize=20_000)
 def package_of(dotted: str) -> str | None:
     return _homes().get(_usual(dotted).partition(":")[0].partition(".")[0])
 

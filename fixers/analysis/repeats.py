@@ -14,6 +14,8 @@ from fixers.syntax.base import Node
 
 MAX_KEPT = 20_000
 
+_Names = tuple[tuple[str, ...], tuple[str, ...]]
+
 
 class _Done(NamedTuple):
     read: list[tuple[Cell, Value]]
@@ -26,7 +28,7 @@ class Repeats:
     def __init__(self) -> None:
         self._done: dict[Hashable, _Done] = {}
         self._older: dict[Hashable, _Done] = {}
-        self._names: dict[Node, tuple[str, ...]] = {}
+        self._names: dict[Node, _Names] = {}
         self._scoping = 0
 
     def rescope(self) -> None:
@@ -36,8 +38,9 @@ class Repeats:
 
     def run(self, frame: Frame, node: Node, work: Callable[[Frame, Any], Any]) -> Any:
         """`node` is a simple statement or an expression."""
-        if (names := self._names.get(node)) is None:
-            names = self._names[node] = _names_in(node)
+        if node not in self._names:
+            self._names[node] = _names_in(node)
+        names, overwritten = self._names[node]
         activation, env, heap = frame.activation, frame.env, frame.heap
         before = [*map(env.get, names)]
         key = activation, node, *before
@@ -60,12 +63,17 @@ class Repeats:
             if len(self._done) >= MAX_KEPT:
                 self._older, self._done, self._names = self._done, {}, {}
             bound = [(name, env[name]) for name, old in zip(names, before) if env.get(name) is not old]
+            bound += [(name, env[name]) for name in overwritten if name in env]
             self._done[key] = _Done(read, bound, frame.published, result)
         return result
 
 
-def _names_in(node: Node) -> tuple[str, ...]:
-    waiting = [node]
+def _names_in(node: Node) -> _Names:
+    """What an assignment's own targets held before makes no difference to it."""
+    targets = node.children[:-1] if type(node) is n.Assign else ()
+    parts = [part for it in targets for part in (it.children if type(it) is n.Tuple else (it,))]
+    waiting = [*(it for it in parts if type(it) is not n.Name), node.children[-1]] if targets else [node]
     for each in waiting:
         waiting += each.children
-    return tuple({each.label: None for each in waiting if type(each) is n.Name})
+    read = {each.label: None for each in waiting if type(each) is n.Name}
+    return tuple(read), tuple([it.label for it in parts if type(it) is n.Name and it.label not in read])

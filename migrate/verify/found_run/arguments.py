@@ -17,7 +17,7 @@ SMALL = [
     (r"^(n|num)_?proc(esse)?s$|^world_size$", 1),
 ]
 _WIDTH = re.compile(r"hid|emb|emsize|^n[gd]f$|^d_(model|inner)|rnn_size|vec_size|units|^(init|base)_channels$")
-_LENGTH = re.compile(r"bptt|(seq|chunk)\w*_len")
+_LENGTH = re.compile(r"bptt|(seq|chunk)\w*_len(gth)?$")
 _RESUMES = re.compile(r"resum|restore|ckpt|checkpoint|load|pretrain|weights|continue|snapshot")
 _PLACEHOLDER = re.compile(r"[$<\[{]|\.\.\.|path/to", re.IGNORECASE)
 _PATH = re.compile(r"dir|path|root|folder|data|file|out|save|log|list|corpus|train|val|test")

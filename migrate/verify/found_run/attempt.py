@@ -28,13 +28,13 @@ class Attempt:
         """The rest of a sentence about the run; None if it will do."""
         if self.trace.others["slow"]:
             return "took too long"
+        if not self.finite and not self.recipe.program.is_test:
+            return "computed a loss that is not a number"
         if failure := failure_of(self.trace):
             return failure.message + (f" at {failure.path}:{failure.line}" if failure.path else "")
         if self.recipe.program.is_test:
             passed = any(event["outcome"] == "passed" for event in self.trace.tests.values())
             return None if passed else "has no test that passes"
-        if not self.finite:
-            return "computed a loss that is not a number"
         if self.recipe.program.trains and not self.trace.steps:
             return "ended without training"
         return None if self.trace.steps or any(self.trace.events("call")) else "called no module"

@@ -19,6 +19,7 @@ Repairs = Iterator[tuple[float, Recipe]]
 ESSENTIAL = ("torch", "torchvision", "numpy", "PIL", "cv2", "scipy", "yaml", "pandas", "h5py")
 """A recorder cannot do their work."""
 _NO_MODULE = re.compile(r"No module named '?([\w.]+)")
+_WANTS_ARGUMENTS = re.compile(r"argv|[uU]sage|with status|without training")
 _SHAPES = re.compile(r"(?i)size|shape|dimension|randrange|low >= high|broadcast|not a number")
 _TOO_SMALL = re.compile(r"(?i)too small|larger th[ae]n|greater than|randrange|low >= high|more than 1|not a number")
 
@@ -37,7 +38,7 @@ def repairs(attempt: Attempt, index: ModuleIndex) -> Repairs:
         yield from _for_paths(attempt)
         yield from _for_contents(attempt, problem)
         yield from _for_datasets(attempt, index)
-        yield from _for_arguments(attempt)
+        yield from _for_arguments(attempt, problem)
         yield from _less_small(attempt)
 
 
@@ -118,23 +119,19 @@ def _for_datasets(attempt: Attempt, index: ModuleIndex) -> Repairs:
         yield 0.2, recipe.having(image_size=2 * side).adding("dataset", larger)
 
 
-def _for_arguments(attempt: Attempt) -> Repairs:
-    recipe = attempt.recipe
+def _for_arguments(attempt: Attempt, problem: str) -> Repairs:
+    recipe, evidence = attempt.recipe, attempt.output.rpartition("Traceback")[2]
     for rank, words in enumerate(list(dict.fromkeys(recipe.program.documented))[:2]):
-        if recipe.options is None:
+        if recipe.options is None and _WANTS_ARGUMENTS.search(evidence + problem):
             yield 0.8 + rank, replace(recipe, words=words)
-        else:
+        elif recipe.options:
             told = arguments.as_documented(recipe.options, words)
             yield 1.6 + rank, replace(recipe, arguments=told | recipe.arguments)
-    evidence = attempt.output.rpartition("Traceback")[2]
     for cost, change in arguments.alternatives(recipe.options or (), recipe.arguments, evidence):
         on_gpu = any(option.nargs == 0 for option in change)
         yield cost, replace(recipe.given(change), needs_gpu=recipe.needs_gpu or on_gpu)
-    if not recipe.needs_gpu:
-        yield (
-            1.0 if re.search("(?i)cuda|gpu|UnboundLocal|ZeroDivision", evidence) else 3.0,
-            replace(recipe, needs_gpu=True),
-        )
+    if not recipe.needs_gpu and re.search("(?i)cuda|gpu|UnboundLocal|NameError|with status", evidence + problem):
+        yield 1.0, replace(recipe, needs_gpu=True)
 
 
 def _less_small(attempt: Attempt) -> Repairs:

@@ -142,8 +142,9 @@ class _Search:
     def _run(self, recipes: Sequence[Recipe]) -> Trace:
         files = {path for recipe in recipes for path in recipe.program.files if path.endswith(".py")}
         lengths = {path: self.index.modules[path].file.text.count("\n") + 1 for path in files}
+        seconds = ATTEMPT_SECONDS / (3 if self.usable and recipes[0].program.is_test else 1)
         probe = {
-            "searching": {"options": len(recipes) == 1 and recipes[0].options is None, "seconds": ATTEMPT_SECONDS},
+            "searching": {"options": len(recipes) == 1 and recipes[0].options is None, "seconds": seconds},
             "simulate_device": any(recipe.needs_gpu for recipe in recipes),
             "lines": {path: [[line + 1] for line in range(length)] for path, length in lengths.items()},
         }

@@ -6,6 +6,7 @@ from migrate.verify.running.trace import Event, Trace
 from migrate.words import count, some
 
 SENTENCES = {
+    "copy": "The project's own {source} stood in for {what}.",
     "dataset": "Made-up items, `{item}`, replaced those of {what}: its __getitem__ and __len__ did not run.",
     "constructor": "The constructor of {what} failed, and the rest of it did not run.",
     "package": "A recorder stood in for {what}, which is not installed. Its calls computed nothing and gave 0.",

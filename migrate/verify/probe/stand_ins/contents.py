@@ -40,7 +40,7 @@ KINDS = [
     (r"(label|target|\by)[^/]*\.npy$", "labels matrix images"),
     (r"\.npy$", "matrix images labels"),
     (r"\.(pkl|pickle|p)$", "absent vocabulary matrix"),
-    (r"(vocab|word|dict|map|2id|to_id)[^/]*\.json$", "vocabulary sequences lengths"),
+    (r"(vocab|(^|/)word|dict|map|2i|to_i)[^/]*\.json$", "vocabulary sequences lengths"),
     (r"len[^/]*\.json$", "lengths sequences"),
     (r"(config|param|setting|args|opt)[^/]*\.json$", "absent"),
     (r"\.json$", "sequences vocabulary lengths"),

@@ -9,6 +9,7 @@ import io
 import itertools
 import os
 import re
+import shutil
 
 from .. import hooks, log, sites
 from ..settings import SETTINGS
@@ -34,6 +35,9 @@ LOADERS = {
     "torchvision.io": "read_image",
 }
 SUBFOLDERS = ("a", "b")
+MOST_MISSED = 20
+_MISSED = []  # type: list[tuple[str, str, bool]]
+_OWN_FILES = collections.defaultdict(list)  # type: dict[str, list[str]]
 
 
 class Files(object):
@@ -45,6 +49,7 @@ class Files(object):
 
     def install(self):
         # type: () -> None
+        log.at_exit(_report_missed)
         for owner in (outside.BUILTINS, io):
             hooks.wrap(owner, "open", self._open)
         for name in ("listdir", "scandir"):
@@ -100,16 +105,20 @@ class Files(object):
         # type: (str) -> str | None
         return next((kind for pattern, kind in self.chosen[::-1] if fnmatch.fnmatchcase(_name(path), pattern)), None)
 
-    def _make(self, path, kind=None):
-        # type: (str, str | None) -> None
+    def _make(self, path):
+        # type: (str) -> None
         name = _name(path)
-        kind = self._choice(path) or kind or contents.kinds_for(name)[0]
+        kind = self._choice(path) or contents.kinds_for(name)[0]
         with outside.our_own_work():
             if kind == "absent":
                 return _missed(path)
             if kind == "folder":
                 return self._folder(path)
             outside.make_folder(os.path.dirname(outside.twin(path)))
+            own = _namesake(path)
+            if own and not self._choice(path):
+                shutil.copyfile(own, outside.twin(path))
+                return ledger.tell("copy", name, source=os.path.relpath(own, SETTINGS["root"]))
             if kind in contents.MAKERS:
                 contents.write(outside.twin(path), name, kind, self.options.image_size, self.options.sample_rate)
             else:
@@ -284,4 +293,23 @@ def _name(path):
 def _missed(path):
     # type: (str) -> None
     if SETTINGS["searching"]:
-        log.emit("missed", path=_name(path or "."))
+        _MISSED.append((os.path.abspath(path), _name(path or "."), _lacks(path)))
+
+
+def _report_missed():
+    # type: () -> None
+    """Leave out what the program went on to make itself."""
+    for path, name, lacked in _MISSED[-MOST_MISSED:]:
+        if _lacks(path) == lacked:
+            log.emit("missed", path=name)
+
+
+def _namesake(path):
+    # type: (str) -> str | None
+    """The project's only file of that name, which its instructions may say to copy to where the program looks."""
+    if not _OWN_FILES:
+        for folder, _, names in os.walk(SETTINGS["root"]):
+            for name in names:
+                _OWN_FILES[name].append(os.path.join(folder, name))
+    found = _OWN_FILES.get(os.path.basename(path), [])
+    return found[0] if len(found) == 1 else None

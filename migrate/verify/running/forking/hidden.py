@@ -86,6 +86,8 @@ class Hidden:
         """A module that is loaded already must not keep the program from one of its own with that name."""
         for folder in {os.path.abspath(each) for each in sys.path if isinstance(each, str)} - self._folders:
             self._folders.add(folder)
+            if "site-packages" in folder:  # OpenCV adds its own folder while it loads, and that has a `typing`
+                continue
             entries = os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else ()
             for name in {entry.partition(".")[0] for entry in entries} & self._names - {"__main__"}:
                 folders = [each for each in sys.path if isinstance(each, str)]

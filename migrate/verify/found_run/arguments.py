@@ -14,7 +14,7 @@ SMALL = [
     (r"batch_?(size)?$|batch_?size|^bs$|^bsz$", 4),
     (r"epochs?$|epoches|episodes$", 2),
     (r"^(n_?|num_?|max_?|total_?|train_?)*(iter|iteration|step|update)s?$", 4),
-    (r"^(n|num)_?proc(esse)?s$|^world_size$", 1),
+    (r"^(n|num)_?proc(esse)?s$|^world_size$|^widen", 1),
 ]
 _WIDTH = re.compile(r"hid|emb|emsize|^n[gd]f$|^d_(model|inner)|rnn_size|vec_size|units|^(init|base)_channels$")
 _LENGTH = re.compile(r"bptt|(seq|chunk)\w*_len(gth)?$")
@@ -22,7 +22,8 @@ _RESUMES = re.compile(r"resum|restore|ckpt|checkpoint|load|pretrain|weights|cont
 _PLACEHOLDER = re.compile(r"[$<\[{]|\.\.\.|path/to", re.IGNORECASE)
 _PATH = re.compile(r"dir|path|root|folder|data|file|out|save|log|list|corpus|train|val|test")
 _STOOD_IN = re.compile(r"(?i)\b(cifar-?10|mnist)\b")
-WIDTH_STEP, LENGTH = 16, 8
+_SIDE = re.compile(r"((im|img|image|crop|fine|load|base)_?)?size|(im|img|image)_(height|width)")
+WIDTH_STEP, LENGTH, SIDE = 16, 8, 64
 
 
 class Option(NamedTuple):
@@ -98,7 +99,20 @@ def narrow(options: Sequence[Option]) -> Arguments:
     ranks = sorted(set(widths.values()))
     found = {option: min(size, WIDTH_STEP * (1 + ranks.index(size))) for option, size in widths.items()}
     found |= {option: LENGTH for option, size in sizes.items() if _LENGTH.search(option.key) and size > LENGTH}
-    return {option: option.given(size) for option, size in found.items() if option.flags}
+    narrowed = {option: option.given(size) for option, size in found.items()} | _small_images(options)
+    return {option: words for option, words in narrowed.items() if option.flags}
+
+
+def _small_images(options: Sequence[Option]) -> Arguments:
+    """All sides are halved alike, so that a crop still fits."""
+    sides = {}
+    for option in options:
+        values = option.default if isinstance(option.default, tuple) else (option.default,)
+        if _SIDE.fullmatch(option.key) and not option.choices and values and all(type(n) is int for n in values):
+            sides[option] = values
+    shortest = min((side for values in sides.values() for side in values), default=0)
+    divisor = 1 << max(0, (shortest // SIDE).bit_length() - 1)
+    return {option: option.given(*(n // divisor for n in values)) for option, values in sides.items() if divisor > 1}
 
 
 def alternatives(options: Sequence[Option], arguments: Arguments, evidence: str) -> Iterator[tuple[float, Arguments]]:
@@ -118,6 +132,10 @@ def alternatives(options: Sequence[Option], arguments: Arguments, evidence: str)
 
 def halved_batch(arguments: Arguments) -> Arguments:
     return {option: option.given(2) for option in arguments if _limit(option) == 4 and "batch" in option.key}
+
+
+def counts_rounds(option: Option) -> bool:
+    return bool(_limit(option) and re.search("epoch|episode|iter|step", option.key))
 
 
 def is_shrunk(option: Option) -> bool:

@@ -20,7 +20,9 @@ ESSENTIAL = ("torch", "torchvision", "numpy", "PIL", "cv2", "scipy", "yaml", "pa
 """A recorder cannot do their work."""
 _NO_MODULE = re.compile(r"No module named '?([\w.]+)")
 _WANTS_ARGUMENTS = re.compile(r"argv|[uU]sage|with status|without training")
-_SHAPES = re.compile(r"(?i)size|shape|dimension|randrange|low >= high|broadcast|not a number")
+_SHAPES = re.compile(
+    r"(?i)^(?!.*out of bounds for axis).*(size|shape|dimension|randrange|low >= high|broadcast|not a number)"
+)
 _TOO_SMALL = re.compile(r"(?i)too small|larger th[ae]n|greater than|randrange|low >= high|more than 1|not a number")
 
 
@@ -56,7 +58,8 @@ def _group(path: str) -> str:
     folder, name = posixpath.split(path)
     stem, extension = posixpath.splitext(name)
     like = f"*{extension}" if stem[-1:].isdigit() else name
-    return posixpath.join(re.sub(r"(?<=/)[ab](?=/|$)", "?", folder), like)
+    pattern = posixpath.join(re.sub(r"(?<=/)[ab](?=/|$)", "?", folder), like)
+    return re.sub(r"(?i)(?<![a-z])(train(ing)?|test|val(id(ation)?)?|dev)(?![a-z])", "*", pattern)
 
 
 def _for_paths(attempt: Attempt) -> Repairs:
@@ -87,6 +90,10 @@ def _for_contents(attempt: Attempt, problem: str) -> Repairs:
     for event in attempt.stood_in("file"):
         groups[_group(event["what"])].append(event)
     kinds = {events[0]["made"] for events in groups.values()}
+    if unread := re.search(r"cannot identify image file '(.*)'", problem):
+        lists = [pattern for pattern, events in groups.items() if events[0]["made"] in ("sentences", "names")]
+        yield from ((0.2, recipe.adding("file", {pattern: "labelled-images"})) for pattern in lists[:1])
+        yield 0.4, recipe.adding("file", {_group(unread[1]): "image"})
     if groups and "NotADirectory" in problem:
         yield 0.1, recipe.having(listing=f"*/{recipe.setting('listing')}")
     if kinds & {"image", "grey", "images"} and _SHAPES.search(problem):
@@ -141,6 +148,9 @@ def _less_small(attempt: Attempt) -> Repairs:
     narrowed = arguments.narrow(recipe.options or ())
     kept = {option: words for option, words in recipe.arguments.items() if option not in narrowed}
     yield cost, replace(recipe, arguments=kept)
+    # Loops are cut short anyway.
+    endless = {option: words for option, words in recipe.arguments.items() if not arguments.counts_rounds(option)}
+    yield 1.4, replace(recipe, arguments=endless | {each: recipe.arguments[each] for each in kept if each.required})
     if attempt.stood_in("batch"):
         yield cost - 0.2, recipe.having(batch=0)
     if attempt.stood_in("loop"):

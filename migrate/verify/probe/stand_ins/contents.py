@@ -50,6 +50,7 @@ KINDS = [
     (r"\.(cites|edges|edgelist)$", "graph-edges"),
     (r"\.content$", "graph-nodes"),
     (r"\.(pts|xyz)$", "points"),
+    (r"label[^/]*\.txt$", "labelled-images " + _TEXTS),
     (r"(list|sets?/|split|ids)[^/]*(/[^/]*)?$", "names labelled-images " + _TEXTS),
     (r"", _TEXTS),
 ]
@@ -86,7 +87,7 @@ def _encoded(value, extension):
         from PIL import Image
 
         Image.init()
-        Image.fromarray(value).save(stream, Image.EXTENSION[extension])
+        Image.fromarray(value).save(stream, Image.EXTENSION.get(extension, "PNG"))
     return stream.getvalue()
 
 

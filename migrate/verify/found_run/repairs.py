@@ -150,7 +150,8 @@ def _less_small(attempt: Attempt) -> Repairs:
     yield cost, replace(recipe, arguments=kept)
     # Loops are cut short anyway.
     endless = {option: words for option, words in recipe.arguments.items() if not arguments.counts_rounds(option)}
-    yield 1.4, replace(recipe, arguments=endless | {each: recipe.arguments[each] for each in kept if each.required})
+    endless |= {option: recipe.arguments[option] for option in kept if option.required}
+    yield 0.3 if "without training" in (attempt.problem or "") else 1.4, replace(recipe, arguments=endless)
     if attempt.stood_in("batch"):
         yield cost - 0.2, recipe.having(batch=0)
     if attempt.stood_in("loop"):

@@ -18,6 +18,7 @@ from migrate.verify.found_run.programs import Program, SourceLine, find_programs
 from migrate.verify.found_run.recipe import Recipe
 from migrate.verify.found_run.repairs import repairs
 from migrate.verify.modules.project import ModuleIndex
+from migrate.verify.probe.small_run.options import PARSER
 from migrate.verify.reference.doubts import unmatched_in
 from migrate.verify.request import Request
 from migrate.verify.running.failures import failure_of
@@ -161,6 +162,8 @@ class _Search:
                 return
             affordable = [event for event in ends if event["seconds"] < ATTEMPT_SECONDS / 2] or ends[:1]
             recipe = recipe.having(passes=affordable[-1]["passes"])
+        if not attempt.stood_in("file"):
+            recipe = recipe.having(listing=PARSER.get_default("listing"))
         emulated = not unmatched_in(trace)
         found = Usable(recipe, self.edits & attempt.lines, bool(trace.steps), emulated, attempt.problem)
         self.usable[recipe.program.path] = found

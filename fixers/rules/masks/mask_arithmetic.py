@@ -45,7 +45,7 @@ class MaskArithmetic(Rule):
         masks = [operand for operand in operands if _is_mask(context.value(operand))]
         if op in ("|=", "&=", "^=", "*=") and _is_mask(left) and right.dtype == BYTE:
             return fixed("A bool mask takes only a bool mask.", context.edit.wrap(operands[1], "$it.bool()"))
-        doubtful = not _is_mask(left) if op == "+=" else op in ("+", "-") and len(masks) < 2
+        doubtful = not left.tensors if op == "+=" else op in ("+", "-") and len(masks) < 2
         if doubtful and all(may_be_mask(it, context) for it in operands):
             return _of_unknowns(node, op, operands, context)
         if op.endswith("="):

@@ -75,7 +75,12 @@ class ApexNames(LibraryNames):
     def transform(self, node: Node, context: Context) -> Iterator[Proposal]:
         name, call = context.name(node) or "", call_of(node)
         whole = name if isinstance(node, n.Alias) else context.name(bindings.dotted(node, context)[-1]) or ""
-        if not self.applies(context) or _is_optional(node, context):
+        if not self.applies(context):
+            return
+        if _is_optional(node, context):
+            test = node.parent if isinstance(node.parent, n.Compare) and node.parent.label == "is not" else None
+            if test and test.parent and test.parent.label == "assert":
+                yield todo("This stops the program without Apex. Use torch.autocast, or switch mixed precision off.")
             return
         if not whole.startswith(("apex.amp", "apex.parallel")) and not context.predates("apex-parts-in-torch").surely:
             return

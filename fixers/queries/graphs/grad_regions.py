@@ -241,20 +241,20 @@ class Regions:
         return found
 
     def _is_trained_on(self, call: Node) -> bool:
-        """Whether it calls the project's own code for what may lead to a backward pass."""
-
-        def find() -> set[int]:
-            found = set[int]()
-            waiting = [it.value for it in mentioning("backward", self._context) if isinstance(it, n.Attribute)]
-            while waiting:
-                node = waiting.pop()
-                for step in self._facts.origins(node) or [node] if self._facts.value(node).volatile is None else ():
-                    if step.site not in found:
-                        found.add(step.site)
-                        waiting += [] if self._facts.callees(step) else operands(step)
-            return found
-
-        return bool(self._facts.callees(call)) and call.site in self._context.once("trained on", find)
+        """Whether it calls the project's own code for what may lead to a backward pass further down in its loop."""
+        if not self._facts.callees(call):
+            return False
+        around = call.enclosing(n.For, n.While, n.FunctionDef) or scope_of(call)
+        later = (it for it in around.find(n.Call) if it.method == "backward" and it.start >= call.start)
+        waiting = [it.receiver for it in later if it.receiver]
+        found = set[Node]()
+        while waiting:
+            node = waiting.pop()
+            for step in steps_back(node, self._context) if self._facts.value(node).volatile is None else ():
+                if step not in found:
+                    found.add(step)
+                    waiting += operands(step)
+        return any(it in found for part in self._parts(self._facts.value(call)) for it in self._facts.makers(part))
 
     def _absorbed(self, node: Node) -> bool:
         """Whether the statement goes on to make it volatile or to cut it off."""

@@ -27,6 +27,7 @@ _HOLE = "__hole_"
 _PACKAGES = LIBRARIES | {
     "librosa",
     "lightning",
+    "omegaconf",
     "packaging",
     "pytorch_lightning",
     "skimage",

@@ -2,6 +2,7 @@ from fixers.bases.library import LibraryNames, proposals
 from fixers.bases.table import Advice, Move, Row
 from fixers.context import Context
 from fixers.findings import fixed, note
+from fixers.queries.library import is_guarded
 from fixers.queries.uses import call_of
 from fixers.rewrites.rows import Becomes, port_arguments
 from fixers.rule import Outcome
@@ -102,4 +103,6 @@ class LightningNames(LibraryNames):
             end = node.file.next_line_start(node.end)
             end += len(node.file.indent_at(end))
             return fixed("Lightning keeps the loader itself.", context.edit.splice(node, node.start - 1, end, ""))
+        if isinstance(row, Advice) and is_guarded(node, context):
+            return None
         return super().use(node, name, row, context)

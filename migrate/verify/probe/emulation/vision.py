@@ -19,6 +19,7 @@ from .registry import ALWAYS, Function, changed, computed, patched, renaming, re
 from .release import before
 
 _GRID_OPTIONS = ("nrow", "padding", "normalize", "range", "scale_each", "pad_value")
+_JITTERED = ("brightness", "contrast", "saturation", "hue")
 _FUNCTIONAL = "torchvision.transforms.functional"
 restored(ALWAYS, "torchvision.__version__")(release.version("torchvision"))
 
@@ -115,14 +116,20 @@ def _save_image(today: Function, *args: Any, **kwargs: Any) -> None:
     today(*args[:2], **options, **kwargs)
 
 
-@changed("jitter-gives-numbers", "torchvision.transforms.ColorJitter.get_params")
-def _jitter(today: Function, *args: Any, **kwargs: Any) -> Any:
-    order, *factors = today(*args, **kwargs)
-    names = ("brightness", "contrast", "saturation", "hue")
-    drawn = [(names[index], factors[index]) for index in order if factors[index] is not None]
-    return transforms.Compose(
-        [partial(getattr(functional, f"adjust_{name}"), **{f"{name}_factor": factor}) for name, factor in drawn]
-    )
+class _DrawnJitter(tuple[Any, ...]):
+    """Today's numbers, which torchvision itself unpacks, and the transform that they stand for."""
+
+    def __call__(self, picture: Any) -> Any:
+        order, *factors = self
+        for index in order:
+            if factors[index] is not None:
+                picture = getattr(functional, f"adjust_{_JITTERED[index]}")(picture, factors[index])
+        return picture
+
+
+if before("jitter-gives-numbers"):
+    _draw_jitter = transforms.ColorJitter.get_params
+    transforms.ColorJitter.get_params = staticmethod(lambda *args, **kw: _DrawnJitter(_draw_jitter(*args, **kw)))
 
 
 @changed("affine-centre", f"{_FUNCTIONAL}.affine")

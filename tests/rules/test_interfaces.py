@@ -92,9 +92,9 @@ def test_an_argument_that_silently_changed_place_goes_by_the_release():
 
 
 def test_the_torch_to_run_on_decides_what_is_gone():
-    text = "from torch.utils.data.dataset import T_co\nprint(T_co)\n"
-    assert said(text, "1.8") == [("removed-name", "todo")]
-    assert said(text, "1.8", to=(2, 4)) == []
+    text = "from torch.utils.data.dataset import T_dict\nprint(T_dict)\n"
+    assert said(text, "2.1") == [("removed-name", "todo")]
+    assert said(text, "2.1", to=(2, 4)) == []
 
 
 def test_a_parameter_that_only_looks_renamed_is_no_edit():

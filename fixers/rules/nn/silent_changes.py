@@ -118,9 +118,28 @@ def _gets_float_arrays(at: At) -> bool:
 
 
 def _may_be_gray(at: At) -> bool:
-    """`convert('L')` is mostly applied to masks and scans that are gray already, which it leaves as they are."""
-    makers = (maker for maker in at.context.facts.origins(at.node.receiver) if isinstance(maker, n.Call))
-    return not any(At(maker, at.context).const(0, "mode") in ("RGB", "RGBA") for maker in makers)
+    """Masks and scans are often gray already, and stay as they are. So the code must show a colour picture."""
+    call, context = at.node, at.context
+    if call.method == "convert":
+        pictures = [call.receiver]
+    else:
+        step = isinstance(call.parent, n.List) and call.enclosing(n.Call) or call  # the Compose around it
+        takers = [call] if context.name(call.func) in _TO_GRAY else applications(step, context)
+        pictures = [taker.arg(0) for taker in takers]
+    makers = (it for picture in pictures if picture for it in context.facts.origins(picture) if isinstance(it, n.Call))
+    return not any(_makes_colour(At(maker, context)) for maker in makers)
+
+
+def _makes_colour(at: At) -> bool:
+    array = at.node.arg(0)
+    if not array or at.node.func.label != "fromarray":
+        return at.const(0, "mode") in ("RGB", "RGBA")
+    return (at.context.value(array).shape or ())[2:] in ((3,), (4,)) and not _repeats_a_channel(array)
+
+
+def _repeats_a_channel(array: Node) -> bool:
+    """As `np.stack([gray] * 3, axis=2)` does."""
+    return any(it.label == "*" and isinstance(it.left, n.List | n.Tuple) for it in array.find(n.BinOp))
 
 
 class Sign(NamedTuple):
@@ -141,6 +160,7 @@ def _each(template: str, words: str) -> str:
 
 
 _F, _T, _S = "torch.nn.functional.{}", "torchvision.transforms.{}", "torch.optim.lr_scheduler.{}"
+_TO_GRAY = (_T.format("functional.to_grayscale"), "PIL.ImageOps.grayscale")
 _POOLS = _each("torch.nn.{}", "MaxPool1d MaxPool2d MaxPool3d AvgPool1d AvgPool2d AvgPool3d")
 
 SIGNS = (
@@ -157,8 +177,8 @@ SIGNS = (
     Sign("index-numpy-bools", "[]", _masked_by_array, weak=True),
     Sign("interpolate-to-one", "torch.nn.Upsample " + _each(_F, "interpolate upsample"), _to_one_point),
     Sign("pad-fills-all-channels", _each(_T, "Pad"), lambda at: _is_less(0, at.const(1, "fill")), weak=True),
-    Sign("pillow-gray-rounds", _each(_T, "Grayscale RandomGrayscale functional.to_grayscale"), weak=True),
-    Sign("pillow-gray-rounds", "PIL.ImageOps.grayscale", weak=True),
+    Sign("pillow-gray-rounds", _each(_T, "Grayscale RandomGrayscale"), weak=True, noted=_may_be_gray),
+    Sign("pillow-gray-rounds", " ".join(_TO_GRAY), weak=True, noted=_may_be_gray),
     Sign("pillow-gray-rounds", ".convert", lambda at: at.const(0, "mode") == "L", weak=True, noted=_may_be_gray),
     Sign("pillow-thumbnail-rounds", ".thumbnail", weak=True),
     Sign(

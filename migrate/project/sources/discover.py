@@ -104,7 +104,7 @@ def discover_others(root: Path, path: Path, exclude: Sequence[str], ending: str)
 
     def wanted(entry: os.DirEntry[str]) -> bool:
         tail = f"/{os.path.basename(os.path.dirname(entry.path))}/{entry.name}"
-        return bool(pattern.search(tail)) and entry.is_file() and not entry.name.startswith(_LITTER)
+        return bool(pattern.search(tail)) and os.path.isfile(entry) and not entry.name.startswith(_LITTER)
 
     if not path.is_dir():
         return [path.relative_to(root).as_posix()] if pattern.search(path.as_posix()) else []

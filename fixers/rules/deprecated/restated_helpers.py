@@ -62,8 +62,7 @@ class RestatedHelpers(TableRule):
             return super().transform(node, context)
         if bindings.comes_from_project(node, context) or bindings.is_fallback(node):
             return None
-        needed = name != _ALLCLOSE or bindings.is_exported(node, context)
-        defined = _defined(name, node.bound, node, context) if needed else []
+        defined = _defined(name, node.bound, node, context) if bindings.is_exported(node, context) else []
         return fixed(f"Do without {name}.", context.edit.drop_import(node, always=True), defined)
 
     def use(self, node: Node, name: str, row: Row, context: Context) -> Outcome:

@@ -19,8 +19,8 @@ class ReservedWords(Python2Rule):
     name = "reserved-words"
     in_fallbacks = True
     labels = tuple((kind, word) for kind in (n.Name, n.Attribute, n.Argument, n.Alias) for word in _WORDS)
-    before = "target = target.cuda(gpu, async=True)"
-    after = "target = target.cuda(gpu, non_blocking=True)"
+    before = "target = target.to(device, async=True)"
+    after = "target = target.to(device, non_blocking=True)"
 
     def transform(self, node: Node, context: Context) -> Outcome:
         word, edit = node.label, context.edit

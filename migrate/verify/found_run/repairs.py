@@ -29,7 +29,7 @@ _TOO_SMALL = re.compile(r"(?i)too small|larger th[ae]n|greater than|randrange|lo
 def repairs(attempt: Attempt, index: ModuleIndex) -> Repairs:
     """A cause that is certain gets its cure alone."""
     recipe, problem = attempt.recipe, attempt.problem or ""
-    if attempt.slow:
+    if attempt.slow and not recipe.program.is_test:
         smaller = recipe.having(loops=1, batch=min(2, recipe.setting("batch")))
         yield 0.5, smaller.given(arguments.halved_batch(recipe.arguments))
     elif lacks_gpu(attempt.output) and not recipe.needs_gpu:

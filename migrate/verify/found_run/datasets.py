@@ -1,5 +1,6 @@
 """A first guess at the items of one of the project's Datasets, from the names in what `__getitem__` returns."""
 
+import json
 import re
 
 from fixers.syntax import nodes as n
@@ -40,7 +41,7 @@ def _item(value: Node) -> str:
         return ", ".join(map(_guess, value.children))
     if isinstance(value, n.Dict):
         keys = [each.key for each in value.children if isinstance(each, n.Pair) and isinstance(each.key, n.String)]
-        return "{" + ", ".join(f"{key.text}: {_guess(key)}" for key in keys) + "}"
+        return "{" + ", ".join(f"{json.dumps(str(key.value))}: {_guess(key)}" for key in keys) + "}"
     return _guess(value)
 
 

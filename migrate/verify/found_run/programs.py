@@ -48,6 +48,7 @@ def find_programs(index: ModuleIndex, copy: Path, edits: Collection[SourceLine])
         is_test = bool(_TEST.search(path) and _HAS_TESTS.search(module.file.text))
         files = _reach(path, imports)
         starts = "__main__" in module.file.text or (path not in imported and _does_something(module))
+        starts = starts and (path in training or not path.endswith(".ipynb"))
         offered = is_test or path in documented or (starts and files & training)
         uses_torch = any("torch" in index.modules[each].file.text for each in files)
         if offered and uses_torch and posixpath.basename(path) not in ("setup.py", "__init__.py"):

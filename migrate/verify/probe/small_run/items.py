@@ -3,6 +3,7 @@
 from __future__ import absolute_import
 
 import ast
+import itertools
 import re
 
 from .. import hooks
@@ -75,6 +76,13 @@ def repaired(item, error, batch):
     if str(error).startswith("Linear takes"):  # the first guess is an image, and this wants a row of numbers
         row = (batch, vars(error)["wanted"][-1])
         changes += [(0.0, {slot: ("floats", row)}) for slot in state if state[slot][1] == vars(error)["got"]]
+    shown = [ast.literal_eval(text) for text in re.findall(r"Size\((\[[\d, ]+\])\)", str(error))]
+    for got, wanted in itertools.permutations(shown[:2], 2):
+        alike = [slot for slot in state if state[slot][1][1:] == tuple(got[1:])]
+        changes += [(0.0, {slot: with_shape(state[slot], [batch] + wanted[1:])}) for slot in alike]
+    if "must match the size" in str(error):  # a target that was taken for a class may be like the input
+        inputs = [spec for spec in state.values() if spec[0] == "floats"][:1]
+        changes += [(0.0, {slot: spec}) for spec in inputs for slot in state if state[slot][1] == (batch,)]
     for cost, change in sorted(changes, key=lambda repair: repair[0]):
         if all(is_sensible(spec) and (shape_of(spec) or ())[:1] == (batch,) for spec in change.values()):
             offers.setdefault(written(dict(list(state.items()) + list(change.items()))), cost)

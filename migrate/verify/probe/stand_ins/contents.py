@@ -31,6 +31,7 @@ KINDS = [
     (r"\.(py[co]?|so|sh|lock|ya?ml|cfg|ini|toml|conf|log|zip|tar|tgz|ttf|mat|npz|t7|model|bin|mp[34]|avi)$", "absent"),
     (r"\.(pth|pt|ckpt)$|checkpoint[^/]*$", "weights absent"),
     (r"(mask|label|annot|seg|gt)[^/]*(/[^/]*)?\.(png|gif|bmp|tiff?)$", "mask image grey"),
+    (r"(^|/)masks?/[^/]*\.jpg$", "grey image"),
     (r"\.(png|jpe?g|ppm|bmp|gif|tiff?|webp)$", "image grey mask"),
     (r"\.pgm$", "grey"),
     (r"\.wav$", "audio"),

@@ -199,6 +199,8 @@ class Files(object):
                 self._fill(pattern)
         elif last in ("*", "*.*") and (_lacks(folder) or os.path.abspath(folder) in self.unfilled):
             self._fill(os.path.join(folder, self.options.listing))
+        elif re.match(r"[^*?[]+\*$", last) and os.path.abspath(folder) in self.unfilled:
+            self._make(pattern.rstrip("*.") + os.path.splitext(self.options.listing)[1])
         else:
             _missed(folder)
 

@@ -1,7 +1,5 @@
 """Try the project's programs on the original, best first, and repair each recipe by what stopped it."""
 
-import heapq
-import itertools
 import posixpath
 import time
 from collections import Counter
@@ -72,8 +70,7 @@ class _Search:
         if edits is None:
             edits = [(each.path, each.line) for each in changes_between(request.original, request.port, [copy])]
         self.edits = frozenset(edits)
-        self.queue: list[tuple[float, int, tuple[int, int], Recipe]] = []
-        self.order = itertools.count()
+        self.queue: list[tuple[float, tuple[int, int], Recipe]] = []
         self.seen: set[tuple[str, bool, bool]] = set()
         self.usable: dict[str, Usable] = {}
         self.furthest: dict[str, tuple[tuple[int, int], Attempt]] = {}
@@ -85,7 +82,7 @@ class _Search:
             self._offer(1.5 * rank**0.5 + 3 * (not program.trains), (0, 0), self._first_recipe(program))
         spare, halfway = SPARE_ATTEMPTS, (time.monotonic() + self.deadline) / 2
         while self.queue and spare and time.monotonic() < self.deadline:
-            cost, _, before, recipe = heapq.heappop(self.queue)
+            cost, before, recipe = self._next()
             content = any(each.merit == (True, bool(self.edits), True) for each in self.usable.values())
             if content and time.monotonic() > halfway:
                 break
@@ -93,6 +90,11 @@ class _Search:
                 spare -= content
                 self._try(cost, before, recipe)
         return self._found()
+
+    def _next(self) -> tuple[float, tuple[int, int], Recipe]:
+        """A program that gets no further gives way to the others."""
+        costs = [cost + self.fruitless[recipe.program.path] for cost, _, recipe in self.queue]
+        return self.queue.pop(costs.index(min(costs)))
 
     def _first_recipe(self, program: Program) -> Recipe:
         recipe = Recipe(program, program.folder, needs_gpu=self.bench.request.options.device == "simulated")
@@ -116,7 +118,7 @@ class _Search:
         key = recipe.command(), recipe.needs_gpu, recipe.options is None
         if key not in self.seen and not (recipe.needs_gpu and self.bench.request.options.device == "cpu"):
             self.seen.add(key)
-            heapq.heappush(self.queue, (cost, next(self.order), reached, recipe))
+            self.queue.append((cost, reached, recipe))
 
     def _try(self, cost: float, before: tuple[int, int], recipe: Recipe) -> None:
         self.bench.progress(f"Looking for a run: {recipe.command()}")
@@ -134,6 +136,8 @@ class _Search:
         self.fruitless[path] += 1
         if path not in self.furthest or reached > self.furthest[path][0]:
             self.furthest[path], self.fruitless[path] = (reached, attempt), 0
+        if any(other.problem == attempt.problem for key, (_, other) in self.furthest.items() if key != path):
+            self.fruitless[path] += 2
         # Getting further earns a fresh start; anything else is only followed when nothing better is left.
         cost = min(cost, 0) - 1 if reached > before else cost + (0.8 if reached == before else 3)
         for extra, repaired in repairs(attempt, self.index):

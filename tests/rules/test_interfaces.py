@@ -35,10 +35,11 @@ def test_only_imported_packages_are_loaded():
     ("package", "module"),
     [("torch", "torch"), ("torch", "torch.nn.functional"), ("numpy", "numpy"), ("scikit-learn", "sklearn.utils")],
 )
-def test_today_is_what_is_installed(package, module):
+def test_today_is_what_is_installed(package, module, monkeypatch):
     if metadata.version(package).partition("+")[0] != packages()[package]["today"]:
         pytest.skip("another release was recorded")
     installed, today = importlib.import_module(module), Interfaces()
+    monkeypatch.delattr("numpy.Inf", raising=False)  # importing torchmetrics puts it back
     recorded = interfaces._recording(package)["owners"][module]
     assert [name for name in recorded if today.entry(f"{module}.{name}").gone and hasattr(installed, name)] == []
     defined = (name for name, thing in vars(installed).items() if name[0] != "_" and not inspect.ismodule(thing))

@@ -17,6 +17,7 @@ Rates = Sequence[Sequence[float]]
 
 def compare_schedules(tally: Tally, original: Event, port: Event, complete: bool) -> None:
     """A faithful port may need other arguments: where it steps its scheduler at another time, or more often."""
+    original = _counted_like(port, original)
     same_pace = abs(original["moves"] - port["moves"]) <= 1
     changed = _changed_argument(original, port) if original["name"] == port["name"] else None
     foreseen = bool(original["rates"] and port["rates"]) and len(original["rates"][0]) == len(port["rates"][0])
@@ -36,6 +37,14 @@ def compare_schedules(tally: Tally, original: Event, port: Event, complete: bool
         )
     else:
         tally.agreed += 1
+
+
+def _counted_like(port: Event, original: Event) -> Event:
+    """A scheduler that follows a metric used to count its steps from -1, which changes none of its rates."""
+    if "best" not in original["settings"] or port["position"] is None or original["position"] != port["position"] - 1:
+        return original
+    end = original["end"] | {"position": original["end"]["position"] + 1}
+    return original | {"position": port["position"], "end": end}
 
 
 def compare_lone_schedule(tally: Tally, event: Event, in_port: bool) -> None:

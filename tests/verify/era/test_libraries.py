@@ -78,8 +78,12 @@ import pandas as pd
 frame = pd.DataFrame({"a": [None, 1.0]})
 frame["a"].fillna(0), frame.fillna(0, inplace=True)
 frame["a"].fillna(0, inplace=True)
+words = pd.Series(["a1"]).str
+words.replace(".", ""), words.replace("a1", ""), words.replace("[0-9]", "", regex=True)
+words.replace("[0-9]", "")
 """
-    (found,) = met(source, Era((1, 4), (3, 7)))
+    found, replaced = met(source, Era((1, 4), (3, 7)))
+    assert replaced.startswith("`StringMethods.replace` at main.py:8 meets")
     assert found.startswith("`Series.fillna` at main.py:5 meets a change that is not emulated. A column is a copy")
 
 

@@ -24,13 +24,17 @@ def run(tmp_path, run_folder):
     return run
 
 
-def notes(folder):
+def events(folder, kind):
     found = []
     for path in folder.glob("*.events"):
         with path.open("rb") as stream:
             while stream.peek(1):
                 found.append(pickle.load(stream))
-    return [event["text"] for event in found if event["kind"] == "note"]
+    return [event for event in found if event["kind"] == kind]
+
+
+def notes(folder):
+    return [event["text"] for event in events(folder, "note")]
 
 
 def test_frames_classes_and_private_names(run):
@@ -178,4 +182,5 @@ def test_what_is_not_emulated_is_noted_with_its_line(run, tmp_path):
         eval('torch.tensor(7) / 2')
     """
     run(TORCH_1_0, main)
-    assert [re.match(r"main.py:(\d+): ", note)[1] for note in notes(tmp_path)] == ["7", "8", "9"]
+    assert [event["site"] for event in events(tmp_path, "unmatched")] == [("main.py", 7), ("main.py", 8)]
+    assert [re.match(r"main.py:(\d+): ", note)[1] for note in notes(tmp_path)] == ["9"]

@@ -1,5 +1,6 @@
 """Silent changes in other libraries that their recorded interfaces do not show."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -18,6 +19,11 @@ class LibraryWatch(NamedTuple):
     """Takes the member's own arguments."""
 
 
+def _is_pattern(strings: object, pat: object = None, *args: object, **options: object) -> bool:
+    """A single character was taken literally then too."""
+    return isinstance(pat, str) and len(pat) > 1 and "regex" not in options and bool(re.search(r"[\\.^$*+?[({|]", pat))
+
+
 WATCHES = (
     LibraryWatch(
         "lightning-global-step",
@@ -33,6 +39,7 @@ WATCHES = (
         "bfill clip ffill fillna interpolate mask replace where",
         lambda *args, **options: options.get("inplace"),
     ),
+    LibraryWatch("pandas-defaults", "pandas.core.strings.accessor", "StringMethods", "replace", _is_pattern),
     LibraryWatch(
         "timm-drop-rate",
         "timm.models.vision_transformer",

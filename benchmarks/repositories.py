@@ -2,7 +2,8 @@
 
     python benchmarks/repositories.py FOLDER LIST [--watched] [--legacy-python RELEASE=PYTHON]... [--only REGEX]
 
-FOLDER holds a checkout or git clone of each repository, named `owner+name`. LIST is a JSON array of objects with
+FOLDER holds a checkout or git clone of each repository, named `owner+name`. LIST, such as `repositories.json`
+beside this script, is a JSON array of objects with
 `repo`, `commit`, `from`, `python` and `targets`; a target has `cwd`, `run`, and perhaps `setup` and `env`. A target
 passes if `run` exits with 0. With --watched, each target is migrated with `--run`, which also gives a verdict.
 With --legacy-python, only the repositories of those releases are taken, and their originals run on the real thing.
@@ -27,6 +28,7 @@ from module_coverage import checkout
 
 SECONDS = 900
 ENV = os.environ | {"OMP_NUM_THREADS": "1", "MPLBACKEND": "Agg"}
+ENV["TOOLS"] = str(Path(__file__).resolve().with_name("target_tools.py"))
 ENV["PATH"] = os.path.dirname(sys.executable) + os.pathsep + ENV["PATH"]
 
 

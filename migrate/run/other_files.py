@@ -27,7 +27,7 @@ def read_others(
     """Those that were named, or lie in a folder that was, and that one of the rules reads. A string says why not."""
     ending = "|".join(rule.files for rule in rules if isinstance(rule, FileRule)) or FileRule.files
     names = {name for path in paths for name in discover_others(tree.root, path.resolve(), exclude, ending)}
-    return {name: _read(tree, name) for name in sorted(names) if tree.has(name) and not name.endswith(SUFFIXES)}
+    return {name: _read(tree, name) for name in sorted(names) if tree.has(name) and not name.lower().endswith(SUFFIXES)}
 
 
 def _read(tree: Tree, name: str) -> PlainText | str:

@@ -66,7 +66,7 @@ def open_workspace(
             found = discover(root, exclude, within=prefix)
             workspace.editable.update(found.paths)
             workspace.skipped.update(found.skipped)
-        elif prefix.endswith(SUFFIXES) or not any(
+        elif prefix.lower().endswith(SUFFIXES) or not any(
             isinstance(it, FileRule) and it.reads(prefix) for it in catalogue().values()
         ):
             workspace.editable.add(prefix)

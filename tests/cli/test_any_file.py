@@ -122,6 +122,11 @@ def test_suffixes_in_capitals(cli):
     assert found(cli) == (["A.PY", "B.IPYNB"], {})
 
 
+def test_a_named_file_is_read_whatever_the_case_of_its_suffix(cli):
+    write({"TRAIN.PY": OLD})
+    assert found(cli, "TRAIN.PY") == (["TRAIN.PY"], {})
+
+
 def test_links_that_are_not_followed_are_named(cli):
     write({"outside/a.py": OLD, "own/src/main.py": OLD, "own/.hidden/b.py": OLD})
     links = {"a.py": "../outside/a.py", "lib": "../outside", "b.py": ".hidden/b.py", "gone.py": "x", "o.py": "o.py"}

@@ -44,7 +44,7 @@ def library_watches(root: Path, era: Era) -> dict[str, Any]:
                     what = f"{kind}.{name} was removed {entry.when(entry.removal)}, so nothing calls it on either side."
                     hooks[name] |= {f"{home.partition('.')[0]}.{kind}": what for home in _homes(module)}
             elif entry.present and package not in _DEFAULTS_TELL_LITTLE:
-                place = {"class": kind, "name": name, "change": ""}
+                place = {"class": kind, "name": name}
                 found = _changed_defaults(entry, likeliest)
                 calls += [{"module": home, **place, **each} for each in found for home in _homes(module)]
     return {"hooks": hooks, "calls": calls}

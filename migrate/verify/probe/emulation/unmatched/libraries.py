@@ -35,13 +35,13 @@ def _watch_call(entry: dict[str, Any], module: Any) -> None:
 
 
 def _call(entry: dict[str, Any], native: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """With a parameter, only a call that leaves it out meets the change."""
+    """Only a call that leaves the parameter out meets the change, which has no row."""
     if not sites.calling_module() and not _gives(entry["parameter"], native, args, kwargs):
-        meet(entry["change"], entry["name"], what=entry["what"])
+        meet("", entry["name"], what=entry["what"])
     return native(*args, **kwargs)
 
 
-def _gives(parameter: str | None, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+def _gives(parameter: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
     return parameter in kwargs or parameter in list(inspect.signature(function).parameters)[: len(args)]
 
 
